@@ -1,0 +1,1 @@
+"""A CPU compiler for StableHLO."""

@@ -1,0 +1,1 @@
+"""What every other package builds on: the bindings, types, builders, views and patterns."""

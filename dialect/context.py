@@ -1,0 +1,32 @@
+"""MLIR contexts, and upstream passes run in them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hloom.dialect.bindings import Operation, PassManager, ir, stablehlo
+
+_DIALECTS = ["arith", "func", "linalg", "llvm", "math", "scf", "tensor", "vector"]
+
+stablehlo.register_stablehlo_passes()
+
+
+@contextmanager
+def new_context() -> Iterator[Any]:
+    """Enter a fresh context. It keeps every constant until the last handle into it is gone."""
+    context = ir.Context(load_on_create_dialects=_DIALECTS)
+    context.enable_multithreading(False)
+    # The few `hloom.*` ops of the lowering have no dialect. Normalisation refuses any others.
+    context.allow_unregistered_dialects = True
+    stablehlo.register_dialect(context)
+    with context, ir.Location.unknown():
+        # CHLO has no registration hook; this pass loads it as a dependency.
+        run_upstream(ir.Module.create().operation, "func.func(stablehlo-complex-math-expander)")
+        yield context
+
+
+def run_upstream(module: Operation, passes: str) -> None:
+    """Run upstream passes, given as the inside of a `builtin.module(...)` pipeline."""
+    manager = PassManager.parse(f"builtin.module({passes})")
+    manager.enable_verifier(False)
+    manager.run(module)

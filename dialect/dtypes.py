@@ -1,0 +1,142 @@
+"""Element types, and how MLIR and NumPy spell them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from hloom.dialect.bindings import Type, ir
+from hloom.dialect.errors import UnsupportedError
+
+
+class Kind(Enum):
+    BOOL = "bool"
+    SIGNED = "signed"
+    UNSIGNED = "unsigned"
+    FLOAT = "float"
+    COMPLEX = "complex"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DType:
+    """An element type. There is one instance of each, and it belongs to no context."""
+
+    name: str
+    kind: Kind
+    bits: int
+    numpy: np.dtype[Any]
+    _build: Any
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def mlir(self) -> Type:
+        return self._build()
+
+    @property
+    def bytes(self) -> int:
+        return self.numpy.itemsize
+
+    @property
+    def is_bool(self) -> bool:
+        return self.kind is Kind.BOOL
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind is Kind.SIGNED
+
+    @property
+    def is_unsigned(self) -> bool:
+        return self.kind is Kind.UNSIGNED
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in (Kind.SIGNED, Kind.UNSIGNED)
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind is Kind.FLOAT
+
+    @property
+    def is_narrow_float(self) -> bool:
+        """Whether this is a float that the CPU computes in f32."""
+        return self.kind is Kind.FLOAT and self.bits < 32
+
+    @property
+    def is_complex(self) -> bool:
+        return self.kind is Kind.COMPLEX
+
+    @property
+    def part(self) -> "DType":
+        """The type of the real part."""
+        return {C64: F32, C128: F64}.get(self, self)
+
+    def tensor(self, shape: Sequence[int]) -> Type:
+        return ir.RankedTensorType.get(list(shape), self.mlir)
+
+
+DTYPES: dict[str, DType] = {}
+
+
+def _define(name: str, kind: Kind, bits: int, numpy: Any, build: Any) -> DType:
+    DTYPES[name] = DType(name, kind, bits, np.dtype(numpy), build)
+    return DTYPES[name]
+
+
+def _signed(bits: int) -> DType:
+    build = partial(ir.IntegerType.get_signless, bits)
+    return _define(f"i{bits}", Kind.SIGNED, bits, f"int{bits}", build)
+
+
+def _unsigned(bits: int) -> DType:
+    build = partial(ir.IntegerType.get_unsigned, bits)
+    return _define(f"ui{bits}", Kind.UNSIGNED, bits, f"uint{bits}", build)
+
+
+def _float8(format_: str) -> DType:
+    numpy = getattr(ml_dtypes, f"float8_{format_.lower()}")
+    return _define(f"f8{format_}", Kind.FLOAT, 8, numpy, getattr(ir, f"Float8{format_}Type").get)
+
+
+BOOL = _define("i1", Kind.BOOL, 1, np.bool_, partial(ir.IntegerType.get_signless, 1))
+I8, I16, I32, I64 = map(_signed, (8, 16, 32, 64))
+U8, U16, U32, U64 = map(_unsigned, (8, 16, 32, 64))
+F16 = _define("f16", Kind.FLOAT, 16, np.float16, ir.F16Type.get)
+BF16 = _define("bf16", Kind.FLOAT, 16, ml_dtypes.bfloat16, ir.BF16Type.get)
+F32 = _define("f32", Kind.FLOAT, 32, np.float32, ir.F32Type.get)
+F64 = _define("f64", Kind.FLOAT, 64, np.float64, ir.F64Type.get)
+C64 = _define("complex<f32>", Kind.COMPLEX, 64, np.complex64, lambda: ir.ComplexType.get(F32.mlir))
+C128 = _define(
+    "complex<f64>", Kind.COMPLEX, 128, np.complex128, lambda: ir.ComplexType.get(F64.mlir)
+)
+FLOAT8 = tuple(
+    map(
+        _float8,
+        ("E3M4", "E4M3", "E4M3FN", "E4M3FNUZ", "E4M3B11FNUZ", "E5M2", "E5M2FNUZ", "E8M0FNU"),
+    )
+)
+_BY_NUMPY = {dtype.numpy: dtype for dtype in DTYPES.values()}
+
+
+def from_mlir(element_type: Type) -> DType:
+    name = str(element_type)
+    if name not in DTYPES:
+        raise UnsupportedError(f"the element type {name} is not supported")
+    return DTYPES[name]
+
+
+def from_numpy(dtype: Any) -> DType:
+    return _BY_NUMPY[np.dtype(dtype)]
+
+
+def signed(bits: int) -> DType:
+    return DTYPES[f"i{bits}"]
+
+
+def unsigned(bits: int) -> DType:
+    return DTYPES[f"ui{bits}"]

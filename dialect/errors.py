@@ -1,0 +1,36 @@
+"""The errors that hloom raises."""
+
+import re
+
+from hloom.dialect.bindings import Operation
+
+
+class Error(Exception):
+    """Something is wrong with a module, an option or a call."""
+
+
+class CompileError(Error):
+    """A module cannot be read or compiled."""
+
+
+class UnsupportedError(CompileError):
+    """A valid module uses an op or a type that hloom does not compile."""
+
+
+class ArgumentError(Error, TypeError):
+    """A call has the wrong number, dtype or shape of arguments."""
+
+
+class ExecutionError(Error):
+    """A compiled program could not run to its end."""
+
+
+def source_position(op: Operation) -> str:
+    """Where `op` comes from, as `file:line:column`."""
+    found = re.search(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)', str(op.location))
+    return "{}:{}:{}".format(*found.groups()) if found else "unknown location"
+
+
+def unsupported(op: Operation, reason: str = "is not supported") -> UnsupportedError:
+    """An error that names `op` and its source line."""
+    return UnsupportedError(f"{source_position(op)}: {op.operation.name} {reason}")

@@ -1,0 +1,181 @@
+"""Questions about values, ops, blocks and functions, whatever their dialect."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+
+from hloom.dialect import dtypes
+from hloom.dialect.bindings import Attribute, Block, Module, Operation, Type, Value, func, ir
+
+Shape = tuple[int, ...]
+
+FUSION = "hloom.fusion"
+
+
+def shape(value: Value) -> Shape:
+    return tuple(value.type.shape)
+
+
+def rank(value: Value) -> int:
+    return int(value.type.rank)
+
+
+def size(value: Value) -> int:
+    return math.prod(value.type.shape)
+
+
+def dtype(value: Value) -> dtypes.DType:
+    return dtypes.from_mlir(value.type.element_type)
+
+
+def size_in_bytes(value: Value) -> int:
+    return size(value) * dtype(value).bytes
+
+
+def producer(value: Value, *names: str) -> Operation | None:
+    """The op that defines `value`; None for a block argument, or an op not among `names`."""
+    owner = value.owner
+    if isinstance(owner, ir.Block):
+        return None
+    op = owner.operation
+    return op if not names or op.name in names else None
+
+
+def users(value: Value) -> list[Operation]:
+    """One entry for each use."""
+    return [use.owner.operation for use in value.uses]
+
+
+def is_unused(value: Value) -> bool:
+    return next(iter(value.uses), None) is None
+
+
+def has_one_use(value: Value) -> bool:
+    uses = iter(value.uses)
+    return next(uses, None) is not None and next(uses, None) is None
+
+
+def body(op: Operation, region: int = 0) -> Block:
+    return op.regions[region].blocks[0]
+
+
+def operations(block: Block) -> list[Operation]:
+    """A snapshot of the block's ops, which stays good while ops are added or erased."""
+    return [op.operation for op in block.operations]
+
+
+def terminator(block: Block) -> Operation:
+    return block.operations[-1].operation
+
+
+def yielded(block: Block) -> list[Value]:
+    return list(terminator(block).operands)
+
+
+def blocks(op: Operation) -> list[Block]:
+    return [block for region in op.regions for block in region.blocks]
+
+
+def walk(op: Operation) -> list[Operation]:
+    """A snapshot of `op` and all ops inside it, each after those it contains."""
+    found: list[Operation] = []
+
+    def visit(inner: Operation) -> object:
+        found.append(inner.operation)
+        return ir.WalkResult.ADVANCE
+
+    op.walk(visit)
+    return found
+
+
+def captures(op: Operation) -> list[Value]:
+    """The values that the regions of `op` use and do not define, in order of first use."""
+    if not len(op.regions):
+        return []
+    inside = walk(op)
+    defined = {value for inner in inside for value in inner.results}
+    defined |= {value for inner in inside for block in blocks(inner) for value in block.arguments}
+    used = (value for inner in inside[:-1] for value in inner.operands)
+    return list(dict.fromkeys(value for value in used if value not in defined))
+
+
+def replace(op: Operation, values: Iterable[Value]) -> None:
+    """Send the users of `op` to `values`, and erase it."""
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    op.erase()
+
+
+def clone(op: Operation, mapping: MutableMapping[Value, Value]) -> Operation:
+    """Copy `op` to the insertion point. `mapping` gives its inputs, and gains its results."""
+    copy = op.clone().operation
+    for inner in walk(copy) if len(copy.regions) else [copy]:
+        for position, operand in enumerate(inner.operands):
+            if operand in mapping:
+                inner.operands[position] = mapping[operand]
+    mapping.update(zip(op.results, copy.results, strict=True))
+    return copy
+
+
+def inline(block: Block, arguments: Sequence[Value]) -> list[Value]:
+    """Copy the ops of `block` to the insertion point, and return what it yields."""
+    mapping = dict(zip(block.arguments, arguments, strict=True))
+    for op in operations(block)[:-1]:
+        clone(op, mapping)
+    return [mapping.get(value, value) for value in yielded(block)]
+
+
+def erase_dead(block: Block) -> None:
+    """Erase the ops of `block` whose results nothing uses. They must be free of side effects."""
+    for op in reversed(operations(block)[:-1]):
+        if len(op.results) and all(map(is_unused, op.results)):
+            op.erase()
+
+
+def functions(module: Module) -> Iterator[Operation]:
+    return (op for op in operations(module.body) if op.name == "func.func")
+
+
+def is_fusion(function: Operation) -> bool:
+    return FUSION in function.attributes
+
+
+def programs(module: Module) -> list[Operation]:
+    """The functions with a body that are not fusions."""
+    return [f for f in functions(module) if not is_fusion(f) and len(f.regions[0].blocks)]
+
+
+def symbol(function: Operation) -> str:
+    return str(function.attributes["sym_name"].value)
+
+
+def new_function(
+    name: str, inputs: Sequence[Type], outputs: Sequence[Type], attributes: Mapping[str, Attribute]
+) -> Operation:
+    """A private function with an empty entry block, at the insertion point."""
+    function = func.FuncOp(name, (list(inputs), list(outputs)), visibility="private")
+    function.add_entry_block()
+    for key, value in attributes.items():
+        function.attributes[key] = value
+    return function.operation
+
+
+def integer(op: Operation, name: str) -> int:
+    return int(op.attributes[name].value)
+
+
+def integers(op: Operation, name: str, default: Sequence[int] = ()) -> Shape:
+    """An attribute that is a list of integers, or `default` if it is absent."""
+    return tuple(op.attributes[name]) if name in op.attributes else tuple(default)
+
+
+def flag(op: Operation, name: str) -> bool:
+    """A boolean attribute that is false when absent."""
+    return name in op.attributes and bool(op.attributes[name].value)
+
+
+def i64_attribute(value: int) -> Attribute:
+    return ir.IntegerAttr.get(ir.IntegerType.get_signless(64), value)
+
+
+def array_attribute(values: Iterable[int]) -> Attribute:
+    return ir.DenseI64ArrayAttr.get([int(value) for value in values])

@@ -1,0 +1,57 @@
+"""Builders for low-level code: arithmetic on scalars and vectors, memory, loops and functions."""
+
+from hloom.dialect.native.control import (
+    call,
+    for_,
+    function,
+    function_address,
+    if_,
+    intrinsic,
+    lower_to_llvm,
+    while_,
+)
+from hloom.dialect.native.memory import alloca, load, memcpy, offset, store
+from hloom.dialect.native.values import (
+    Number,
+    Var,
+    const,
+    element_bits,
+    f32,
+    f64,
+    fma,
+    i64,
+    int_type,
+    ptr,
+    select,
+    splat,
+    vector_of,
+)
+
+__all__ = [
+    "Number",
+    "Var",
+    "alloca",
+    "call",
+    "const",
+    "element_bits",
+    "f32",
+    "f64",
+    "fma",
+    "for_",
+    "function",
+    "function_address",
+    "i64",
+    "if_",
+    "int_type",
+    "intrinsic",
+    "load",
+    "lower_to_llvm",
+    "memcpy",
+    "offset",
+    "ptr",
+    "select",
+    "splat",
+    "store",
+    "vector_of",
+    "while_",
+]

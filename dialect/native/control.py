@@ -1,0 +1,102 @@
+"""Functions, calls, loops and branches. A body is a Python function that builds its ops."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from hloom.dialect.bindings import Block, Module, Type, ir, llvm, scf
+from hloom.dialect.context import run_upstream
+from hloom.dialect.native.values import Var, const, i64, ptr
+
+# Takes the arguments of its block, and returns the values that the block yields, if any.
+Body: TypeAlias = Callable[..., Sequence[Var] | None]
+
+
+@contextmanager
+def function(
+    name: str,
+    inputs: Sequence[Type],
+    output: Type | None = None,
+    *,
+    public: bool = False,
+    **attributes: object,
+) -> Iterator[list[Var]]:
+    """Build an `llvm.func`, whose other `attributes` are those of that op.
+
+    A function with an output ends with the caller's own `llvm.ReturnOp`.
+    """
+    result = ir.Type.parse("!llvm.void") if output is None else output
+    op = llvm.LLVMFuncOp(
+        name,
+        ir.TypeAttr.get(llvm.FunctionType.get(result, list(inputs))),
+        linkage=None if public else ir.Attribute.parse("#llvm.linkage<internal>"),
+        no_unwind=True,
+        **attributes,
+    )
+    block = op.body.blocks.append(*inputs)
+    with ir.InsertionPoint(block):
+        yield [Var(argument) for argument in block.arguments]
+        if output is None:
+            llvm.ReturnOp()
+
+
+def function_address(name: str) -> Var:
+    return Var(llvm.AddressOfOp(ptr(), name).result)
+
+
+def call(callee: str | Var, arguments: Sequence[Var], output: Type | None = None) -> list[Var]:
+    """Call a function by name or through a pointer, and return its result, if any."""
+    values = [argument.value for argument in arguments]
+    if isinstance(callee, str):
+        op = llvm.CallOp(output, values, [], [], callee=callee)
+    else:
+        op = llvm.CallOp(output, [callee.value, *values], [], [])
+    return [Var(result) for result in op.operation.results]
+
+
+def intrinsic(name: str, arguments: Sequence[Var], output: Type | None = None) -> list[Var]:
+    op = llvm.CallIntrinsicOp(output, name, [argument.value for argument in arguments], [], [])
+    return [Var(result) for result in op.operation.results]
+
+
+def _fill(block: Block, body: Body) -> list[Var]:
+    with ir.InsertionPoint(block):
+        values = list(body(*map(Var, block.arguments)) or [])
+        scf.YieldOp([value.value for value in values])
+    return values
+
+
+def for_(
+    start: Var | int, stop: Var | int, step: Var | int, body: Body, carries: Sequence[Var] = ()
+) -> list[Var]:
+    """`body(i, *carries)` for i64 `i` in `range(start, stop, step)`; returns the last carries."""
+    bounds = [const(x, i64()) if isinstance(x, int) else x for x in (start, stop, step)]
+    op = scf.ForOp(*(bound.value for bound in bounds), [carry.value for carry in carries])
+    _fill(op.body, body)
+    return [Var(result) for result in op.results]
+
+
+def while_(condition: Callable[..., Var], body: Body, carries: Sequence[Var] = ()) -> list[Var]:
+    types = [carry.type for carry in carries]
+    op = scf.WhileOp(types, [carry.value for carry in carries])
+    before = op.before.blocks.append(*types)
+    with ir.InsertionPoint(before):
+        scf.ConditionOp(condition(*map(Var, before.arguments)).value, list(before.arguments))
+    _fill(op.after.blocks.append(*types), body)
+    return [Var(result) for result in op.results]
+
+
+def if_(
+    condition: Var, then: Body, otherwise: Body | None = None, types: Sequence[Type] = ()
+) -> list[Var]:
+    """Branch on a scalar. With `types`, both bodies yield values of them."""
+    op = scf.IfOp(condition.value, list(types), has_else=otherwise is not None)
+    _fill(op.then_block, then)
+    if otherwise is not None:
+        _fill(op.else_block, otherwise)
+    return [Var(result) for result in op.results]
+
+
+def lower_to_llvm(module: Module) -> None:
+    """Convert the scf, vector, arith and math ops that these builders make to the LLVM dialect."""
+    run_upstream(module.operation, "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts")

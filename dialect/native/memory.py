@@ -1,0 +1,44 @@
+"""Pointers, loads and stores."""
+
+from hloom.dialect.bindings import Type, ir, llvm
+from hloom.dialect.native.values import Var, const, i64, int_type, ptr
+
+_DYNAMIC_INDEX = -(2**31)
+
+
+def offset(pointer: Var, count: Var | int, element: Type | None = None) -> Var:
+    """`pointer` moved by `count` elements, or bytes. A vector of counts gives one of pointers."""
+    if isinstance(count, int):
+        if count == 0:
+            return pointer
+        count = const(count, i64())
+    result = ptr() if count.lanes is None else ir.VectorType.get([count.lanes], ptr())
+    element = int_type(8) if element is None else element
+    op = llvm.GEPOp(result, pointer.value, [count.value], [_DYNAMIC_INDEX], element, None)
+    return Var(op.result)
+
+
+def _element_alignment(type_: Type) -> int:
+    element = type_.element_type if isinstance(type_, ir.VectorType) else type_
+    return max(1, int(getattr(element, "width", 64)) // 8)
+
+
+def load(pointer: Var, type_: Type, **flags: object) -> Var:
+    """A load that needs only its element's alignment. `flags` are those of `llvm.load`."""
+    op = llvm.LoadOp(type_, pointer.value, alignment=_element_alignment(type_), **flags)
+    return Var(op.result)
+
+
+def store(x: Var, pointer: Var, **flags: object) -> None:
+    llvm.StoreOp(x.value, pointer.value, alignment=_element_alignment(x.type), **flags)
+
+
+def alloca(size: int, alignment: int = 64) -> Var:
+    """`size` bytes of stack. Build it outside any loop, or each trip takes more."""
+    count = const(size, i64()).value
+    return Var(llvm.AllocaOp(ptr(), count, int_type(8), alignment=alignment).result)
+
+
+def memcpy(destination: Var, source: Var, size: Var | int) -> None:
+    size = const(size, i64()) if isinstance(size, int) else size
+    llvm.MemcpyOp(destination.value, source.value, size.value, False)

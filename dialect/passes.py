@@ -1,0 +1,50 @@
+"""What a pass is, and the options that passes read."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from hloom.dialect.bindings import Module
+from hloom.dialect.target import Target, host
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of one compilation.
+
+    Attributes:
+        disable: Names of optional passes and of rules to leave out.
+    """
+
+    threads: int = 1
+    fast_math: bool = False
+    logistic: str = "exp"
+    disable: frozenset[str] = frozenset()
+    target: Target = field(default_factory=host)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A named step that rewrites a module in place, inside the module's context.
+
+    Attributes:
+        flags: Maps each option of the pass on the command line to the field of `Options` it sets.
+        optional: Whether programs still run, with the same meaning, when it is left out.
+    """
+
+    name: str
+    summary: str
+    run: Callable[[Module, Options], None]
+    flags: Mapping[str, str]
+    optional: bool
+
+
+def module_pass(
+    name: str, *, flags: Mapping[str, str] | None = None, optional: bool = False
+) -> Callable[[Callable[[Module, Options], None]], Pass]:
+    """Make a pass of a function. The first line of its docstring is the pass's summary."""
+
+    def decorate(run: Callable[[Module, Options], None]) -> Pass:
+        summary = (run.__doc__ or "").strip().partition("\n")[0]
+        return Pass(name, summary, run, flags or {}, optional)
+
+    return decorate

@@ -1,0 +1,38 @@
+"""Classes of StableHLO ops that several passes agree on."""
+
+from hloom.dialect import graph, views
+from hloom.dialect.bindings import Operation
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(f"stablehlo.{name}" for name in text.split())
+
+
+TRANSCENDENTAL = _names("""
+    atan2 cbrt cosine exponential exponential_minus_one log log_plus_one logistic power rsqrt sine
+    tan tanh""")
+
+ELEMENTWISE = TRANSCENDENTAL | _names("""
+    abs add and bitcast_convert ceil clamp compare complex convert count_leading_zeros divide floor
+    imag is_finite maximum minimum multiply negate not or popcnt real reduce_precision remainder
+    round_nearest_afz round_nearest_even select shift_left shift_right_arithmetic
+    shift_right_logical sign sqrt subtract xor""")
+
+# Composites that the lowering has a scalar formula for. Their decomposition is the reference.
+ELEMENTWISE_COMPOSITES = frozenset({"hloom.erf"})
+
+DATA_MOVEMENT = _names("""
+    broadcast_in_dim concatenate dynamic_slice dynamic_update_slice gather pad reshape reverse
+    slice transpose""")
+
+CONTROL_FLOW = _names("case if while")
+
+
+def is_elementwise(op: Operation) -> bool:
+    """Whether each result element depends only on the operand elements at its own index.
+
+    The predicate of `select` and the bounds of `clamp` may still be scalars.
+    """
+    if op.name == "stablehlo.bitcast_convert":
+        return graph.rank(op.operands[0]) == graph.rank(op.result)
+    return op.name in ELEMENTWISE or views.composite_name(op) in ELEMENTWISE_COMPOSITES

@@ -1,0 +1,1 @@
+"""Passes from fused StableHLO, through linalg and vector, to LLVM."""

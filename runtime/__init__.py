@@ -1,0 +1,1 @@
+"""Running compiled code: the engine, the thread pool, buffers and argument checks."""
