@@ -1,0 +1,84 @@
+"""Aligned blocks of memory, and their reuse from call to call."""
+
+import contextlib
+import itertools
+import mmap
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hloom.dialect import abi
+from hloom.dialect.errors import ExecutionError
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+_PAGE = 4096
+_HUGE_PAGE = 2 << 20
+_STAGGERED_BYTES = 64 << 10
+
+# A load waits for an earlier store to the same address modulo 4096. NumPy's large arrays start
+# just after a page boundary, so ours start well inside a page, and apart from each other.
+_page_offsets = itertools.cycle([2048, 1024, 3072, 1536, 2560])
+
+
+def allocate(size: int, purpose: str) -> Array:
+    """`size` uninitialised bytes, aligned to `abi.ALIGNMENT`.
+
+    The block's own base is not an array, so NumPy makes the block the base of every view of it.
+    """
+    boundary, offset = abi.ALIGNMENT, 0
+    if size >= _STAGGERED_BYTES:
+        boundary, offset = _PAGE, next(_page_offsets)
+    try:
+        if size >= _HUGE_PAGE:
+            boundary = _HUGE_PAGE
+            # A last huge page is worth its memory if it is at least half used.
+            memory = _map_huge_pages(boundary + offset + size + _HUGE_PAGE // 2)
+        else:
+            memory = np.empty(boundary + offset + size, np.uint8).data
+    except (MemoryError, OSError, OverflowError):
+        raise exhausted(size, purpose) from None
+    start = -address(np.frombuffer(memory, np.uint8)) % boundary + offset
+    return np.frombuffer(memory, np.uint8, size, start)
+
+
+def exhausted(size: int, purpose: str) -> ExecutionError:
+    return ExecutionError(f"cannot allocate {size:,} bytes for {purpose}")
+
+
+def _map_huge_pages(size: int) -> memoryview:
+    mapping = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    with contextlib.suppress(OSError):  # The kernel may be built without huge pages.
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(mapping)
+
+
+def address(array: Array) -> int:
+    return int(array.ctypes.data)
+
+
+def aligned_copy(array: Array, purpose: str) -> Array:
+    """A row-major copy of `array` in a block of its own."""
+    copy = allocate(array.nbytes, purpose).view(array.dtype).reshape(array.shape)
+    np.copyto(copy, array)
+    return copy
+
+
+class BlockCache:
+    """Up to `limit` blocks of one size. A block is free when only `blocks` refers to it.
+
+    The trampoline looks for a free block itself, and calls `grow` when there is none.
+    """
+
+    def __init__(self, size: int, limit: int, purpose: str) -> None:
+        self.blocks: list[Array] = []
+        self._size = size
+        self._limit = limit
+        self._purpose = purpose
+
+    def grow(self) -> Array:
+        block = allocate(self._size, self._purpose)
+        self.blocks.append(block)
+        # The block that has been held longest is the least likely to come back.
+        del self.blocks[: -self._limit]
+        return block
