@@ -1,1 +1,38 @@
 """A CPU compiler for StableHLO."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hloom.dialect.errors import (
+    ArgumentError,
+    CompileError,
+    Error,
+    ExecutionError,
+    UnsupportedError,
+)
+
+__all__ = [
+    "ArgumentError",
+    "CompileError",
+    "Error",
+    "Executable",
+    "ExecutionError",
+    "UnsupportedError",
+    "compile",
+]
+
+# Importing any subpackage runs this file, so the layers above it load only on first use.
+_HOMES = {"compile": "hloom.compiler", "Executable": "hloom.executable"}
+
+if TYPE_CHECKING:
+    from hloom.compiler import compile
+    from hloom.executable import Executable
+else:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hloom' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__():
+        return __all__

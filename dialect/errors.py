@@ -25,10 +25,15 @@ class ExecutionError(Error):
     """A compiled program could not run to its end."""
 
 
+def location_position(location: object) -> str:
+    """An MLIR location as `file:line:column`."""
+    found = re.search(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)', str(location))
+    return "{}:{}:{}".format(*found.groups()) if found else "unknown location"
+
+
 def source_position(op: Operation) -> str:
     """Where `op` comes from, as `file:line:column`."""
-    found = re.search(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)', str(op.location))
-    return "{}:{}:{}".format(*found.groups()) if found else "unknown location"
+    return location_position(op.location)
 
 
 def unsupported(op: Operation, reason: str = "is not supported") -> UnsupportedError:

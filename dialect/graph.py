@@ -139,6 +139,11 @@ def is_fusion(function: Operation) -> bool:
     return FUSION in function.attributes
 
 
+def is_public(function: Operation) -> bool:
+    attributes = function.attributes
+    return "sym_visibility" not in attributes or attributes["sym_visibility"].value == "public"
+
+
 def programs(module: Module) -> list[Operation]:
     """The functions with a body that are not fusions."""
     return [f for f in functions(module) if not is_fusion(f) and len(f.regions[0].blocks)]

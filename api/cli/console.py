@@ -1,0 +1,80 @@
+"""How the commands take options, write files and report failure."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+from hloom.dialect.errors import Error
+from hloom.source import Source
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+def add_compile_options(parser: argparse.ArgumentParser, default_threads: str) -> None:
+    add = parser.add_argument_group("compiler options").add_argument
+    add("--threads", type=int, metavar="N", help=f"threads to use (default: {default_threads})")
+    add("--fast-math", action="store_true", help="allow rewrites that change IEEE 754 results")
+    add("--logistic", default="exp", metavar="exp|tanh", help="how to compute it (default: exp)")
+    add(
+        "--disable",
+        action="extend",
+        default=[],
+        type=lambda names: names.split(","),
+        metavar="NAMES",
+        help="optional passes and rules to leave out, separated by commas",
+    )
+    add("--target", metavar="NAME", help="tile for avx512, avx2, sse or neon (default: this CPU)")
+
+
+def read_source(name: str) -> Source:
+    return Source("<stdin>", sys.stdin.buffer.read()) if name == "-" else Source.of(Path(name))
+
+
+def exit_status(program: str, command: Callable[[], int]) -> int:
+    """Run `command`, and report what a user can cause in one line on stderr."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        return command()
+    except (Error, OSError, MemoryError) as error:
+        message = " ".join(str(error).splitlines()) or "out of memory"
+        print(f"{program}: error: {message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+@contextmanager
+def whole_files(paths: list[Path]) -> Iterator[list[BinaryIO]]:
+    """Files to write. They take their names only once all of them are complete."""
+    with ExitStack() as renames, ExitStack() as closes:
+        drafts = [renames.enter_context(_draft(path)) for path in paths]
+        files: list[BinaryIO] = []
+        for path, draft in zip(paths, drafts, strict=True):
+            try:
+                files.append(closes.enter_context(draft.open("wb")))
+            except OSError as error:
+                raise Error(f"cannot write {path}: {error.strerror}") from None
+        yield files
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    if path.exists() and not path.is_file():
+        # A device or a pipe must be written, not replaced.
+        yield path
+        return
+    final = path.resolve()
+    draft = final.with_name(f".{final.name}.{os.getpid()}.tmp")
+    try:
+        yield draft
+        draft.replace(final)
+    finally:
+        draft.unlink(missing_ok=True)

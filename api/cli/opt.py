@@ -1,0 +1,194 @@
+"""`hloom-opt`: run passes on a module and print the result, as `mlir-opt` does."""
+
+import argparse
+import io
+import re
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hloom import pipeline
+from hloom.cli import console, steps
+from hloom.cli.diagnostics import Diagnostic, mismatches
+from hloom.dialect.bindings import Module
+from hloom.dialect.context import new_context
+from hloom.dialect.errors import CompileError, location_position
+from hloom.options import checked_options
+from hloom.source import Source
+
+SPLIT_MARKER = b"// -----"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    return console.exit_status("hloom-opt", lambda: _run(*_parse(words)))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = console.Parser(
+        prog="hloom-opt",
+        usage="hloom-opt [options] [passes] [FILE]",
+        description="Run passes on a module, in the order given, and print the result.",
+        epilog=_pass_help(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("file", nargs="?", default="-", metavar="FILE", help="text or bytecode (default: stdin)")
+    add("-o", dest="output", default="-", metavar="FILE", help="where to write (default: stdout)")
+    add("--pass-pipeline", metavar="TEXT", help="passes as 'builtin.module(a, b{option=1})'")
+    for flag, text in {
+        "split-input-file": "process each piece between '// -----' lines on its own",
+        "verify-diagnostics": "check diagnostics against expected-error {{...}} comments",
+        "emit-bytecode": "write bytecode instead of text",
+        "mlir-print-ir-after-all": "print the module on stderr after each pass",
+        "mlir-print-debuginfo": "print locations",
+        "mlir-print-op-generic": "print ops in the generic form",
+        "mlir-timing": "print the time of each pass on stderr",
+    }.items():
+        add(f"--{flag}", action="store_true", help=text)
+    add(
+        "--mlir-elide-elementsattrs-if-larger",
+        dest="elide",
+        type=int,
+        metavar="N",
+        help="leave out constants of more than N elements",
+    )
+    console.add_compile_options(parser, default_threads="1")
+    return parser
+
+
+def _pass_help() -> str:
+    def entry(name: str, summary: str, flags: Mapping[str, str]) -> str:
+        options = f"\n{'':28}options: {', '.join(flags)}" if flags else ""
+        return f"  --{name:23} {summary}{options}"
+
+    return "\n".join(
+        [
+            "passes, with options as in --hloom-pipeline='threads=2 logistic=tanh':",
+            *(entry(step.name, step.summary, step.flags) for step in pipeline.PASSES),
+            entry(steps.WHOLE_PIPELINE, "Run all of the above.", steps.PIPELINE_FLAGS),
+            "\nAny other flag names a pass of MLIR or StableHLO, such as --cse.",
+        ]
+    )
+
+
+def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[steps.Step]]:
+    """Split the command line into settings and passes. Long flags may have a single dash."""
+    parser = _parser()
+    settings: list[str] = []
+    passes: list[tuple[str, str]] = []
+    remaining = iter(words)
+    for word in remaining:
+        flag = re.fullmatch(r"--?([a-z][\w-]+)(?:=(.*))?", word, re.DOTALL)
+        if flag is None:
+            settings.append(word)
+        elif flag[1] == "pass-pipeline":
+            passes.append((flag[1], next(remaining, "") if flag[2] is None else flag[2]))
+        elif f"--{flag[1]}" in parser._option_string_actions:
+            settings.append(f"--{word.lstrip('-')}")
+        else:
+            passes.append((flag[1], flag[2] or ""))
+    given = parser.parse_args(settings)
+    if given.emit_bytecode and given.split_input_file:
+        parser.error("--emit-bytecode writes one module, so it excludes --split-input-file")
+    threads = 1 if given.threads is None else given.threads
+    base = checked_options(threads, given.fast_math, given.logistic, given.disable, given.target)
+    return given, [step for name, text in passes for step in steps.from_flag(name, text, base)]
+
+
+def _run(given: argparse.Namespace, passes: list[steps.Step]) -> int:
+    source = console.read_source(given.file)
+    seconds: dict[str, float] = defaultdict(float)
+    outputs: list[bytes] = []
+    failed = False
+    for piece in _pieces(source) if given.split_input_file and source.is_text else [source]:
+        output, diagnostics = _process(piece, passes, given, seconds)
+        outputs.append(output)
+        if given.verify_diagnostics:
+            text = piece.data.decode(errors="replace")
+            diagnostics = list(mismatches(piece.name, text, diagnostics))
+        for diagnostic in diagnostics:
+            print(diagnostic, file=sys.stderr)
+            failed |= diagnostic.severity == "error"
+    if given.mlir_timing:
+        _print_times(seconds)
+    joined = (SPLIT_MARKER + b"\n").join(outputs)
+    if given.output == "-":
+        sys.stdout.buffer.write(joined)
+        sys.stdout.buffer.flush()
+    elif not failed:
+        with console.whole_files([Path(given.output)]) as (file,):
+            file.write(joined)
+    return int(failed)
+
+
+def _pieces(source: Source) -> Iterator[Source]:
+    """The parts between markers, each after enough blank lines to keep its line numbers."""
+    lines = 0
+    for part in re.split(rb"(?m)^[ \t]*" + SPLIT_MARKER + rb"[ \t\r]*$", source.data):
+        yield Source(source.name, b"\n" * lines + part)
+        lines += part.count(b"\n")
+
+
+def _process(
+    source: Source, passes: list[steps.Step], given: argparse.Namespace, seconds: dict[str, float]
+) -> tuple[bytes, list[Diagnostic]]:
+    diagnostics: list[Diagnostic] = []
+
+    def record(emitted: Any) -> bool:
+        text = source.named(f"{location_position(emitted.location)}: {emitted.message}")
+        diagnostics.append(Diagnostic.of(emitted.severity.name.lower(), text, source.name))
+        return True
+
+    with new_context() as context, context.attach_diagnostic_handler(record):
+        try:
+            with source.reporting():
+                with _timed(seconds, "parse"):
+                    module = source.parse()
+                for step in passes:
+                    with _timed(seconds, step.name):
+                        step.run(module)
+                    if given.mlir_print_ir_after_all:
+                        header = f"// -----// IR Dump After {step.name} //----- //"
+                        print(header, _text(module, given), sep="\n", file=sys.stderr)
+                    with _timed(seconds, "verify"):
+                        module.operation.verify()
+        except CompileError as error:
+            return b"", [*diagnostics, Diagnostic.of("error", str(error), source.name)]
+        with _timed(seconds, "print"):
+            output = _bytecode(module) if given.emit_bytecode else _text(module, given).encode()
+    return output, diagnostics
+
+
+def _text(module: Module, given: argparse.Namespace) -> str:
+    text = module.operation.get_asm(
+        large_elements_limit=given.elide,
+        enable_debug_info=given.mlir_print_debuginfo,
+        print_generic_op_form=given.mlir_print_op_generic,
+    )
+    return f"{text.rstrip()}\n"
+
+
+def _bytecode(module: Module) -> bytes:
+    buffer = io.BytesIO()
+    module.operation.write_bytecode(buffer)
+    return buffer.getvalue()
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[name] += time.perf_counter() - start
+
+
+def _print_times(seconds: dict[str, float]) -> None:
+    total = sum(seconds.values())
+    print("Execution time report", file=sys.stderr)
+    for name, spent in [*seconds.items(), ("Total", total)]:
+        print(f"  {spent:8.4f} s ({spent / (total or 1):6.1%})  {name}", file=sys.stderr)

@@ -1,0 +1,59 @@
+"""From a user's module to an executable."""
+
+from collections.abc import Iterable
+
+from hloom import entry as entries
+from hloom import pipeline
+from hloom.dialect import abi
+from hloom.dialect.context import new_context
+from hloom.dialect.passes import Options
+from hloom.dialect.target import Target
+from hloom.executable import Executable
+from hloom.options import checked_options
+from hloom.runtime import Program, Signature, default_threads
+from hloom.source import Source, SourceLike
+
+
+def compile(
+    source: SourceLike,
+    entry: str = "main",
+    threads: int | None = None,
+    fast_math: bool = False,
+    logistic: str = "exp",
+    disable: Iterable[str] = (),
+    *,
+    target: str | Target | None = None,
+) -> Executable:
+    """Compile a function of a StableHLO module for this CPU.
+
+    Args:
+        source: MLIR text, bytes (text, bytecode or a portable artifact), or the Path of a file.
+        entry: The name of the function.
+        threads: How many threads a call may use. The default is `HLOOM_NUM_THREADS`, or else
+            the cores that this process may use.
+        fast_math: Allow rewrites that do not keep IEEE 754 results.
+        logistic: Compute the logistic function through "exp" or through "tanh".
+        disable: Names of optional passes and of simplifier rules to leave out.
+        target: Tile for "avx512", "avx2", "sse" or "neon" instead of for this CPU.
+
+    Raises:
+        hloom.Error: An option is wrong, or the module is invalid or unsupported.
+    """
+    threads = default_threads() if threads is None else threads
+    options = checked_options(threads, fast_math, logistic, disable, target)
+    return Executable(*build(Source.of(source), entry, options))
+
+
+def build(source: Source, entry: str, options: Options) -> tuple[Program, Signature]:
+    """Run the pipeline in a context of its own, and load the result."""
+    normalize, *later = pipeline.enabled(options)
+    with new_context(), source.reporting():
+        module = source.parse()
+        function = entries.select(module, entry)
+        normalize.run(module, options)
+        signature = entries.signature(function)
+        entries.rename_to_main(module, function)
+        for step in later:
+            step.run(module, options)
+        symbol = abi.ENTRY_PREFIX + entries.MAIN
+        return Program(module, symbol, signature, options.threads), signature

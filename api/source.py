@@ -1,0 +1,114 @@
+"""Reading a module from text, bytecode or a portable artifact, and reporting its faults."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hloom.dialect.bindings import Module, ir, stablehlo
+from hloom.dialect.errors import CompileError, location_position
+
+SourceLike: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str]
+
+# MLIR's parser recurses on brackets, and so do passes on regions.
+MAX_NESTING = 200
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_ARTIFACT_PRODUCER = re.compile(rb"ML\xefR.{1,9}?StableHLO_v", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|//[^\n]*+|->')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
+# What MLIR calls a source that it parses from memory.
+_UNNAMED = "-:"
+
+
+@dataclass(frozen=True)
+class Source:
+    """The bytes of a module, and the name that errors give it."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def of(cls, source: "SourceLike | Source") -> "Source":
+        if isinstance(source, Source):
+            return source
+        if isinstance(source, str):
+            if re.fullmatch(r"[^\n{]*\.mlir(bc)?", source):
+                raise CompileError(f"a str is MLIR text; to read a file, pass Path({source!r})")
+            return cls("<source>", source.encode(errors="replace"))
+        if isinstance(source, bytes | bytearray | memoryview):
+            return cls("<source>", bytes(source))
+        if not isinstance(source, os.PathLike):
+            kind = type(source).__name__
+            raise CompileError(f"the source must be MLIR text, bytes or a Path, not {kind}")
+        try:
+            return cls(os.fspath(source), Path(source).read_bytes())
+        except OSError as error:
+            raise CompileError(f"cannot read {os.fspath(source)}: {error.strerror}") from None
+
+    @property
+    def is_text(self) -> bool:
+        return not self.data.startswith(_BYTECODE_MAGIC)
+
+    def parse(self) -> Module:
+        """The verified module, in the current context. Call it under `reporting`."""
+        if _ARTIFACT_PRODUCER.match(self.data):
+            return self._deserialize()
+        if not self.is_text:
+            return ir.Module.parse(self.data)
+        text = self.data.removeprefix(codecs.BOM_UTF8)
+        if b"\0" in text:
+            raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
+        if _nesting(text) > MAX_NESTING:
+            raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
+        return ir.Module.parse(text)
+
+    def _deserialize(self) -> Module:
+        messages: list[str] = []
+
+        def record(diagnostic: Any) -> bool:
+            messages.append(diagnostic.message)
+            return True
+
+        with ir.Context.current.attach_diagnostic_handler(record):
+            try:
+                return stablehlo.deserialize_portable_artifact(ir.Context.current, self.data)
+            except ValueError as error:
+                cause = messages[0] if messages else error
+                raise CompileError(f"{self.name} is not a readable artifact: {cause}") from None
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn MLIR's errors into `CompileError`, and have positions name this source."""
+        try:
+            yield
+        except ir.MLIRError as error:
+            raise CompileError(self.named(_describe(error))) from None
+        except CompileError as error:
+            error.args = (self.named(str(error)),)
+            raise
+
+    def named(self, message: str) -> str:
+        """`message`, with this source's name in the position that it starts with."""
+        if message.startswith(_UNNAMED):
+            return f"{self.name}:{message.removeprefix(_UNNAMED)}"
+        return re.sub("^unknown location", lambda _: self.name, message)
+
+
+def _nesting(text: bytes) -> int:
+    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
+    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"([{<"))
+    return int(np.cumsum(np.where(opens, 1, -1)).max(initial=0))
+
+
+def _describe(error: Any) -> str:
+    if not error.error_diagnostics:
+        return f"unknown location: {error.message}"
+    first = error.error_diagnostics[0]
+    return f"{location_position(first.location)}: {first.message}"

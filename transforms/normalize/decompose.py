@@ -1,0 +1,49 @@
+"""The registry of decompositions, and the loop that applies them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from hloom.dialect import graph
+from hloom.dialect.bindings import Module, Operation, Value, ir
+
+# Builds what replaces the results of an op, before that op and at its location. One that does not
+# apply builds nothing and returns None. What it builds may need decomposing in turn, but never
+# back into the op itself.
+Decomposition = Callable[[Operation], Value | Sequence[Value] | None]
+
+_DECOMPOSITIONS: defaultdict[str, list[Decomposition]] = defaultdict(list)
+
+
+def decomposition(*names: str) -> Callable[[Decomposition], Decomposition]:
+    """Register a decomposition of the ops with these full names. The first that applies wins."""
+
+    def register(function: Decomposition) -> Decomposition:
+        for name in names:
+            _DECOMPOSITIONS[name].append(function)
+        return function
+
+    return register
+
+
+def decompose(module: Module) -> None:
+    """Apply decompositions until none applies.
+
+    The number of sweeps is the depth to which decompositions build on each other, whatever the
+    length of the program.
+    """
+    changed = True
+    while changed:
+        changed = False
+        # An op comes after those inside it, so erasing it leaves no stale handle ahead.
+        for op in graph.walk(module.operation):
+            changed |= op.name in _DECOMPOSITIONS and _apply(op)
+
+
+def _apply(op: Operation) -> bool:
+    for function in _DECOMPOSITIONS[op.name]:
+        with ir.InsertionPoint(op), op.location:
+            values = function(op)
+        if values is not None:
+            graph.replace(op, [values] if isinstance(values, ir.Value) else values)
+            return True
+    return False

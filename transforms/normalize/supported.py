@@ -1,0 +1,60 @@
+"""The ops and types that the lowering takes, and the check that a module has no others."""
+
+import math
+
+from hloom.dialect import constants, dtypes, graph, traits
+from hloom.dialect.bindings import Module, Operation, Type, ir
+from hloom.dialect.errors import unsupported
+
+_OTHERS = """
+    composite constant convolution dot_general iota reduce reduce_window return scatter sort"""
+
+SUPPORTED_OPS = (
+    traits.ELEMENTWISE
+    | traits.DATA_MOVEMENT
+    | traits.CONTROL_FLOW
+    | {f"stablehlo.{name}" for name in _OTHERS.split()}
+    | {"func.func", "func.return"}
+)
+
+# Beyond any address space, and far enough below 2^63 that sums of offsets cannot overflow.
+MAX_TENSOR_BYTES = 1 << 48
+
+
+def check_supported(module: Module) -> None:
+    ops = graph.walk(module.operation)[:-1]
+    # Ops come first: that an op is unknown says more than that it makes a token.
+    for op in ops:
+        if op.name not in SUPPORTED_OPS:
+            raise unsupported(op, _op_refusal(op))
+    accepted: set[Type] = set()
+    for op in ops:
+        arguments = (value for block in graph.blocks(op) for value in block.arguments)
+        for value in (*op.results, *arguments):
+            type_ = value.type
+            if type_ not in accepted and (fault := _type_fault(type_)):
+                raise unsupported(op, f"uses {type_}, but {fault}")
+            accepted.add(type_)
+        if op.name == "stablehlo.constant" and not constants.is_dense(op):
+            raise unsupported(op, "is supported only with a dense<...> value")
+
+
+def _op_refusal(op: Operation) -> str:
+    if op.name == "stablehlo.custom_call":
+        return f"@{op.attributes['call_target_name'].value} is not supported"
+    return "is not supported"
+
+
+def _type_fault(type_: Type) -> str | None:
+    if not isinstance(type_, ir.RankedTensorType):
+        return "only ranked tensors are supported"
+    if not type_.has_static_shape:
+        return "dynamic shapes are not supported"
+    if type_.encoding is not None:
+        return "tensor encodings are not supported"
+    dtype = dtypes.DTYPES.get(str(type_.element_type))
+    if dtype is None:
+        return f"the element type {type_.element_type} is not supported"
+    if math.prod(size or 1 for size in type_.shape) * dtype.bytes > MAX_TENSOR_BYTES:
+        return "no machine can hold a tensor of that shape"
+    return None
