@@ -1,0 +1,62 @@
+"""exp, expm1 and tanh."""
+
+import math
+
+from hloom.dialect.native import Var, fma
+from hloom.lowering.math import coefficients
+from hloom.lowering.math.floats import (
+    clamp,
+    exponent_bias,
+    from_bits,
+    horner,
+    mantissa_bits,
+    shifter,
+)
+
+LN2 = math.log(2)
+# What the nearest float to ln 2 falls short by.
+LN2_LOW = {32: -1.904654299957768e-09, 64: 2.3190468138462996e-17}
+# Beyond these, exp rounds to 0 or overflows.
+_EXP_RANGE = {32: (-105.0, 90.0), 64: (-746.0, 711.0)}
+# Beyond this, tanh rounds to 1.
+_TANH_LIMIT = {32: 10.0, 64: 20.0}
+
+
+def exp(x: Var) -> Var:
+    """`2^n exp(r)`, where `x = n ln 2 + r`."""
+    x = clamp(x, *_EXP_RANGE[x.bits])
+    shifted, r = _reduce(x, 2 * exponent_bias(x))
+    return _scale(horner(r, (1, *coefficients.EXP[x.bits])), shifted)
+
+
+def tanh(x: Var) -> Var:
+    """The addition formula on `x = n ln(2) / 2 + r`, with `tanh(n ln(2) / 2) = (s - 1) / (s + 1)`.
+
+    Here `s = 2^n`. It takes fewer multiplications than one rational function for the whole range,
+    and the numerator never passes the denominator, so the result needs no clamp.
+    """
+    x = clamp(x, -_TANH_LIMIT[x.bits], _TANH_LIMIT[x.bits])
+    offset = x.like(shifter(x) + exponent_bias(x))
+    shifted = fma(x, 2 / LN2, offset)
+    # The error of a one-part ln 2 grows with n, but tanh flattens faster.
+    r = fma(shifted - offset, -LN2 / 2, x)
+    t = r * horner(r * r, (1, *coefficients.TANH[x.bits]))
+    s = from_bits(shifted.to_bits() << mantissa_bits(x))
+    # Unlike s - 1, this is -0 at zero, and so keeps the sign of x.
+    below, above = -(1 - s), s + 1
+    return fma(above, t, below) / fma(below, t, above)
+
+
+def _reduce(x: Var, bias: int) -> tuple[Var, Var]:
+    """For `x = n ln 2 + r`, a float with `n + bias` in its low bits, and `r`."""
+    offset = x.like(shifter(x) + bias)
+    shifted = fma(x, 1 / LN2, offset)
+    n = shifted - offset
+    return shifted, fma(n, -LN2_LOW[x.bits], fma(n, -LN2, x))
+
+
+def _scale(x: Var, shifted: Var) -> Var:
+    """`x 2^n`, given `n` plus twice the exponent bias. Two factors reach subnormals and infinity."""
+    exponents = shifted.to_bits() << (mantissa_bits(x) - 1)
+    half = exponents & -(1 << mantissa_bits(x))
+    return x * from_bits(half) * from_bits(exponents + exponents - half)
