@@ -39,7 +39,22 @@ def odd_series(name, meaning, function, limit, terms):
     )
 
 
+def erf_tail(bits, limit, terms):
+    """The eighth root of erfc, which unlike erfc itself is close to a polynomial of low degree."""
+    # The floor on the weight keeps erfc(limit) so small that erf rounds to 1 there.
+    floor = 64 * 2.0 ** -PRECISION[bits]
+    return Fit(
+        f"ERF_FAR_{bits}",
+        f"erf(x) = 1 - P(x - 1)^8, from 1 to {limit}",
+        lambda t: mp.root(mp.erfc(t + 1), 8),
+        lambda t: 8 * mp.erfc(t + 1) ** 0.875 + floor * 8,
+        (0, limit - 1),
+        {bits: terms},
+    )
+
+
 HALF_LN2 = mp.log(2) / 2 * 1.0001
+LOG_LIMIT = 2 * (3 - mp.sqrt(8)) * 1.0001
 
 FITS = [
     Fit(
@@ -55,9 +70,62 @@ FITS = [
         "LOG",
         "2 atanh(s / 2) = s + s^3 P(s^2)",
         lambda s: 2 * mp.atanh(s / 2),
-        2 * (3 - mp.sqrt(8)) * 1.0001,
+        LOG_LIMIT,
         {32: 3, 64: 7},
     ),
+    Fit(
+        "EXPM1",
+        "exp(r) = 1 + r + r^2 P(r)",
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r / mp.expm1(r),
+        (-HALF_LN2, HALF_LN2),
+        {32: 6, 64: 11},
+    ),
+    Fit(
+        "POW_LOG",
+        "2 atanh(s / 2) = s + s^3 / 12 + s^5 P(s^2)",
+        lambda z: (2 * mp.atanh(mp.sqrt(z) / 2) / mp.sqrt(z) - 1 - z / 12) / z**2,
+        lambda z: z**2,
+        (0, LOG_LIMIT**2),
+        {64: 7},
+    ),
+    odd_series(
+        "SINGLE_POW_LOG",
+        "2 atanh(s / 2) = s + s^3 P(s^2), enough for an f32 power",
+        lambda s: 2 * mp.atanh(s / 2),
+        LOG_LIMIT,
+        {64: 4},
+    ),
+    Fit(
+        "SINGLE_POW_EXP",
+        "exp(r) = 1 + r P(r), enough for an f32 power",
+        lambda r: mp.expm1(r) / r,
+        lambda r: abs(r) / mp.exp(r),
+        (-HALF_LN2, HALF_LN2),
+        {64: 6},
+    ),
+    # The margins are for the rounding of x / pi, which picks the period.
+    odd_series("SIN", "sin(r) = r + r^3 P(r^2)", mp.sin, mp.pi / 2 * 1.02, {32: 4, 64: 8}),
+    odd_series("TAN", "tan(r) = r + r^3 P(r^2)", mp.tan, mp.pi / 4 * 1.02, {32: 7, 64: 15}),
+    odd_series("ATAN", "atan(r) = r + r^3 P(r^2)", mp.atan, 1, {32: 8, 64: 20}),
+    Fit(
+        "CBRT",
+        "cbrt(m) = P(m), as a first guess",
+        mp.cbrt,
+        lambda m: 1 / mp.cbrt(m),
+        (mp.sqrt(0.5), mp.sqrt(2)),
+        {32: 3, 64: 3},
+    ),
+    Fit(
+        "ERF_NEAR",
+        "erf(x) = x + x P(x^2), below 1",
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1,
+        lambda z: mp.sqrt(z) / mp.erf(mp.sqrt(z)),
+        (0, 1),
+        {32: 6, 64: 12},
+    ),
+    erf_tail(32, limit=4, terms=7),
+    erf_tail(64, limit=6, terms=19),
 ]
 
 
@@ -116,7 +184,7 @@ def solve(fit, bits):
 
 def main():
     lines = [
-        '"""Polynomials by float width, lowest degree first. Written by tools/fit_polynomials.py."""'
+        '"""Polynomials by float width, lowest degree first, from tools/fit_polynomials.py."""'
     ]
     for fit in FITS:
         lines += ["", f"# {fit.meaning}", f"{fit.name} = {{"]

@@ -25,7 +25,7 @@ def widen(x: Var, dtype: DType) -> Var:
         return (code << 16).bitcast(f32())
     if dtype is E8M0:
         return select(code.eq(0xFF), _NAN, (code << 23).max(1 << 22)).bitcast(f32())
-    return _decode(code, dtype)
+    return decode(x, dtype)
 
 
 def narrow(x: Var, dtype: DType, *, short_nan: bool = False) -> Var:
@@ -48,7 +48,7 @@ def narrow(x: Var, dtype: DType, *, short_nan: bool = False) -> Var:
         # Ties go up, except that 2^-127 is a subnormal f32 with the bits of a tie.
         code = select(bits <= 1 << 22, 0, (bits + (1 << 22)).shrui(23))
         return select(x > 0, code, 0xFF).resize(8)
-    return _encode(x, dtype).resize(8)
+    return encode(x, dtype)
 
 
 def narrow_exact(x: Var, dtype: DType) -> Var:
@@ -62,26 +62,30 @@ def add_rounding_bias(bits: Var, dropped: int) -> Var:
 
 
 def _code(number: float, dtype: DType) -> int:
-    return int(np.array(number, np.float32).astype(dtype.numpy).view(np.uint8))
+    return int(np.array(number, np.float32).astype(dtype.numpy).view(f"u{dtype.bytes}"))
 
 
-def _decode(code: Var, dtype: DType) -> Var:
+def decode(x: Var, dtype: DType) -> Var:
+    """`widen` without conversion instructions, for a type with a sign and a shorter exponent."""
+    code, sign = x.resize(32, signed=False), 1 << (dtype.bits - 1)
     info = ml_dtypes.finfo(dtype.numpy)
-    magnitude = code & 0x7F
+    magnitude = code & (sign - 1)
     normal = (magnitude << (23 - info.nmant)) + ((126 + info.minexp) << 23)
     subnormal = magnitude.cast("arith.sitofp", f32()) * float(info.smallest_subnormal)
     bits = select(magnitude < 1 << info.nmant, subnormal.to_bits(), normal)
     nan, infinity = _code(np.nan, dtype), _code(np.inf, dtype)
-    if nan == 0x80:
+    if nan == sign:
         bits = select(code.eq(nan), _NAN, bits)
     else:
         bits = select(magnitude >= infinity, _NAN, bits)
     if infinity != nan:
         bits = select(magnitude.eq(infinity), _INFINITY, bits)
-    return (bits | ((code & 0x80) << 24)).bitcast(f32())
+    return (bits | ((code & sign) << (32 - dtype.bits))).bitcast(f32())
 
 
-def _encode(x: Var, dtype: DType) -> Var:
+def encode(x: Var, dtype: DType) -> Var:
+    """`narrow` without conversion instructions, for a type with a sign and a shorter exponent."""
+    sign = 1 << (dtype.bits - 1)
     info = ml_dtypes.finfo(dtype.numpy)
     dropped = 23 - info.nmant
     magnitude = abs(x)
@@ -89,12 +93,12 @@ def _encode(x: Var, dtype: DType) -> Var:
     normal = normal - ((126 + info.minexp) << info.nmant)
     # Adding a number whose last place is the smallest subnormal rounds to a multiple of that.
     shifter = x.like(float(info.smallest_subnormal) * 2.0**23)
-    subnormal = (magnitude + shifter).to_bits() & 0xFF
+    subnormal = (magnitude + shifter).to_bits() - shifter.to_bits()
     # A format with no infinity overflows to NaN, whose code also follows the largest number's.
     nan, infinity = _code(np.nan, dtype), _code(np.inf, dtype)
     code = select(magnitude < float(info.smallest_normal), subnormal, normal.min(infinity))
     if infinity != nan:
         code = select(x.is_nan(), nan, code)
-    signed = code | (x.to_bits().shrui(24) & 0x80)
+    signed = code | (x.to_bits().shrui(32 - dtype.bits) & sign)
     # Where the code of -0 means NaN, zero has no sign.
-    return select(code.eq(0), 0, signed) if nan == 0x80 else signed
+    return (select(code.eq(0), 0, signed) if nan == sign else signed).resize(dtype.bits)

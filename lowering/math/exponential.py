@@ -2,7 +2,7 @@
 
 import math
 
-from hloom.dialect.native import Var, fma
+from hloom.dialect.native import Var, fma, select
 from hloom.lowering.math import coefficients
 from hloom.lowering.math.floats import (
     clamp,
@@ -10,7 +10,8 @@ from hloom.lowering.math.floats import (
     from_bits,
     horner,
     mantissa_bits,
-    shifter,
+    nearest_integer,
+    power_of_two,
 )
 
 LN2 = math.log(2)
@@ -18,6 +19,8 @@ LN2 = math.log(2)
 LN2_LOW = {32: -1.904654299957768e-09, 64: 2.3190468138462996e-17}
 # Beyond these, exp rounds to 0 or overflows.
 _EXP_RANGE = {32: (-105.0, 90.0), 64: (-746.0, 711.0)}
+# Beyond these, expm1 rounds to -1 or overflows.
+_EXPM1_RANGE = {32: (-20.0, 89.0), 64: (-40.0, 710.0)}
 # Beyond this, tanh rounds to 1.
 _TANH_LIMIT = {32: 10.0, 64: 20.0}
 
@@ -29,6 +32,25 @@ def exp(x: Var) -> Var:
     return _scale(horner(r, (1, *coefficients.EXP[x.bits])), shifted)
 
 
+def exp_of_sum(high: Var, low: Var) -> Var:
+    """`exp(high + low)` for a tiny `low`, with little error besides the last rounding."""
+    x = clamp(high, *_EXP_RANGE[high.bits])
+    shifted, n = nearest_integer(x, 1 / LN2, 2 * exponent_bias(x))
+    r = fma(n, -LN2, x)
+    r_low = fma(n, -LN2_LOW[x.bits], select(x.eq(high), low, 0))
+    head = r + 1
+    tail = fma(r * r, horner(r, coefficients.EXPM1[x.bits]), (1 - head) + r)
+    return _scale(head + fma(r_low, head + tail, tail), shifted)
+
+
+def expm1(x: Var) -> Var:
+    """`2^n expm1(r) + 2^n - 1`, computed at half its size because `2^n` alone may overflow."""
+    shifted, r = _reduce(clamp(x, *_EXPM1_RANGE[x.bits]), exponent_bias(x) - 1)
+    half = power_of_two(shifted)
+    result = fma(half, fma(r * r, horner(r, coefficients.EXPM1[x.bits]), r), half - 0.5)
+    return select(abs(x) < 2.0**-60, x, result + result)
+
+
 def tanh(x: Var) -> Var:
     """The addition formula on `x = n ln(2) / 2 + r`, with `tanh(n ln(2) / 2) = (s - 1) / (s + 1)`.
 
@@ -36,12 +58,11 @@ def tanh(x: Var) -> Var:
     and the numerator never passes the denominator, so the result needs no clamp.
     """
     x = clamp(x, -_TANH_LIMIT[x.bits], _TANH_LIMIT[x.bits])
-    offset = x.like(shifter(x) + exponent_bias(x))
-    shifted = fma(x, 2 / LN2, offset)
+    shifted, n = nearest_integer(x, 2 / LN2, exponent_bias(x))
     # The error of a one-part ln 2 grows with n, but tanh flattens faster.
-    r = fma(shifted - offset, -LN2 / 2, x)
+    r = fma(n, -LN2 / 2, x)
     t = r * horner(r * r, (1, *coefficients.TANH[x.bits]))
-    s = from_bits(shifted.to_bits() << mantissa_bits(x))
+    s = power_of_two(shifted)
     # Unlike s - 1, this is -0 at zero, and so keeps the sign of x.
     below, above = -(1 - s), s + 1
     return fma(above, t, below) / fma(below, t, above)
@@ -49,14 +70,12 @@ def tanh(x: Var) -> Var:
 
 def _reduce(x: Var, bias: int) -> tuple[Var, Var]:
     """For `x = n ln 2 + r`, a float with `n + bias` in its low bits, and `r`."""
-    offset = x.like(shifter(x) + bias)
-    shifted = fma(x, 1 / LN2, offset)
-    n = shifted - offset
+    shifted, n = nearest_integer(x, 1 / LN2, bias)
     return shifted, fma(n, -LN2_LOW[x.bits], fma(n, -LN2, x))
 
 
 def _scale(x: Var, shifted: Var) -> Var:
-    """`x 2^n`, given `n` plus twice the exponent bias. Two factors reach subnormals and infinity."""
+    """`x 2^n`, given `n` plus twice the exponent bias. Two factors reach subnormal results."""
     exponents = shifted.to_bits() << (mantissa_bits(x) - 1)
     half = exponents & -(1 << mantissa_bits(x))
     return x * from_bits(half) * from_bits(exponents + exponents - half)

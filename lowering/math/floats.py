@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hloom.dialect.native import Number, Var, f32, f64, fma, if_
+from hloom.dialect.bindings import ir, llvm, vector
+from hloom.dialect.native import Number, Var, f32, f64, fma, if_, int_type, while_
 
 
 def mantissa_bits(x: Var) -> int:
@@ -33,6 +34,18 @@ def shifter(x: Var) -> float:
     return 1.5 * 2.0 ** mantissa_bits(x)
 
 
+def nearest_integer(x: Var, factor: float, bias: int = 0) -> tuple[Var, Var]:
+    """For `n = round(x * factor)`, a float with `n + bias` in its low bits, and `n`."""
+    offset = x.like(shifter(x) + bias)
+    shifted = fma(x, factor, offset)
+    return shifted, shifted - offset
+
+
+def power_of_two(shifted: Var) -> Var:
+    """`2^n`, given a float with `n` plus the exponent bias in its low bits."""
+    return from_bits(shifted.to_bits() << mantissa_bits(shifted))
+
+
 def clamp(x: Var, low: float, high: float) -> Var:
     """`x` within the bounds. NaN stays NaN."""
     return x.like(high).min(x.like(low).max(x))
@@ -52,4 +65,25 @@ def amend(rare: Var, usual: Sequence[Var], general: Callable[[], Sequence[Var]])
     `general` must give the bits of `usual` in the other lanes, so that no lane's result depends on
     its neighbours.
     """
-    return if_(rare.any(), general, lambda: usual, [x.type for x in usual])
+    return if_(_unlikely(rare.any()), general, lambda: usual, [x.type for x in usual])
+
+
+def amend_by_libm(rare: Var, usual: Var, name: str, *operands: Var) -> Var:
+    """`usual`, with each `rare` lane from the scalar op `name`, which becomes a call of libm."""
+    if usual.lanes is None:
+        return amend(rare, [usual], lambda: [operands[0].apply(name, *operands[1:])])[0]
+
+    def replace_lowest(pending: Var, result: Var) -> list[Var]:
+        lane = pending.apply("math.cttz").cast("arith.index_castui", ir.IndexType.get()).value
+        dynamic = [ir.ShapedType.get_dynamic_size()]
+        x, *others = (Var(vector.extract(v.value, [lane], dynamic)) for v in operands)
+        inserted = vector.insert(x.apply(name, *others).value, result.value, [lane], dynamic)
+        return [pending & (pending - 1), Var(inserted)]
+
+    lanes = Var(llvm.bitcast(int_type(usual.lanes), rare.value))
+    return while_(lambda pending, _: _unlikely(pending.ne(0)), replace_lowest, [lanes, usual])[1]
+
+
+def _unlikely(condition: Var) -> Var:
+    """Tells LLVM to keep the other path's values in registers, and this path out of line."""
+    return condition.apply("llvm.intr.expect", 0)

@@ -20,6 +20,15 @@ def log(x: Var) -> Var:
     return _log_of_parts(exponent, (mantissa - 1) / fma(mantissa, 0.5, 0.5))
 
 
+def log1p(x: Var) -> Var:
+    total = x + 1
+    exponent, mantissa = decompose(total)
+    # Where the logarithm is small, the rounding of x + 1 would show: scale x itself instead.
+    scale = from_bits(mantissa.to_bits() - total.to_bits() + bits_of(1, x))
+    f = select(abs(exponent) < 2, fma(x, scale, scale - 1), mantissa - 1)
+    return select(x.eq(0), x, _log_of_parts(exponent, f / fma(f, 0.5, 1)))
+
+
 def decompose(x: Var) -> tuple[Var, Var]:
     """`e` and `m` such that `x = 2^e m`, with `m` between sqrt(1/2) and sqrt(2).
 
