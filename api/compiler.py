@@ -1,16 +1,18 @@
 """From a user's module to an executable."""
 
+import re
 from collections.abc import Iterable
 
 from hloom import entry as entries
 from hloom import pipeline
 from hloom.dialect import abi
 from hloom.dialect.context import new_context
+from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
 from hloom.executable import Executable
 from hloom.options import checked_options
-from hloom.runtime import Program, Signature, default_threads
+from hloom.runtime import Program, default_threads
 from hloom.source import Source, SourceLike
 
 
@@ -41,11 +43,30 @@ def compile(
     """
     threads = default_threads() if threads is None else threads
     options = checked_options(threads, fast_math, logistic, disable, target)
-    return Executable(*build(Source.of(source), entry, options))
+    return Executable(build(Source.of(source), entry, options))
 
 
-def build(source: Source, entry: str, options: Options) -> tuple[Program, Signature]:
+def build(source: Source, entry: str, options: Options) -> Program:
     """Run the pipeline in a context of its own, and load the result."""
+    try:
+        return _build(source, entry, options)
+    except CompileError as error:
+        bare = source.without_locations()
+        if bare == source:
+            raise
+        origin = re.match(r"(.*?:\d+:\d+): ", str(error))
+        # An op keeps only its `loc(...)`, which need not name a line of the module, or any line.
+        try:
+            _build(bare, entry, options)
+        except CompileError as located:
+            elsewhere = origin and not str(located).startswith(origin[0])
+            error.args = (
+                f"{located} (from {origin[1]})" if origin and elsewhere else str(located),
+            )
+        raise
+
+
+def _build(source: Source, entry: str, options: Options) -> Program:
     normalize, *later = pipeline.enabled(options)
     with new_context(), source.reporting():
         module = source.parse()
@@ -56,4 +77,4 @@ def build(source: Source, entry: str, options: Options) -> tuple[Program, Signat
         for step in later:
             step.run(module, options)
         symbol = abi.ENTRY_PREFIX + entries.MAIN
-        return Program(module, symbol, signature, options.threads), signature
+        return Program(module, symbol, signature, options.threads)

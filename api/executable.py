@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hloom.runtime import Program, Signature
+from hloom.runtime import Program
 
 
 class Executable:
@@ -14,15 +14,15 @@ class Executable:
     """
 
     # As a slot, `__call__` is the program's own function: no Python frame stands between them.
-    __slots__ = ("__call__", "__weakref__", "_program", "_signature")
+    __slots__ = ("__call__", "__weakref__", "_program")
     __call__: Callable[..., Any]
 
-    def __init__(self, program: Program, signature: Signature) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
-        self._signature = signature
         self.__call__ = program.call
 
     def __repr__(self) -> str:
-        arguments = ", ".join(map(str, self._signature.arguments))
-        results = ", ".join(map(str, self._signature.results))
-        return f"<hloom.Executable @{self._signature.name}({arguments}) -> ({results})>"
+        signature = self._program.signature
+        arguments = ", ".join(map(str, signature.arguments))
+        results = ", ".join(map(str, signature.results))
+        return f"<hloom.Executable @{signature.name}({arguments}) -> ({results})>"

@@ -8,9 +8,9 @@ from hloom import pipeline
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import TARGETS, Target, host
+from hloom.runtime.cores import MAX_THREADS
 
 LOGISTIC_STRATEGIES = ("exp", "tanh")
-MAX_THREADS = 1024
 
 
 def checked_options(

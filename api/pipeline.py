@@ -1,9 +1,17 @@
 """The passes of a compilation, in order."""
 
 from hloom.dialect.passes import Options, Pass
+from hloom.transforms.expand_gather import expand_gather
+from hloom.transforms.expand_logistic import expand_logistic
 from hloom.transforms.normalize import normalize
+from hloom.transforms.simplify import RULES, simplify_pass
 
-PASSES: tuple[Pass, ...] = (normalize,)
+PASSES: tuple[Pass, ...] = (
+    normalize,
+    simplify_pass,
+    expand_logistic,
+    expand_gather,
+)
 
 
 def enabled(options: Options) -> list[Pass]:
@@ -12,4 +20,4 @@ def enabled(options: Options) -> list[Pass]:
 
 def optional_names() -> list[str]:
     """The passes and rules that `disable` may name."""
-    return [step.name for step in PASSES if step.optional]
+    return [step.name for step in PASSES if step.optional] + [rule.name for rule in RULES]

@@ -21,7 +21,9 @@ MAX_NESTING = 200
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _ARTIFACT_PRODUCER = re.compile(rb"ML\xefR.{1,9}?StableHLO_v", re.DOTALL)
-_STRING_OR_COMMENT = re.compile(rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|//[^\n]*+|->')
+_STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
+_LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
 # What MLIR calls a source that it parses from memory.
 _UNNAMED = "-:"
@@ -82,6 +84,21 @@ class Source:
             except ValueError as error:
                 cause = messages[0] if messages else error
                 raise CompileError(f"{self.name} is not a readable artifact: {cause}") from None
+
+    def without_locations(self) -> "Source":
+        """This text with each `loc(...)` blanked out, so that ops are located where they stand."""
+        if not self.is_text or b"loc(" not in self.data:
+            return self
+        text = bytearray(self.data)
+        depth = start = 0
+        for token in _LOCATION_TOKEN.finditer(self.data):
+            if not depth and token[0].endswith(b"loc(") and not token[0].startswith(b"//"):
+                depth, start = 1, token.start()
+            elif depth and token[0] in (b"(", b")"):
+                depth += 1 if token[0] == b"(" else -1
+                if not depth:
+                    text[start : token.end()] = re.sub(rb".", b" ", text[start : token.end()])
+        return Source(self.name, bytes(text))
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

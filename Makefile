@@ -1,0 +1,45 @@
+# Every target sets up what it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test test-slow bench lint clean
+
+demo: $(VENV)/.hloom
+	"$(BIN)/python" examples/gelu.py
+
+test: $(VENV)/.hloom-dev
+	"$(BIN)/lit" -sv test/lit
+	"$(BIN)/pytest" -q -n 2
+
+test-slow: $(VENV)/.hloom-dev
+	"$(BIN)/pytest" -q -n 2 -m slow
+
+# For some of the workloads: make bench ARGS="-k seed/"
+bench: $(VENV)/.hloom-dev
+	"$(BIN)/python" benchmarks/run.py $(ARGS)
+
+# mypy and import-linter need the five folders laid out as the one package that they install as.
+lint: $(VENV)/.hloom-dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	rm -rf build/lint/hloom
+	mkdir -p build/lint
+	cp -Rp api build/lint/hloom
+	cp -Rp dialect transforms lowering runtime build/lint/hloom
+	cd build/lint && "$(BIN)/mypy" --config-file ../../pyproject.toml -p hloom
+	cd build/lint && "$(BIN)/lint-imports" --no-cache --no-logo ../../pyproject.toml
+
+clean:
+	rm -rf build dist
+
+$(VENV)/bin/pip:
+	$(PYTHON) -m venv "$(VENV)"
+
+$(VENV)/.hloom: pyproject.toml | $(VENV)/bin/pip
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable .
+	touch "$@"
+
+$(VENV)/.hloom-dev: pyproject.toml | $(VENV)/bin/pip
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch "$@" "$(VENV)/.hloom"
