@@ -25,6 +25,7 @@ ENTRY_PREFIX = "hloom_"
 # Attributes of the lowered module.
 ARENA_BYTES = "hloom.arena_bytes"
 WORKER_BYTES = "hloom.worker_bytes"
+POLLS = "hloom.polls"  # present if the module has a `while`
 # An op at the top of the lowered module. Its place among its like is its place in `buffers`.
 CONSTANT = "stablehlo.constant"
 

@@ -1,52 +1,85 @@
 """A lowered module as a Python callable."""
 
-import ctypes
-from functools import cache
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hloom.dialect import abi
-from hloom.dialect import native as n
 from hloom.dialect.bindings import Module
-from hloom.runtime import arguments, memory
-from hloom.runtime.engine import Engine, compile_permanently
+from hloom.dialect.errors import ArgumentError, Error
+from hloom.runtime import arguments, memory, trampoline, workers
+from hloom.runtime.cores import MAX_THREADS
+from hloom.runtime.engine import Engine
+from hloom.runtime.plan import Plan
 from hloom.runtime.signature import Signature
 
 
-@cache
-def _serial_run() -> int:
-    def build() -> None:
-        with n.function("run", [n.ptr(), n.ptr(), n.ptr(), n.i64()]) as (_, task, closure, count):
-            n.for_(0, count, 1, lambda i: n.call(task, [closure, i, i.like(0)]))
-
-    return compile_permanently(build, ["run"])["run"]
-
-
 class Program:
+    """Machine code for the entry function `symbol` of a lowered module, which it uses up.
+
+    Attributes:
+        call: What calling the program does, as a built-in function that runs no Python for plain
+            arrays. It works after the program itself is gone.
+        scratch_bytes: The size of the arena that each concurrent call takes.
+    """
+
     def __init__(
         self, module: Module, symbol: str, signature: Signature, threads: int, opt_level: int = 2
     ) -> None:
-        self.signature, self.threads = signature, threads
+        if not 1 <= threads <= MAX_THREADS:
+            raise Error(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         needs = abi.take_memory(module)
+        self.signature = signature
+        self.threads = threads
         self.scratch_bytes = needs.total_bytes(threads)
-        self._constants = [memory.aligned_copy(array, "a constant") for array in needs.constants]
-        self._engine = Engine(module, [symbol], opt_level)
-        prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
-        self._entry = prototype(self._engine.addresses[symbol])
+        purpose = f"a constant of @{signature.name}"
+        constants = [memory.aligned_copy(constant, purpose) for constant in needs.constants]
+        if threads > 1 and workers.may_call_run(module):
+            pool, run = workers.shared_pool(threads)
+        else:
+            pool, run = 0, trampoline.serial_run()
+        polls = abi.POLLS in module.operation.attributes
+        engine = Engine(module, [symbol], opt_level)
+        entry = engine.addresses[symbol]
+        plan = Plan(
+            signature, constants, self.scratch_bytes, entry=entry, pool=pool, run=run, polls=polls
+        )
+        # Two functions rather than one that refers to itself, so that no cycle delays freeing.
+        direct = trampoline.native_callable(plan, engine, _decline)
+        self.call = trampoline.native_callable(plan, engine, partial(_adapt, signature, direct))
 
-    def call(self, *values: object, out: object = None) -> Any:
-        arrays = arguments.convert_arguments(self.signature, values)
-        results = tuple(np.empty(spec.shape, spec.dtype.numpy) for spec in self.signature.results)
-        arena, cancel = memory.allocate(self.scratch_bytes, "scratch"), np.zeros(1, np.int32)
-        buffers = np.array([memory.address(a) for a in (*arrays, *results, *self._constants)])
-        context = np.array([memory.address(arena), 0, _serial_run(), memory.address(cancel)])
-        self._entry(memory.address(buffers), memory.address(context))
-        if out is not None:
-            targets = arguments.check_out(self.signature, out)
-            for target, result in zip(targets, results, strict=True):
-                np.copyto(target, result)
-            results = targets
-        return results[0] if len(results) == 1 else results
+    def __call__(self, *arrays: object, out: object = None) -> Any:
+        """One array, or a tuple of them when the function does not have exactly one result."""
+        return self.call(*arrays, out=out)
 
-    __call__ = call
+
+def _decline(*arrays: object, out: object = None) -> None:
+    return None
+
+
+def _adapt(
+    signature: Signature,
+    direct: Callable[..., Any],
+    /,
+    *values: object,
+    out: object = None,
+    **unknown: object,
+) -> Any:
+    """Make a call that the trampoline would not take as it was, or say what is wrong with it."""
+    if unknown:
+        raise ArgumentError(
+            f"@{signature.name} takes its arguments by position, but got {next(iter(unknown))}="
+        )
+    arrays = arguments.convert_arguments(signature, values)
+    if out is None:
+        return direct(*arrays)
+    targets = arguments.check_out(signature, out)
+    plain = tuple(map(np.asarray, targets))
+    if direct(*arrays, out=plain) is None:
+        arguments.check_disjoint(signature, plain)
+        results = direct(*arrays)
+        for target, result in zip(plain, [results] if len(plain) == 1 else results, strict=True):
+            np.copyto(target, result)
+    return targets[0] if len(targets) == 1 else targets

@@ -1,0 +1,306 @@
+"""The fork-join thread pool, as functions that can be added to any module. It needs only libc.
+
+A pool is `pool_bytes(threads)` of zeros, aligned to a cache line, whose first word is `threads`.
+`RUN` is the `run` of `dialect.abi`. A forked child must call `FORGET_WORKERS(pool)`. Workers never
+end, so neither that memory nor this code may be freed.
+
+Each thread has a slot. The caller, thread 0, deals a contiguous share of the indices into each.
+A thread claims indices from the front of its own share, then from the back of the others. So the
+caller waits only for tasks that have begun, and the job cannot change under a thread that holds a
+claim, however late that thread came.
+"""
+
+import platform
+from collections.abc import Callable
+from enum import IntEnum
+
+from hloom.dialect import native as n
+from hloom.dialect.bindings import Type
+from hloom.dialect.native import Var
+from hloom.runtime import system as s
+
+RUN = "hloom.pool.run"
+FORGET_WORKERS = "hloom.pool.forget_workers"
+
+_DRAIN, _WAKE_CHILDREN, _STEER, _WORK, _START = (
+    f"hloom.pool.{name}" for name in ("drain", "wake_children", "steer", "work", "start")
+)
+
+_STACK_BYTES = 8 << 20
+# A waiting thread keeps its core at first, and then offers it to others between looks.
+_KEEP_CORE_NANOSECONDS = 20_000
+# Long enough to bridge back-to-back calls from Python, and short serial kernels.
+_SPIN_NANOSECONDS = 400_000
+_LOOKS_PER_CLOCK_READ = 64
+_MAX_TASKS = 2**31 - 1
+
+# Linux values, the same on x86-64 and aarch64. The size covers `sigset_t`, `cpu_set_t` and
+# `pthread_attr_t`.
+_CLOCK_MONOTONIC = 1
+_SIG_SETMASK = 2
+_OPAQUE_BYTES = 128
+
+
+class _Pool(IntEnum):
+    """Fields that different threads write are 128 bytes apart: caches fetch lines in pairs."""
+
+    THREADS = 0
+    CALLER_CPU = 8
+    BUSY = 128
+    STARTED = 136
+    JOBS = 144
+    AWAITED = 152  # what FINISHED will be once the workers are done
+    FINISHED = 256  # tasks that workers have ever run
+    SLOTS = 384
+
+
+class _Slot(IntEnum):
+    """All that a worker needs to begin comes in one cache line."""
+
+    JOB = 0
+    SHARE = 8  # the first unclaimed index in the low half, and the end in the high half
+    TASK = 16
+    CLOSURE = 24
+    SHARES = 32  # how many slots this job was dealt into
+    ASLEEP = 40
+    POOL = 128
+    INDEX = 136
+    THREAD = 144
+    AVOIDED_CPU = 152
+    SEMAPHORE = 160
+    BYTES = 256
+
+
+def pool_bytes(threads: int) -> int:
+    return _Pool.SLOTS + threads * _Slot.BYTES
+
+
+def build_pool() -> None:
+    """Add the pool's functions, all internal, at the insertion point."""
+    ptr, i64 = n.ptr(), n.i64()
+    with n.function(_DRAIN, [ptr, i64, i64], i64, no_inline=True) as arguments:
+        s.return_(_drain(*arguments))
+    with n.function(_STEER, [ptr, ptr], no_inline=True) as arguments:
+        _steer(*arguments)
+    with n.function(_WAKE_CHILDREN, [ptr, i64, i64], no_inline=True) as arguments:
+        _wake_children(*arguments)
+    with n.function(_WORK, [ptr], ptr) as arguments:
+        _work(*arguments)
+        s.return_(s.null())
+    with n.function(_START, [ptr], no_inline=True) as arguments:
+        _start(*arguments)
+    with n.function(RUN, [ptr, ptr, ptr, i64]) as arguments:
+        _run(*arguments)
+    with n.function(FORGET_WORKERS, [ptr]) as (pool,):
+        size = s.get(pool, _Pool.THREADS) * _Slot.BYTES + (_Pool.SLOTS - s.WORD)
+        s.c_call("memset", [n.offset(pool, s.WORD), s.c_int(0), size], ptr)
+
+
+def run_serially(task: Var, closure: Var, count: Var) -> None:
+    n.for_(0, count, 1, lambda index: n.call(task, [closure, index, s.word(0)]))
+
+
+def _slot(pool: Var, index: Var) -> Var:
+    return n.offset(pool, index * _Slot.BYTES + _Pool.SLOTS)
+
+
+def _i32() -> Type:
+    return n.int_type(32)
+
+
+def _run(pool: Var, task: Var, closure: Var, count: Var) -> None:
+    shares = count.min(s.get(pool, _Pool.THREADS))
+
+    def deal(step: Var, job: Var, end: Var) -> list[Var]:
+        # Last first, so that a worker that sees the job wakes only workers that can see it too.
+        index = shares - 1 - step
+        slot, start = _slot(pool, index), (count * index + shares - 1).divui(shares)
+        s.put(slot, _Slot.TASK, task)
+        s.put(slot, _Slot.CLOSURE, closure)
+        s.release(slot, _Slot.SHARES, shares)
+        s.release(slot, _Slot.SHARE, start | end << 32)
+        s.release(slot, _Slot.JOB, job)
+        return [job, start]
+
+    def take_part(victim: Var, left: Var) -> list[Var]:
+        return [left - n.call(_DRAIN, [pool, victim, s.word(0)], n.i64())[0]]
+
+    def fork_and_join() -> None:
+        cpu = _current_cpu()
+        moved = cpu.ne(s.acquire(pool, _Pool.CALLER_CPU))
+        n.if_(moved, lambda: s.release(pool, _Pool.CALLER_CPU, cpu))
+        n.if_(s.get(pool, _Pool.STARTED).eq(0), lambda: n.call(_START, [pool]))
+        job = s.get(pool, _Pool.JOBS) + 1
+        s.put(pool, _Pool.JOBS, job)
+        n.for_(0, shares, 1, deal, [job, count])
+        n.call(_WAKE_CHILDREN, [pool, s.word(0), shares])
+        (left,) = n.for_(0, shares, 1, take_part, [count])
+        awaited = s.get(pool, _Pool.AWAITED) + left
+        s.put(pool, _Pool.AWAITED, awaited)
+        _spin_while(lambda: s.acquire(pool, _Pool.FINISHED).ne(awaited), clock, 2**63 - 1)
+        s.release(pool, _Pool.BUSY, 0)
+
+    clock = n.alloca(2 * s.WORD, s.WORD)
+    (busy,) = n.if_(
+        (shares > 1) & (count <= _MAX_TASKS),
+        lambda: [s.exchange(pool, _Pool.BUSY, 1)],
+        lambda: [s.word(1)],
+        [n.i64()],
+    )
+    n.if_(busy.eq(0), fork_and_join, lambda: run_serially(task, closure, count))
+
+
+def _drain(pool: Var, owner: Var, worker: Var) -> Var:
+    """Run what is left of one share, and count the tasks."""
+    slot, is_own = _slot(pool, owner), owner.eq(worker)
+
+    def claim(share: Var, done: Var) -> list[Var]:
+        def run_task() -> list[Var]:
+            index = n.select(is_own, share & 0xFFFFFFFF, (share >> 32) - 1)
+            task, closure = s.get_pointer(slot, _Slot.TASK), s.get_pointer(slot, _Slot.CLOSURE)
+            n.call(task, [closure, index, worker])
+            return [done + 1]
+
+        rest = n.select(is_own, share + 1, share - (1 << 32))
+        claimed = s.compare_and_swap(slot, _Slot.SHARE, share, rest)
+        (total,) = n.if_(claimed, run_task, lambda: [done], [n.i64()])
+        return [s.acquire(slot, _Slot.SHARE), total]
+
+    first = [s.acquire(slot, _Slot.SHARE), s.word(0)]
+    return n.while_(lambda share, _: (share & 0xFFFFFFFF) < share >> 32, claim, first)[1]
+
+
+def _work(slot: Var) -> None:
+    pool, index = s.get_pointer(slot, _Slot.POOL), s.get(slot, _Slot.INDEX)
+    clock = n.alloca(2 * s.WORD, s.WORD)
+
+    def serve(last_job: Var) -> list[Var]:
+        def is_idle() -> Var:
+            return s.acquire(slot, _Slot.JOB).eq(last_job)
+
+        _spin_while(is_idle, clock, _SPIN_NANOSECONDS)
+        n.if_(is_idle(), lambda: _sleep(slot, is_idle))
+        job, shares = s.acquire(slot, _Slot.JOB), s.acquire(slot, _Slot.SHARES)
+        n.if_(index * 2 + 1 < shares, lambda: n.call(_WAKE_CHILDREN, [pool, index, shares]))
+        crowded = _current_cpu().eq(s.acquire(pool, _Pool.CALLER_CPU))
+        n.if_(crowded, lambda: n.call(_STEER, [pool, slot]))
+
+        def take_part(step: Var) -> None:
+            (done,) = n.call(_DRAIN, [pool, (index + step).remui(shares), index], n.i64())
+            n.if_(done > 0, lambda: s.atomic_add(pool, _Pool.FINISHED, done))
+
+        n.for_(0, shares, 1, take_part)
+        return [job]
+
+    n.while_(lambda _: n.const(1, n.int_type(1)), serve, [s.word(0)])
+
+
+def _spin_while(condition: Callable[[], Var], clock: Var, nanoseconds: int) -> None:
+    """Wait until `condition` is false or the time is up. A short wait never reads the clock."""
+
+    def look(looks: Var, start: Var, waited: Var) -> list[Var]:
+        def check_clock() -> list[Var]:
+            n.if_(waited > _KEEP_CORE_NANOSECONDS, lambda: s.c_do("sched_yield"))
+            s.c_do("clock_gettime", s.c_int(_CLOCK_MONOTONIC), clock)
+            now = s.get(clock, 0) * 10**9 + s.get(clock, s.WORD)
+            first = n.select(start.eq(0), now, start)
+            return [first, now - first]
+
+        _pause()
+        is_due = looks.remui(_LOOKS_PER_CLOCK_READ).eq(0)
+        return [looks + 1, *n.if_(is_due, check_clock, lambda: [start, waited], [n.i64()] * 2)]
+
+    n.while_(
+        lambda _, __, waited: condition() & (waited < nanoseconds),
+        look,
+        [s.word(1), s.word(0), s.word(0)],
+    )
+
+
+def _pause() -> None:
+    if platform.machine() == "x86_64":
+        n.intrinsic("llvm.x86.sse2.pause", [])
+    else:
+        n.intrinsic("llvm.aarch64.isb", [s.c_int(15)])
+
+
+def _sleep(slot: Var, is_idle: Callable[[], Var]) -> None:
+    """Whoever clears ASLEEP, other than the worker itself, posts the semaphore once."""
+
+    def wait() -> None:
+        semaphore = n.offset(slot, _Slot.SEMAPHORE)
+        n.while_(lambda: s.c_call("sem_wait", [semaphore], _i32()).ne(0), lambda: None)
+
+    s.release(slot, _Slot.ASLEEP, 1)
+    s.fence()
+    n.if_(is_idle(), wait, lambda: n.if_(s.exchange(slot, _Slot.ASLEEP, 0).eq(0), wait))
+
+
+def _wake_children(pool: Var, parent: Var, shares: Var) -> None:
+    """Threads wake each other along a binary tree, since each wake-up is a system call."""
+
+    def wake(index: Var) -> None:
+        slot = _slot(pool, index)
+
+        def post() -> None:
+            n.call(_STEER, [pool, slot])
+            s.c_do("sem_post", n.offset(slot, _Slot.SEMAPHORE))
+
+        n.if_(
+            s.acquire(slot, _Slot.ASLEEP).ne(0),
+            lambda: n.if_(s.exchange(slot, _Slot.ASLEEP, 0).ne(0), post),
+        )
+
+    s.fence()
+    n.for_(parent * 2 + 1, (parent * 2 + 3).min(shares), 1, wake)
+
+
+def _current_cpu() -> Var:
+    return s.c_call("sched_getcpu", [], _i32()).resize(64)
+
+
+def _steer(pool: Var, slot: Var) -> None:
+    """Let a worker use each of the process's cores but the caller's.
+
+    Linux often queues a woken thread behind its waker, and takes milliseconds to move it.
+    """
+    cpu, cores, size = s.acquire(pool, _Pool.CALLER_CPU), n.alloca(_OPAQUE_BYTES), _OPAQUE_BYTES
+
+    def exclude_caller() -> None:
+        field = (cpu >> 6) * s.WORD
+        s.put(cores, field, s.get(cores, field) & ~(s.word(1) << (cpu & 63)))
+        # With no other core this fails, and changes nothing.
+        s.c_do("pthread_setaffinity_np", s.get(slot, _Slot.THREAD), s.word(size), cores)
+
+    def move() -> None:
+        s.put(slot, _Slot.AVOIDED_CPU, cpu)
+        process = s.c_call("getpid", [], _i32())
+        failed = s.c_call("sched_getaffinity", [process, s.word(size), cores], _i32())
+        n.if_(failed.eq(0) & cpu.ult(8 * size), exclude_caller)
+
+    n.if_(cpu.ne(s.get(slot, _Slot.AVOIDED_CPU)), move)
+
+
+def _start(pool: Var) -> None:
+    """Create the workers. The share of one that cannot be created is left to the others."""
+    attributes, all_signals, old_signals = (n.alloca(_OPAQUE_BYTES) for _ in range(3))
+
+    def create(index: Var) -> None:
+        slot = _slot(pool, index)
+        s.put(slot, _Slot.POOL, pool)
+        s.put(slot, _Slot.INDEX, index)
+        s.put(slot, _Slot.AVOIDED_CPU, -1)
+        s.c_do("sem_init", n.offset(slot, _Slot.SEMAPHORE), s.c_int(0), s.c_int(0))
+        thread = n.offset(slot, _Slot.THREAD)
+        arguments = [thread, attributes, n.function_address(_WORK), slot]
+        failed = s.c_call("pthread_create", arguments, _i32())
+        n.if_(failed.eq(0), lambda: n.call(_STEER, [pool, slot]))
+
+    s.put(pool, _Pool.STARTED, 1)
+    s.c_do("pthread_attr_init", attributes)
+    s.c_do("pthread_attr_setstacksize", attributes, s.word(_STACK_BYTES))
+    s.c_do("sigfillset", all_signals)
+    s.c_do("pthread_sigmask", s.c_int(_SIG_SETMASK), all_signals, old_signals)
+    n.for_(1, s.get(pool, _Pool.THREADS), 1, create)
+    s.c_do("pthread_sigmask", s.c_int(_SIG_SETMASK), old_signals, s.null())
+    s.c_do("pthread_attr_destroy", attributes)

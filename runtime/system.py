@@ -1,0 +1,114 @@
+"""Builders for what systems code needs beyond `dialect.native`: C calls, fields and atomics.
+
+Offsets are in bytes, and a word is an i64.
+"""
+
+from collections.abc import Sequence
+
+from hloom.dialect import native as n
+from hloom.dialect.bindings import Type, ir, llvm
+from hloom.dialect.native import Var
+
+WORD = 8
+
+_Order = llvm.AtomicOrdering
+
+
+def word(number: int) -> Var:
+    return n.const(number, n.i64())
+
+
+def c_int(number: int) -> Var:
+    return n.const(number, n.int_type(32))
+
+
+def to_pointer(address: Var | int) -> Var:
+    address = word(address) if isinstance(address, int) else address
+    return Var(llvm.IntToPtrOp(n.ptr(), address.value).result)
+
+
+def to_word(pointer: Var) -> Var:
+    return Var(llvm.PtrToIntOp(n.i64(), pointer.value).result)
+
+
+def null() -> Var:
+    return to_pointer(0)
+
+
+def same(first: Var, second: Var | int) -> Var:
+    """Whether two pointers are equal."""
+    return to_word(first).eq(second if isinstance(second, int) else to_word(second))
+
+
+def return_(value: Var) -> None:
+    llvm.ReturnOp(arg=value.value)
+
+
+def c_call(name: str, arguments: Sequence[Var], output: Type) -> Var:
+    """Call a function from outside the module, declaring it on first use."""
+    _declare(name, arguments, output)
+    return n.call(name, arguments, output)[0]
+
+
+def c_do(name: str, *arguments: Var) -> None:
+    """Call a function from outside the module, and ignore what it returns."""
+    _declare(name, arguments, ir.Type.parse("!llvm.void"))
+    n.call(name, arguments)
+
+
+def _declare(name: str, arguments: Sequence[Var], output: Type) -> None:
+    module = ir.InsertionPoint.current.block.owner.operation
+    while module.parent is not None:
+        module = module.parent
+    if name not in ir.SymbolTable(module):
+        type_ = llvm.FunctionType.get(output, [argument.type for argument in arguments])
+        with ir.InsertionPoint.at_block_begin(module.regions[0].blocks[0]):
+            llvm.LLVMFuncOp(name, ir.TypeAttr.get(type_))
+
+
+def get(base: Var, field: Var | int) -> Var:
+    return n.load(n.offset(base, field), n.i64())
+
+
+def get_int(base: Var, field: int) -> Var:
+    """A C `int`, as a word."""
+    return n.load(n.offset(base, field), n.int_type(32)).resize(64)
+
+
+def get_pointer(base: Var, field: Var | int) -> Var:
+    return n.load(n.offset(base, field), n.ptr())
+
+
+def put(base: Var, field: Var | int, value: Var | int) -> None:
+    n.store(word(value) if isinstance(value, int) else value, n.offset(base, field))
+
+
+def acquire(base: Var, field: int) -> Var:
+    return n.load(n.offset(base, field), n.i64(), ordering=_Order.acquire)
+
+
+def release(base: Var, field: int, value: Var | int) -> None:
+    value = word(value) if isinstance(value, int) else value
+    n.store(value, n.offset(base, field), ordering=_Order.release)
+
+
+def fence() -> None:
+    llvm.FenceOp(_Order.seq_cst)
+
+
+def exchange(base: Var, field: int, value: int) -> Var:
+    """Store a word, and return the one that it replaces."""
+    pointer = n.offset(base, field).value
+    op = llvm.AtomicRMWOp(llvm.AtomicBinOp.xchg, pointer, word(value).value, _Order.acq_rel)
+    return Var(op.result)
+
+
+def atomic_add(base: Var, field: int, value: Var) -> None:
+    llvm.AtomicRMWOp(llvm.AtomicBinOp.add, n.offset(base, field).value, value.value, _Order.acq_rel)
+
+
+def compare_and_swap(base: Var, field: int, expected: Var, value: Var) -> Var:
+    """Whether the word was `expected`, and so is now `value`."""
+    pointer = n.offset(base, field).value
+    op = llvm.AtomicCmpXchgOp(pointer, expected.value, value.value, _Order.acq_rel, _Order.acquire)
+    return Var(llvm.ExtractValueOp(n.int_type(1), op.result, [1]).result)
