@@ -38,6 +38,11 @@ def _value_attribute(op: Operation) -> int:
     return int(_attribute(_capsule_pointer(capsule, _capsule_name(capsule)), b"value", 5))
 
 
+def identity(op: Operation) -> int:
+    """A number that two constant ops of one context share when their type and bits are equal."""
+    return _value_attribute(op)
+
+
 def is_dense(op: Operation) -> bool:
     """Whether a constant op holds its elements inline, and not in a `dense_resource`."""
     return bool(_is_dense(_value_attribute(op)))

@@ -25,6 +25,12 @@ DATA_MOVEMENT = _names("""
     broadcast_in_dim concatenate dynamic_slice dynamic_update_slice gather pad reshape reverse
     slice transpose""")
 
+COMMUTATIVE = _names("add and maximum minimum multiply or xor")
+
+_SIDE_EFFECTS = _names("""
+    after_all all_gather all_reduce all_to_all collective_broadcast collective_permute create_token
+    infeed outfeed recv reduce_scatter rng send""")
+
 CONTROL_FLOW = _names("case if while")
 
 
@@ -36,3 +42,23 @@ def is_elementwise(op: Operation) -> bool:
     if op.name == "stablehlo.bitcast_convert":
         return graph.rank(op.operands[0]) == graph.rank(op.result)
     return op.name in ELEMENTWISE or views.composite_name(op) in ELEMENTWISE_COMPOSITES
+
+
+def is_commutative(op: Operation) -> bool:
+    """Whether the two operands of `op` may change places."""
+    if op.name == "stablehlo.compare":
+        return views.comparison_direction(op) in ("EQ", "NE")
+    return op.name in COMMUTATIVE
+
+
+def has_side_effect(op: Operation) -> bool:
+    """Whether `op` itself, its regions aside, may do more than compute results from operands.
+
+    Calls and composites that we do not know count, since their callee may hold anything.
+    """
+    name = op.name
+    if name == "stablehlo.custom_call":
+        return graph.flag(op, "has_side_effect")
+    if name == "stablehlo.composite":
+        return not str(views.composite_name(op)).startswith(("hloom.", "chlo."))
+    return name in _SIDE_EFFECTS or not name.startswith(("stablehlo.", "chlo."))

@@ -1,0 +1,207 @@
+"""Patterns, the ways to combine them, and the backtracking search for their matches."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from hloom.dialect import graph, traits
+from hloom.dialect.bindings import Operation, Value
+
+T = TypeVar("T")
+
+
+class Match(NamedTuple):
+    """One way in which a pattern fits.
+
+    Attributes:
+        captures: What each name of the pattern stands for.
+        ops: The ops that the pattern spells out, the root first. Constants that were only seen
+            through are not among them, nor are the producers of variables.
+    """
+
+    captures: Mapping[str, Any]
+    ops: tuple[Operation, ...]
+
+    def bind(self, name: str, captured: Any) -> Iterator[Match]:
+        """This match with `name` bound, unless the name already stands for something else."""
+        if name not in self.captures:
+            yield Match({**self.captures, name: captured}, self.ops)
+        elif _same(self.captures[name], captured):
+            yield self
+
+    def including(self, op: Operation) -> Match:
+        return Match(self.captures, (*self.ops, op))
+
+    def is_used_outside(self, value: Value) -> bool:
+        """Whether an op that is no part of the match uses `value`."""
+        return any(use.owner.operation not in self.ops for use in value.uses)
+
+    def has_outside_users(self) -> bool:
+        """Whether some inner op would have to stay if the root were replaced."""
+        inner = (op for op in self.ops if op != self.ops[0])
+        return any(self.is_used_outside(result) for op in inner for result in op.results)
+
+
+def _same(first: Any, second: Any) -> bool:
+    if not isinstance(first, np.ndarray | np.generic):
+        return not isinstance(second, np.ndarray | np.generic) and bool(first == second)
+    if not isinstance(second, np.ndarray | np.generic):
+        return False
+    alike = (first.dtype, first.shape) == (second.dtype, second.shape)
+    return alike and first.tobytes() == second.tobytes()
+
+
+class Pattern(ABC):
+    """A tree that describes a value by the ops that compute it.
+
+    Attributes:
+        roots: The names of the ops that can produce a matching value; None if any can.
+        names: The names that every match binds.
+    """
+
+    roots: frozenset[str] | None = None
+    names: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        """Every way to fit this pattern to `value` that agrees with `match`."""
+
+    def matches(self, value: Value) -> Iterator[Match]:
+        """Every match at `value`, lazily: operands as written first, left alternatives first."""
+        return self.extend(value, Match({}, ()))
+
+    def match(self, value: Value) -> Match | None:
+        """The first match at `value`."""
+        return next(self.matches(value), None)
+
+    def __or__(self, other: Pattern) -> Pattern:
+        """Either pattern."""
+        return _Either(self, require_pattern(other))
+
+    def __and__(self, other: Pattern) -> Pattern:
+        """Both patterns, at the same value."""
+        return _Both(self, require_pattern(other))
+
+    def where(self, *predicates: Callable[[Value], object]) -> Pattern:
+        """This pattern, at values of which every predicate holds."""
+        return _Where(self, predicates)
+
+    def as_value(self, name: str) -> Pattern:
+        """This pattern, with the matched value captured as `name`."""
+        return self & Capture(name, lambda value: value)
+
+    def as_op(self, name: str) -> Pattern:
+        """This pattern, with the op that produces the matched value captured as `name`."""
+        return self & Capture(name, graph.producer)
+
+
+def require_pattern(candidate: object) -> Pattern:
+    if not isinstance(candidate, Pattern):
+        raise TypeError(
+            f"expected a pattern, but got {candidate!r}. "
+            "Write a number as splat(...), a name as var(...), and a wildcard as ANY."
+        )
+    return candidate
+
+
+class Wildcard(Pattern):
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        yield match
+
+
+class Capture(Pattern):
+    """Binds `name` to what `read` makes of the value, and fails where that is None."""
+
+    def __init__(self, name: str, read: Callable[[Value], Any]) -> None:
+        self.name, self.read, self.names = name, read, frozenset({name})
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        captured = self.read(value)
+        return iter(()) if captured is None else match.bind(self.name, captured)
+
+
+class OpPattern(Pattern):
+    """A result of an op named in `roots`. With `open_ended`, more operands may follow."""
+
+    roots: frozenset[str]
+
+    def __init__(self, roots: Iterable[str], operands: Sequence[Pattern], open_ended: bool) -> None:
+        self.roots, self.operands, self.open_ended = frozenset(roots), operands, open_ended
+        self.names = frozenset().union(*(operand.names for operand in operands))
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        op = graph.producer(value)
+        if op is None or op.name not in self.roots:
+            return
+        values = list(op.operands)
+        extra = len(values) - len(self.operands)
+        if extra < 0 or (extra and not self.open_ended):
+            return
+        match = match.including(op)
+        yield from self._extend_operands(values, 0, match)
+        if self.operands and traits.is_commutative(op) and values[0] != values[1]:
+            yield from self._extend_operands(values[::-1], 0, match)
+
+    def _extend_operands(self, values: list[Value], start: int, match: Match) -> Iterator[Match]:
+        if start == len(self.operands):
+            yield match
+            return
+        for partial in self.operands[start].extend(values[start], match):
+            yield from self._extend_operands(values, start + 1, partial)
+
+
+class _Either(Pattern):
+    def __init__(self, first: Pattern, second: Pattern) -> None:
+        self.first, self.second, self.names = first, second, first.names & second.names
+        if first.roots is not None and second.roots is not None:
+            self.roots = first.roots | second.roots
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        yield from self.first.extend(value, match)
+        yield from self.second.extend(value, match)
+
+
+class _Both(Pattern):
+    def __init__(self, first: Pattern, second: Pattern) -> None:
+        self.first, self.second, self.names = first, second, first.names | second.names
+        known = [side.roots for side in (first, second) if side.roots is not None]
+        self.roots = frozenset.intersection(*known) if known else None
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        for partial in self.first.extend(value, match):
+            yield from self.second.extend(value, partial)
+
+
+class _Where(Pattern):
+    def __init__(self, pattern: Pattern, predicates: Sequence[Callable[[Value], object]]) -> None:
+        self.pattern, self.predicates = pattern, predicates
+        self.roots, self.names = pattern.roots, pattern.names
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+        # A predicate may rely on the structure that the pattern describes, so it runs second.
+        for extended in self.pattern.extend(value, match):
+            if not all(predicate(value) for predicate in self.predicates):
+                return
+            yield extended
+
+
+class Index(Generic[T]):
+    """Items that each have a pattern, found by the name of the op at its root."""
+
+    def __init__(self, entries: Iterable[tuple[Pattern, T]]) -> None:
+        self._entries = list(entries)
+        self._by_root: dict[str, list[T]] = {}
+
+    def candidates(self, op_name: str) -> list[T]:
+        """The items whose pattern may match a result of such an op, in the order given."""
+        if op_name not in self._by_root:
+            self._by_root[op_name] = [
+                item
+                for pattern, item in self._entries
+                if pattern.roots is None or op_name in pattern.roots
+            ]
+        return self._by_root[op_name]

@@ -1,0 +1,11 @@
+"""The built-in rules, in topic files.
+
+A rule may not make a program slower, nor move a result further than its `Exactness` allows.
+Rewriting terminates because every rule removes a power, removes an op, turns an op into a
+constant, or makes an op read from further up its chain, and none undoes any of these.
+"""
+
+from hloom.transforms.simplify.definition import rules_in
+from hloom.transforms.simplify.rules import identities, powers, shapes, splats
+
+RULES = rules_in(identities, splats, shapes, powers)
