@@ -32,9 +32,17 @@ def convert_arguments(signature: Signature, values: Sequence[object]) -> list[Ar
             f"but got {len(values)}"
         )
     return [
-        _convert(value, spec, f"argument {index} of @{signature.name}")
+        value
+        if type(value) is np.ndarray and _is_usable(value, spec)
+        else _convert(value, spec, f"argument {index} of @{signature.name}")
         for index, (value, spec) in enumerate(zip(values, specs, strict=True))
     ]
+
+
+def _is_usable(array: Array, spec: TensorSpec) -> bool:
+    flags = array.flags
+    has_type = array.shape == spec.shape and array.dtype == spec.dtype.numpy
+    return has_type and flags.c_contiguous and flags.aligned
 
 
 def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
@@ -49,6 +57,8 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
         raise ArgumentError(f"{place} cannot be read as a NumPy array: {error}") from error
+    if _is_usable(array, spec):
+        return array
     if array.shape != spec.shape:
         raise ArgumentError(
             f"{_mismatch(place, spec, array)}\n"
@@ -61,8 +71,6 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
         if given in _DTYPES:
             fix += f", or export the module with an argument of type {_DTYPES[given]}"
         raise ArgumentError(f"{_mismatch(place, spec, array)}\n{fix}.")
-    if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
-        return array
     try:
         return array.astype(spec.dtype.numpy, order="C")
     except MemoryError:

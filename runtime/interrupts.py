@@ -33,11 +33,11 @@ _state = np.zeros(len(_State), np.uint64)
 keep_forever(_state)
 
 
-def _note_main_thread(identifier: int | None) -> None:
+def _note_main_thread(identifier: int) -> None:
     _state[_State.MAIN_THREAD // s.WORD] = identifier
 
 
-_note_main_thread(threading.main_thread().ident)
+_note_main_thread(threading.main_thread().ident or 0)
 os.register_at_fork(after_in_child=lambda: _note_main_thread(threading.get_ident()))
 
 

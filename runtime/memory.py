@@ -31,26 +31,30 @@ def allocate(size: int, purpose: str) -> Array:
         boundary, offset = _PAGE, next(_page_offsets)
     try:
         if size >= _HUGE_PAGE:
-            boundary = _HUGE_PAGE
-            # A last huge page is worth its memory if it is at least half used.
-            memory = _map_huge_pages(boundary + offset + size + _HUGE_PAGE // 2)
+            memory = _map_huge_pages(offset + size)
         else:
-            memory = np.empty(boundary + offset + size, np.uint8).data
+            memory = _aligned(np.empty(boundary + offset + size, np.uint8).data, boundary)
     except (MemoryError, OSError, OverflowError):
         raise exhausted(size, purpose) from None
-    start = -address(np.frombuffer(memory, np.uint8)) % boundary + offset
-    return np.frombuffer(memory, np.uint8, size, start)
+    return np.frombuffer(memory, np.uint8, size, offset)
 
 
 def exhausted(size: int, purpose: str) -> ExecutionError:
     return ExecutionError(f"cannot allocate {size:,} bytes for {purpose}")
 
 
+def _aligned(memory: memoryview, boundary: int) -> memoryview:
+    return memory[-address(np.frombuffer(memory, np.uint8)) % boundary :]
+
+
 def _map_huge_pages(size: int) -> memoryview:
-    mapping = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    mapping = mmap.mmap(-1, size + 2 * _HUGE_PAGE, flags=mmap.MAP_PRIVATE)
+    memory = _aligned(memoryview(mapping), _HUGE_PAGE)
+    # A last huge page is worth its memory if at least half of it is used.
+    length = round(size / _HUGE_PAGE) * _HUGE_PAGE
     with contextlib.suppress(OSError):  # The kernel may be built without huge pages.
-        mapping.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(mapping)
+        mapping.madvise(mmap.MADV_HUGEPAGE, len(mapping) - len(memory), length)
+    return memory
 
 
 def address(array: Array) -> int:
