@@ -17,8 +17,8 @@ def select(module: Module, entry: str) -> Operation:
         present = f"it has {names}" if names else "it defines none"
         raise CompileError(f"the module has no function @{entry}; {present}")
     for function in graph.functions(module):
-        ir.SymbolTable.set_visibility(function, "private")
-    ir.SymbolTable.set_visibility(functions[entry], "public")
+        function.attributes["sym_visibility"] = ir.StringAttr.get("private")
+    functions[entry].attributes["sym_visibility"] = ir.StringAttr.get("public")
     return functions[entry]
 
 

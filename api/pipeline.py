@@ -3,14 +3,19 @@
 from hloom.dialect.passes import Options, Pass
 from hloom.transforms.expand_gather import expand_gather
 from hloom.transforms.expand_logistic import expand_logistic
+from hloom.transforms.fusion import fuse, outline
 from hloom.transforms.normalize import normalize
+from hloom.transforms.partition import partition
 from hloom.transforms.simplify import RULES, simplify_pass
 
 PASSES: tuple[Pass, ...] = (
     normalize,
     simplify_pass,
     expand_logistic,
+    fuse,
     expand_gather,
+    outline,
+    partition,
 )
 
 

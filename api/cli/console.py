@@ -40,9 +40,14 @@ def read_source(name: str) -> Source:
 
 def exit_status(program: str, command: Callable[[], int]) -> int:
     """Run `command`, and report what a user can cause in one line on stderr."""
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        return command()
+        status = command()
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has had enough. Python flushes stdout again at exit, which must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except (Error, OSError, MemoryError) as error:
         message = " ".join(str(error).splitlines()) or "out of memory"
         print(f"{program}: error: {message}", file=sys.stderr)

@@ -120,7 +120,6 @@ def _run(given: argparse.Namespace, passes: list[steps.Step]) -> int:
     joined = (SPLIT_MARKER + b"\n").join(outputs)
     if given.output == "-":
         sys.stdout.buffer.write(joined)
-        sys.stdout.buffer.flush()
     elif not failed:
         with console.whole_files([Path(given.output)]) as (file,):
             file.write(joined)

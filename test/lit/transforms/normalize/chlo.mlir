@@ -1,0 +1,23 @@
+// RUN: hloom-opt --hloom-normalize %s | FileCheck %s
+
+// Upstream's canonicaliser would fold each of these StableHLO ops away.
+// CHECK-LABEL: func.func @only_chlo_is_rewritten(
+// CHECK-SAME:    %[[X:[^:]+]]: tensor<2xf32>
+// CHECK-NEXT:    %[[ZERO:.+]] = stablehlo.constant dense<0.0
+// CHECK-NEXT:    %[[SUM:.+]] = stablehlo.add %[[X]], %[[ZERO]]
+// CHECK-NEXT:    %[[PRODUCT:.+]] = stablehlo.multiply %[[SUM]], %[[ZERO]]
+// CHECK-NEXT:    %[[DIFFERENCE:.+]] = stablehlo.subtract %[[PRODUCT]], %[[PRODUCT]]
+// CHECK-NEXT:    %[[NARROW:.+]] = stablehlo.convert %[[DIFFERENCE]]
+// CHECK-NEXT:    %[[WIDE:.+]] = stablehlo.convert %[[NARROW]]
+// CHECK-NEXT:    %[[RESULT:.+]] = stablehlo.add %[[WIDE]], %[[ZERO]]
+// CHECK-NEXT:    return %[[RESULT]]
+func.func @only_chlo_is_rewritten(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<2xf32>
+  %0 = stablehlo.add %x, %zero : tensor<2xf32>
+  %1 = stablehlo.multiply %0, %zero : tensor<2xf32>
+  %2 = stablehlo.subtract %1, %1 : tensor<2xf32>
+  %3 = stablehlo.convert %2 : (tensor<2xf32>) -> tensor<2xbf16>
+  %4 = stablehlo.convert %3 : (tensor<2xbf16>) -> tensor<2xf32>
+  %5 = chlo.broadcast_add %4, %zero : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return %5 : tensor<2xf32>
+}
