@@ -1,5 +1,7 @@
 """Checks and conversions for what a caller passes, with the messages for what is wrong."""
 
+import cmath
+import contextlib
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -78,11 +80,11 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
 
 
 def _convert_scalar(value: Any, spec: TensorSpec, place: str) -> Array:
-    try:
-        with np.errstate(over="raise"):
-            return np.array(float(value) if spec.dtype.is_float else value, spec.dtype.numpy)
-    except ArithmeticError:
-        raise ArgumentError(f"{place} expects {spec}, which cannot hold {value}") from None
+    with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
+        array = np.array(float(value) if spec.dtype.is_float else value, spec.dtype.numpy)
+        if cmath.isfinite(array.item()) or not cmath.isfinite(value):
+            return array
+    raise ArgumentError(f"{place} expects {spec}, which cannot hold {value}")
 
 
 def check_out(signature: Signature, out: object) -> tuple[Array, ...]:

@@ -27,8 +27,10 @@ _DRAIN, _WAKE_CHILDREN, _STEER, _WORK, _START = (
 )
 
 _STACK_BYTES = 8 << 20
-# A waiting thread keeps its core at first, and then offers it to others between looks.
-_KEEP_CORE_NANOSECONDS = 20_000
+# A waiting thread keeps its core at first, and then offers it to others between looks. The caller
+# keeps it longer: it has work to go back to, and an offer that is taken costs a whole time slice.
+_WORKER_KEEPS_CORE_NANOSECONDS = 20_000
+_CALLER_KEEPS_CORE_NANOSECONDS = 500_000
 # Long enough to bridge back-to-back calls from Python, and short serial kernels.
 _SPIN_NANOSECONDS = 400_000
 _LOOKS_PER_CLOCK_READ = 64
@@ -137,7 +139,11 @@ def _run(pool: Var, task: Var, closure: Var, count: Var) -> None:
         (left,) = n.for_(0, shares, 1, take_part, [count])
         awaited = s.get(pool, _Pool.AWAITED) + left
         s.put(pool, _Pool.AWAITED, awaited)
-        _spin_while(lambda: s.acquire(pool, _Pool.FINISHED).ne(awaited), clock, 2**63 - 1)
+        _spin_while(
+            lambda: s.acquire(pool, _Pool.FINISHED).ne(awaited),
+            clock,
+            _CALLER_KEEPS_CORE_NANOSECONDS,
+        )
         s.release(pool, _Pool.BUSY, 0)
 
     clock = n.alloca(2 * s.WORD, s.WORD)
@@ -178,7 +184,7 @@ def _work(slot: Var) -> None:
         def is_idle() -> Var:
             return s.acquire(slot, _Slot.JOB).eq(last_job)
 
-        _spin_while(is_idle, clock, _SPIN_NANOSECONDS)
+        _spin_while(is_idle, clock, _WORKER_KEEPS_CORE_NANOSECONDS, _SPIN_NANOSECONDS)
         n.if_(is_idle(), lambda: _sleep(slot, is_idle))
         job, shares = s.acquire(slot, _Slot.JOB), s.acquire(slot, _Slot.SHARES)
         n.if_(index * 2 + 1 < shares, lambda: n.call(_WAKE_CHILDREN, [pool, index, shares]))
@@ -195,12 +201,14 @@ def _work(slot: Var) -> None:
     n.while_(lambda _: n.const(1, n.int_type(1)), serve, [s.word(0)])
 
 
-def _spin_while(condition: Callable[[], Var], clock: Var, nanoseconds: int) -> None:
-    """Wait until `condition` is false or the time is up. A short wait never reads the clock."""
+def _spin_while(
+    condition: Callable[[], Var], clock: Var, keep_core: int, limit: int = 2**63 - 1
+) -> None:
+    """Wait until `condition` is false, for `limit` nanoseconds at most."""
 
     def look(looks: Var, start: Var, waited: Var) -> list[Var]:
         def check_clock() -> list[Var]:
-            n.if_(waited > _KEEP_CORE_NANOSECONDS, lambda: s.c_do("sched_yield"))
+            n.if_(waited > keep_core, lambda: s.c_do("sched_yield"))
             s.c_do("clock_gettime", s.c_int(_CLOCK_MONOTONIC), clock)
             now = s.get(clock, 0) * 10**9 + s.get(clock, s.WORD)
             first = n.select(start.eq(0), now, start)
@@ -211,7 +219,7 @@ def _spin_while(condition: Callable[[], Var], clock: Var, nanoseconds: int) -> N
         return [looks + 1, *n.if_(is_due, check_clock, lambda: [start, waited], [n.i64()] * 2)]
 
     n.while_(
-        lambda _, __, waited: condition() & (waited < nanoseconds),
+        lambda _, __, waited: condition() & (waited < limit),
         look,
         [s.word(1), s.word(0), s.word(0)],
     )

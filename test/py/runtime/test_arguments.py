@@ -84,7 +84,10 @@ def test_scalars():
     good = [True, 255, 0.5, 3, 1j]
     assert [result.item() for result in program(*good)] == good
     assert [r.item() for r in program(*(t(v) for t, v in zip(types, good, strict=True)))] == good
-    for index, bad in [(0, 1), (1, 256), (1, -1), (1, 1.0), (2, 1j), (2, 1e300), (2, np.double(1))]:
+    assert program(False, 0, -np.inf, 0, 0)[2] == -np.inf
+    wrong_kind = [(0, 1), (1, 1.0), (2, 1j), (2, np.double(1))]
+    out_of_range = [(1, 256), (1, -1), (2, 1e300), (3, 1e39), (3, 10**400), (4, 1e39j)]
+    for index, bad in wrong_kind + out_of_range:
         with pytest.raises(ArgumentError, match=f"argument {index} of @main expects"):
             program(*good[:index], bad, *good[index + 1 :])
 
