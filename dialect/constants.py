@@ -69,6 +69,15 @@ def read(op: Operation) -> Array:
     return np.broadcast_to(np.frombuffer(memory, dtype).reshape(stored), shape)
 
 
+def read_splat(op: Operation) -> Array | None:
+    """The one element of a splat constant op, with rank 0. Far cheaper than `read`."""
+    attribute, type_ = _value_attribute(op), op.result.type
+    if not _is_dense(attribute) or not _is_splat(attribute) or 0 in type_.shape:
+        return None
+    dtype = dtypes.from_mlir(type_.element_type).numpy
+    return np.ndarray((), dtype, ctypes.string_at(_raw_data(attribute), dtype.itemsize))
+
+
 def attribute(array: Array, shape: tuple[int, ...] | None = None) -> Attribute:
     """A dense attribute of `array`. With `shape`, a splat of its one element."""
     dtype = dtypes.from_numpy(array.dtype)

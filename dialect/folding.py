@@ -15,10 +15,7 @@ _TRANSPARENT = ("stablehlo.broadcast_in_dim", "stablehlo.convert", "stablehlo.re
 def splat_element(value: Value) -> Any | None:
     """The NumPy scalar that fills `value`, seen through broadcasts, reshapes and converts."""
     source, steps = _trace(value)
-    if source is None or not constants.is_splat(source) or not graph.size(source.result):
-        return None
-    array = constants.read(source)
-    element: Array | None = np.asarray(array[(0,) * array.ndim])
+    element = None if source is None else constants.read_splat(source)
     for op in steps:
         if element is not None and op.name == "stablehlo.convert":
             element = convert(element, graph.dtype(op.result))
@@ -30,7 +27,7 @@ def elements(value: Value) -> Array | None:
     if (element := splat_element(value)) is not None:
         return np.broadcast_to(element, graph.shape(value))
     source, steps = _trace(value)
-    if source is None:
+    if source is None or not constants.is_dense(source):
         return None
     array = constants.read(source)
     for op in steps:
@@ -63,13 +60,13 @@ def convert(array: Array, target: DType) -> Array | None:
 
 
 def _trace(value: Value) -> tuple[Operation | None, list[Operation]]:
-    """The dense constant behind `value`, and the ops that lead from it to `value`."""
+    """The constant op behind `value`, and the ops that lead from it to `value`."""
     steps = []
     op = graph.producer(value)
     while op is not None and op.name in _TRANSPARENT:
         steps.append(op)
         op = graph.producer(op.operands[0])
-    if op is None or op.name != "stablehlo.constant" or not constants.is_dense(op):
+    if op is None or op.name != "stablehlo.constant":
         return None, []
     return op, steps[::-1]
 
