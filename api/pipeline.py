@@ -1,6 +1,10 @@
 """The passes of a compilation, in order."""
 
 from hloom.dialect.passes import Options, Pass
+from hloom.lowering.buffers import plan_buffers
+from hloom.lowering.kernels import vectorize
+from hloom.lowering.to_linalg import to_linalg
+from hloom.lowering.to_llvm import to_llvm
 from hloom.transforms.expand_gather import expand_gather
 from hloom.transforms.expand_logistic import expand_logistic
 from hloom.transforms.fusion import fuse, outline
@@ -16,6 +20,10 @@ PASSES: tuple[Pass, ...] = (
     expand_gather,
     outline,
     partition,
+    to_linalg,
+    plan_buffers,
+    vectorize,
+    to_llvm,
 )
 
 

@@ -10,11 +10,12 @@ from hloom.dialect.native.control import (
     lower_to_llvm,
     while_,
 )
-from hloom.dialect.native.memory import alloca, load, memcpy, offset, store
+from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
 from hloom.dialect.native.values import (
     Number,
     Var,
     const,
+    const_vector,
     element_bits,
     f32,
     f64,
@@ -33,13 +34,16 @@ __all__ = [
     "alloca",
     "call",
     "const",
+    "const_vector",
     "element_bits",
     "f32",
     "f64",
+    "field",
     "fma",
     "for_",
     "function",
     "function_address",
+    "global_bytes",
     "i64",
     "if_",
     "int_type",

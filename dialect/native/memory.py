@@ -1,6 +1,6 @@
 """Pointers, loads and stores."""
 
-from hloom.dialect.bindings import Type, ir, llvm
+from hloom.dialect.bindings import Attribute, Type, ir, llvm
 from hloom.dialect.native.values import Var, const, i64, int_type, ptr
 
 _DYNAMIC_INDEX = -(2**31)
@@ -42,3 +42,15 @@ def alloca(size: int, alignment: int = 64) -> Var:
 def memcpy(destination: Var, source: Var, size: Var | int) -> None:
     size = const(size, i64()) if isinstance(size, int) else size
     llvm.MemcpyOp(destination.value, source.value, size.value, False)
+
+
+def field(table: Var, index: int) -> Var:
+    """One entry of an array of pointers."""
+    return load(offset(table, index, ptr()), ptr())
+
+
+def global_bytes(name: str, data: Attribute) -> None:
+    """A constant global that holds a dense attribute of bytes."""
+    type_ = llvm.ArrayType.get(int_type(8), data.type.shape[0])
+    linkage = ir.Attribute.parse("#llvm.linkage<internal>")
+    llvm.GlobalOp(type_, name, linkage, constant=True, value=data, alignment=32)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from hloom.dialect.bindings import Type, Value, arith, ir, llvm, math, vector
 
 Number: TypeAlias = "Var | int | float"
@@ -51,6 +53,16 @@ def const(number: int | float, type_: Type) -> "Var":
         attribute = ir.IntegerAttr.get(element, (int(number) + half) % (2 * half) - half)
     if is_vector:
         attribute = ir.DenseElementsAttr.get_splat(type_, attribute)
+    return Var(ir.Operation.create("arith.constant", [type_], [], {"value": attribute}).result)
+
+
+def const_vector(numbers: Sequence[int], element: Type) -> "Var":
+    """A constant vector of integers."""
+    type_ = vector_of(element, len(numbers))
+    array = np.array(numbers, np.int64).astype(
+        bool if element.width == 1 else f"i{element.width // 8}"
+    )
+    attribute = ir.DenseElementsAttr.get(array, type=type_)
     return Var(ir.Operation.create("arith.constant", [type_], [], {"value": attribute}).result)
 
 
@@ -109,6 +121,14 @@ class Var:
     def __truediv__(self, other: Number) -> "Var":
         """Division; on integers it rounds towards zero."""
         return self._arithmetic("arith.divf", "arith.divsi", other)
+
+    def __floordiv__(self, other: Number) -> "Var":
+        """Division of integers that are not negative."""
+        return self.divui(other)
+
+    def __mod__(self, other: Number) -> "Var":
+        """The remainder of integers that are not negative."""
+        return self.remui(other)
 
     def __and__(self, other: Number) -> "Var":
         return self.apply("arith.andi", other)

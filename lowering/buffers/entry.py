@@ -1,0 +1,213 @@
+"""Builds the entry function of a program: its kernels, copies and control flow, on pointers."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hloom.dialect import abi, constants, graph, native
+from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
+from hloom.dialect.native import Var
+from hloom.lowering import ops
+from hloom.lowering.buffers import liveness, slots
+from hloom.lowering.buffers.slots import Home, Slot
+from hloom.transforms.fusion import kinds
+
+# Values this small live on the stack or in globals, where LLVM can keep them in registers.
+SMALL_BYTES = 256
+_STACK_BYTES = 64 << 10
+
+
+class EntryBuilder:
+    def __init__(self, module: Module, function: Operation, kernels: dict[str, Operation]) -> None:
+        self._module = module
+        self._function = function
+        self._kernels = kernels
+        self._liveness = liveness.analyse(function, kernels)
+        self._slots = slots.Slots(function, self._liveness)
+        self._addresses: dict[Slot, Var] = {}
+        self._scalars: dict[Value, Value] = {}
+        self._stack_bytes = 0
+        self._globals = 0
+        self._large_constants = sum(op.name == abi.CONSTANT for op in graph.operations(module.body))
+        # The op that will give the offset of each slot in the arena, once all are known.
+        self._arena_offsets: dict[Slot, Operation] = {}
+
+    def build(self) -> int:
+        """Build the function, and return how many bytes of arena it needs."""
+        self._name = abi.ENTRY_PREFIX + graph.symbol(self._function)
+        block, status_type = graph.body(self._function), native.int_type(32)
+        with (
+            ir.InsertionPoint(self._function),
+            self._function.location,
+            native.function(self._name, [native.ptr()] * 2, status_type, public=True) as parameters,
+        ):
+            self._buffers, self._context = parameters
+            self._arena = native.field(self._context, abi.Context.ARENA)
+            self._cancel = native.field(self._context, abi.Context.CANCEL)
+            self._status = native.alloca(4)
+            ok = native.const(abi.Status.OK, status_type)
+            self._prologue = ir.InsertionPoint(ok.value.owner)
+            native.store(ok, self._status)
+            returned = graph.yielded(block)
+            results = [self._slots.result(index) for index in range(len(returned))]
+            self._fixed = [*map(self._slots.of, block.arguments), *results]
+            self._positions = {slot: position for position, slot in enumerate(self._fixed)}
+            self._block(block)
+            self._copy(zip(map(self._slots.of, returned), results, strict=True))
+            llvm.ReturnOp(arg=native.load(self._status, status_type).value)
+        offsets, size = slots.pack(self._arena_offsets)
+        for slot, op in self._arena_offsets.items():
+            op.attributes["value"] = graph.i64_attribute(offsets[slot])
+        return size
+
+    def _address(self, slot: Slot) -> Var:
+        if slot not in self._addresses:
+            with self._prologue:
+                self._addresses[slot] = self._allocate(slot)
+        return self._addresses[slot]
+
+    def _allocate(self, slot: Slot) -> Var:
+        if slot.home is not Home.TEMPORARY:
+            return native.field(self._buffers, self._positions[slot])
+        if slot.size <= SMALL_BYTES and self._stack_bytes < _STACK_BYTES:
+            self._stack_bytes += slots.aligned(slot.size)
+            return native.alloca(max(1, slot.size), alignment=32 if slot.size > 16 else 16)
+        offset = native.const(0, native.i64())
+        self._arena_offsets[slot] = offset.value.owner
+        return native.offset(self._arena, offset)
+
+    def _block(self, block: Block) -> None:
+        build = {
+            "func.call": self._call,
+            "scf.index_switch": self._switch,
+            "scf.while": self._loop,
+            "stablehlo.constant": self._constant,
+            "stablehlo.reshape": lambda op: None,
+            "tensor.extract": self._extract,
+        }
+        for op in graph.operations(block)[:-1]:
+            with op.location:
+                build.get(op.name, self._scalar)(op)
+
+    def _scalar(self, op: Operation) -> None:
+        graph.clone(op, self._scalars)
+
+    def _extract(self, op: Operation) -> None:
+        address = self._address(self._slots.of(op.operands[0]))
+        bits = native.element_bits(op.result.type)
+        loaded = native.load(address, native.int_type(max(8, bits)))
+        self._scalars[op.result] = (loaded.ne(0) if bits == 1 else loaded).value
+
+    def _constant(self, op: Operation) -> None:
+        slot = self._slots.of(op.result)
+        if slot.size > SMALL_BYTES:
+            self._positions[slot] = len(self._fixed) + self._large_constants
+            self._large_constants += 1
+            self._module.body.append(op)
+            return
+        data = np.frombuffer(constants.read(op).tobytes() or b"\0", np.int8)
+        self._globals += 1
+        name = f"{self._name}.constant_{self._globals}"
+        with ir.InsertionPoint(self._function):
+            native.global_bytes(name, constants.attribute(data))
+        with self._prologue:
+            self._addresses[slot] = native.function_address(name)
+
+    def _call(self, op: Operation) -> None:
+        callee = op.attributes["callee"].value
+        kernel = self._kernels[callee]
+        inputs, outputs = ([self._slots.of(x) for x in xs] for xs in (op.operands, op.results))
+        tied = kinds.tied_arguments(kernel)
+        self._copy(zip(inputs[:tied], outputs, strict=False))
+        parameters = [*outputs[:tied], *inputs[tied:], *outputs]
+        shared = set(inputs[tied:]) & set(outputs)
+        if shared:
+            aliased = {index for index, slot in enumerate(parameters) if slot in shared}
+            aliased.update(graph.integers(kernel, ops.ALIASED))
+            kernel.attributes[ops.ALIASED] = graph.array_attribute(sorted(aliased))
+        if any(slot.size for slot in outputs):
+            ops.launch(callee, [self._address(slot) for slot in parameters], self._context)
+
+    def _copy(self, pairs: Iterable[tuple[Slot, Slot]]) -> None:
+        """Copy each source to its destination, as if all were read before any is written."""
+        pending = [(source, to) for source, to in pairs if source is not to and source.size]
+        written = {destination for _, destination in pending}
+        direct = []
+        for source, destination in pending:
+            if source in written:
+                staging = Slot(source.size, Home.TEMPORARY, [source.hull])
+                self._move(source, staging)
+                source = staging
+            direct.append((source, destination))
+        for source, destination in direct:
+            self._move(source, destination)
+
+    def _move(self, source: Slot, destination: Slot) -> None:
+        ops.copy(self._address(destination), self._address(source), source.size, self._context)
+
+    def _pairs(self, sources: Sequence[Value], op: Operation) -> list[tuple[Slot, Slot]]:
+        """The slots to copy between so that the results of `op` hold `sources`."""
+        pairs = zip(sources, op.results, strict=True)
+        return [(self._slots.of(source), self._slots.of(result)) for source, result in pairs]
+
+    def _switch(self, op: Operation) -> None:
+        selector, attributes = self._scalars[op.operands[0]], {"cases": op.attributes["cases"]}
+        switch = ir.Operation.create(op.name, [], [selector], attributes, regions=len(op.regions))
+        for block, region in zip(graph.blocks(op), switch.regions, strict=True):
+            with ir.InsertionPoint(region.blocks.append()):
+                self._block(block)
+                self._copy(self._pairs(graph.yielded(block), op))
+                scf.YieldOp([])
+
+    def _loop(self, op: Operation) -> None:
+        self._module.operation.attributes[ops.POLLS] = ir.UnitAttr.get()
+        condition, body = graph.blocks(op)
+        self._copy(self._pairs(op.operands, op))
+        yields = self._pairs(graph.yielded(body), op)
+        swapped = self._swappable(op, yields)
+        moving = [slot for pair in swapped for slot in pair]
+        homes = [self._address(slot) for slot in moving]
+
+        def proceed(*addresses: Var) -> Var:
+            self._addresses.update(zip(moving, addresses, strict=True))
+            self._block(condition)
+            return self._poll() & Var(self._scalars[graph.terminator(condition).operands[0]])
+
+        def step(*addresses: Var) -> list[Var]:
+            self._addresses.update(zip(moving, addresses, strict=True))
+            self._block(body)
+            self._copy(pair for pair in yields if pair not in swapped)
+            return [addresses[index ^ 1] for index in range(len(addresses))]
+
+        ends = native.while_(proceed, step, homes)
+        self._addresses.update(zip(moving, homes, strict=True))
+        for (_, carry), end in zip(swapped, ends[1::2], strict=True):
+            self._bring_home(carry, end)
+
+    def _bring_home(self, carry: Slot, address: Var) -> None:
+        home = self._address(carry)
+        is_away = Var(llvm.ICmpOp(llvm.ICmpPredicate.ne, home.value, address.value).result)
+        native.if_(is_away, lambda: ops.copy(home, address, carry.size, self._context))
+
+    def _swappable(
+        self, loop: Operation, yields: Sequence[tuple[Slot, Slot]]
+    ) -> list[tuple[Slot, Slot]]:
+        """The large carries that trade places with their next value instead of copying it."""
+        swapped = []
+        for source, carry in yields:
+            if source is carry or source.size <= SMALL_BYTES or source.home is not Home.TEMPORARY:
+                continue
+            start, end = self._liveness.bodies[loop.results[0]]
+            if start <= source.hull[0] and source.hull[1] <= end:
+                # Its memory now holds the carry on every other trip, so it is taken throughout.
+                source.ranges = [(carry.hull[0], max(end + 2, carry.hull[1]))]
+                swapped.append((source, carry))
+        return swapped
+
+    def _poll(self) -> Var:
+        """Whether the call may go on."""
+        i32 = native.int_type(32)
+        is_running = native.load(self._cancel, i32, volatile_=True).eq(0)
+        cancelled = native.const(abi.Status.CANCELLED, i32)
+        native.if_(~is_running, lambda: native.store(cancelled, self._status))
+        return is_running

@@ -1,0 +1,43 @@
+"""The kernel kinds, and the pass that builds each fusion as one of them."""
+
+from collections.abc import Callable
+
+from hloom.dialect import abi, graph
+from hloom.dialect.bindings import Module, ir
+from hloom.dialect.passes import Options, module_pass
+from hloom.lowering.kernels import loop
+from hloom.lowering.kernels.kernel import Kernel
+from hloom.lowering.math import expand_math
+from hloom.transforms.fusion.kinds import Kind
+
+BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
+    Kind.LOOP: loop.build_loop,
+    Kind.UPDATE: loop.build_update,
+}
+
+
+@module_pass("hloom-vectorize")
+def vectorize(module: Module, options: Options) -> None:
+    """Tile and vectorise each fusion, with polynomials for its math."""
+    fusions = list(filter(graph.is_fusion, graph.functions(module)))
+    kernels = [Kernel(function, options) for function in fusions]
+    for kernel in kernels:
+        function = kernel.fusion.function
+        if any(map(graph.size, kernel.fusion.results)):
+            with ir.InsertionPoint(function), function.location:
+                BUILDERS[kernel.fusion.kind](kernel)
+    # Kernels run one at a time, so all use the same scratch memory, which follows the values.
+    attributes = module.operation.attributes
+    values = (
+        graph.integer(module.operation, abi.ARENA_BYTES) if abi.ARENA_BYTES in attributes else 0
+    )
+    arena = values + max((kernel.shared.size for kernel in kernels), default=0)
+    for kernel in kernels:
+        with ir.InsertionPoint(kernel.fusion.function), kernel.fusion.function.location:
+            kernel.finish(values, arena)
+    for function in fusions:
+        function.erase()
+    attributes[abi.ARENA_BYTES] = graph.i64_attribute(arena)
+    private = max((kernel.private_bytes for kernel in kernels), default=0)
+    attributes[abi.WORKER_BYTES] = graph.i64_attribute(private)
+    expand_math(module.operation, options.target)

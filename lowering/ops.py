@@ -1,0 +1,51 @@
+"""The few ops that the lowering defines for itself, and attributes that its passes share."""
+
+from collections.abc import Mapping, Sequence
+
+from hloom.dialect import abi, graph, native
+from hloom.dialect.bindings import Attribute, Operation, Type, ir
+from hloom.dialect.native import Var
+
+# (pointers of the arguments and results..., context) {callee}: runs a fusion.
+LAUNCH = "hloom.launch"
+# (destination, source, context) {bytes}
+COPY = "hloom.copy"
+# Ends the region of a kernel kind that has no linalg form.
+YIELD = "hloom.yield"
+
+# On the one op of a fusion in linalg form that is not a map.
+ANCHOR = "hloom.anchor"
+# On a fusion: the parameters, arguments then results, that some launch gives the same memory.
+ALIASED = "hloom.aliased"
+# On the module: a program has a loop, which polls the cancel flag.
+POLLS = "hloom.polls"
+
+
+def _create(name: str, operands: Sequence[Var], attributes: Mapping[str, Attribute]) -> Operation:
+    return ir.Operation.create(name, [], [x.value for x in operands], dict(attributes))
+
+
+def launch(callee: str, pointers: Sequence[Var], context: Var) -> None:
+    _create(LAUNCH, [*pointers, context], {"callee": ir.FlatSymbolRefAttr.get(callee)})
+
+
+def copy(destination: Var, source: Var, size: int, context: Var) -> None:
+    _create(COPY, [destination, source, context], {"bytes": graph.i64_attribute(size)})
+
+
+def yield_(values: Sequence[Var]) -> None:
+    _create(YIELD, values, {})
+
+
+def task_parameters() -> list[Type]:
+    return [native.ptr(), native.i64(), native.i64()]
+
+
+def run_tasks(context: Var, task: str, closure: Var, fields: Sequence[Var], count: int) -> None:
+    """Fill `closure` with 8-byte `fields`, and have the pool run `count` calls of `task` on it."""
+    for index, value in enumerate(fields):
+        native.store(value, native.offset(closure, 8 * index))
+    pool, run = (native.field(context, n) for n in (abi.Context.POOL, abi.Context.RUN))
+    native.call(
+        run, [pool, native.function_address(task), closure, native.const(count, native.i64())]
+    )

@@ -1,0 +1,40 @@
+"""StableHLO to linalg on tensors. Each op of a fusion becomes one `linalg.generic`."""
+
+from hloom.dialect import graph
+from hloom.dialect.bindings import Module, Operation, Value, ir
+from hloom.dialect.passes import Options, module_pass
+from hloom.lowering.to_linalg import control_flow, elementwise, movement
+from hloom.lowering.to_linalg.builder import RULES, Tensors, cast, held_type
+from hloom.transforms.fusion import blocks
+
+__all__ = ["elementwise", "movement", "to_linalg"]
+
+
+@module_pass("hloom-to-linalg")
+def to_linalg(module: Module, options: Options) -> None:
+    """Lower fusions to linalg, and control flow to scf."""
+    references = blocks.decompositions(module)
+    for function in graph.functions(module):
+        if graph.symbol(function) in references:
+            function.erase()
+        elif graph.is_fusion(function):
+            _lower_fusion(function, options)
+        else:
+            control_flow.lower(function)
+
+
+def _lower_fusion(function: Operation, options: Options) -> None:
+    block = graph.body(function)
+    *ops, terminator = graph.operations(block)
+    tensors = Tensors(options.target)
+    with ir.InsertionPoint(terminator), function.location:
+        for argument in block.arguments:
+            tensors[argument] = cast(argument, held_type(argument))
+        for op in ops:
+            with op.location:
+                results: list[Value] = RULES.get(op.name, elementwise.lower)(op, tensors)
+            tensors.update(zip(op.results, results, strict=True))
+        for position, root in enumerate(terminator.operands):
+            terminator.operands[position] = cast(tensors[root], root.type)
+    for op in reversed(ops):
+        op.erase()

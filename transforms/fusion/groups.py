@@ -1,0 +1,95 @@
+"""A kernel in the making, and the ways in which it reads values."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hloom.dialect import graph, traits, views
+from hloom.dialect.bindings import Operation, Value
+from hloom.transforms.fusion.kinds import Kind
+
+# Complex numbers are stored as pairs, so these move data although they are elementwise.
+_INTERLEAVING = ("stablehlo.complex", "stablehlo.imag", "stablehlo.real")
+
+
+@dataclass(eq=False)
+class Group:
+    """The ops of one kernel.
+
+    Attributes:
+        position: Where in the block the kernel runs, as the number of an op.
+        ops: Each op under its number in the block.
+        inputs: How the kernel reads each value that it does not compute.
+        refusals: Why the roots were not fused into their users.
+    """
+
+    kind: Kind
+    position: int
+    roots: list[Value]
+    anchor: Operation | None = None
+    ops: dict[int, Operation] = field(default_factory=dict)
+    inputs: dict[Value, list["Read"]] = field(default_factory=dict)
+    refusals: list[str] = field(default_factory=list)
+
+
+class Read(NamedTuple):
+    """One index map through which a kernel reads a value.
+
+    Attributes:
+        path: Equal for reads of one kernel that go through the same data movement.
+        count: About how many elements are read, repeats included.
+        is_identity: Whether root element n reads element n, in row-major order, and no other.
+        depth: How many ops lie between the root and the value.
+        is_contracted: Whether the value is, or is moved into, an operand of a contraction.
+    """
+
+    group: Group
+    path: int
+    count_: float
+    is_identity: bool
+    depth: int
+    is_contracted: bool
+
+
+def root_read(group: Group, op: Operation) -> Read:
+    return Read(group, 0, graph.size(op.results[0]), True, 0, False)
+
+
+def operand_read(read: Read, op: Operation, index: int, is_anchor: bool, path: int) -> Read:
+    """How the kernel reads operand `index` of `op`, given that it computes `op` for `read`.
+
+    `path` is a fresh name, for when the operand is read at another index than the result.
+    """
+    operand = op.operands[index]
+    is_pointwise = (
+        traits.is_elementwise(op)
+        and op.name not in _INTERLEAVING
+        and graph.rank(operand) == graph.rank(op.result)
+    )
+    return Read(
+        read.group,
+        read.path if is_pointwise else path,
+        read.count_ * _reads_per_element(op, index, is_anchor),
+        read.is_identity and (is_pointwise or op.name == "stablehlo.reshape"),
+        read.depth + 1,
+        read.is_contracted or (is_anchor and read.group.kind is Kind.CONTRACTION),
+    )
+
+
+def _reads_per_element(op: Operation, index: int, is_anchor: bool) -> float:
+    """How many elements of an operand `op` reads for each element of its result."""
+    name, results = op.name, max(1, graph.size(op.results[0]))
+    if name == "stablehlo.reduce_window" and index < len(op.results):
+        return math.prod(views.Window.of(op).dimensions)
+    if name == "stablehlo.gather" and index == 1:
+        return len(views.GatherDims.of(op).start_index_map)
+    if name == "stablehlo.scatter" and index == len(op.results):
+        components = len(views.ScatterDims.of(op).scatter_dims_to_operand_dims)
+        return components * graph.size(op.operands[index + 1]) / results
+    if name == "stablehlo.dynamic_update_slice":
+        return graph.size(op.operands[min(index, 1)]) / results
+    if name == "stablehlo.pad" and index == 0:
+        return min(1, graph.size(op.operands[0]) / results)
+    if is_anchor or name in ("stablehlo.concatenate", "stablehlo.complex"):
+        return graph.size(op.operands[index]) / results
+    return 1

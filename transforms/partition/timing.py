@@ -1,0 +1,50 @@
+"""A rough estimate of how long a fusion takes on one core."""
+
+import math
+
+from hloom.dialect import graph, views
+from hloom.dialect.bindings import Operation
+from hloom.dialect.target import Target
+from hloom.transforms import cost
+from hloom.transforms.fusion import kinds
+from hloom.transforms.fusion.kinds import Kind
+
+_INSTRUCTIONS_PER_NANOSECOND = 6
+_BYTES_PER_NANOSECOND = 50
+
+
+def nanoseconds(function: Operation, target: Target) -> float:
+    block = graph.body(function)
+    ops = graph.operations(block)[:-1]
+    # Producers are computed where they are read, so a slice of a large value costs the slice.
+    elements = max(map(_elements_visited, [ops[-1], *(op for op in ops if not kinds.is_map(op))]))
+    written = [] if kinds.TIED in function.attributes else graph.yielded(block)
+    moved = sum(
+        min(graph.size(value), elements) * graph.dtype(value).bytes
+        for value in (*block.arguments, *written)
+    )
+    instructions = sum(_instructions(op, elements) for op in ops) / target.lanes(4)
+    return instructions / _INSTRUCTIONS_PER_NANOSECOND + moved / _BYTES_PER_NANOSECOND
+
+
+def _elements_visited(op: Operation) -> int:
+    kind = kinds.of_root(op)
+    if kind is Kind.LOOP:
+        return graph.size(op.result)
+    if kind in (Kind.UPDATE, Kind.SCATTER):
+        return graph.size(op.operands[1 if kind is Kind.UPDATE else -1])
+    if op.name == "stablehlo.reduce_window":
+        return graph.size(op.results[0]) * math.prod(views.Window.of(op).dimensions)
+    return max(map(graph.size, (*op.operands, *op.results)))
+
+
+def _instructions(op: Operation, elements: int) -> float:
+    kind = kinds.of_root(op)
+    if kinds.is_map(op):
+        return cost.instructions(op) * min(elements, graph.size(op.result))
+    if kind is Kind.CONTRACTION:
+        return graph.size(op.result) * cost.contraction_depth(op)
+    if kind is Kind.SORT:
+        length = graph.shape(op.results[0])[graph.integer(op, "dimension")]
+        return elements * math.log2(length + 1) * 16
+    return elements * (1 + sum(len(block.operations) for block in graph.blocks(op)))
