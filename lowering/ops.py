@@ -17,8 +17,6 @@ YIELD = "hloom.yield"
 ANCHOR = "hloom.anchor"
 # On a fusion: the parameters, arguments then results, that some launch gives the same memory.
 ALIASED = "hloom.aliased"
-# On the module: a program has a loop, which polls the cancel flag.
-POLLS = "hloom.polls"
 
 
 def _create(name: str, operands: Sequence[Var], attributes: Mapping[str, Attribute]) -> Operation:

@@ -160,7 +160,7 @@ class EntryBuilder:
                 scf.YieldOp([])
 
     def _loop(self, op: Operation) -> None:
-        self._module.operation.attributes[ops.POLLS] = ir.UnitAttr.get()
+        self._module.operation.attributes[abi.POLLS] = ir.UnitAttr.get()
         condition, body = graph.blocks(op)
         self._copy(self._pairs(op.operands, op))
         yields = self._pairs(graph.yielded(body), op)

@@ -50,7 +50,7 @@ _INDEX_OPS: dict[str, Callable[[Index, Index], Index]] = {
 
 def apply_map(expr: Any, loops: Sequence[Index]) -> Index:
     if isinstance(expr, ir.AffineDimExpr):
-        return loops[expr.position]
+        return loops[int(expr.position)]
     if isinstance(expr, ir.AffineConstantExpr):
         return Index(expr.value)
     lhs, rhs = apply_map(expr.lhs, loops), apply_map(expr.rhs, loops)

@@ -190,7 +190,7 @@ class Index:
     def build_narrow(self) -> Var:
         """Compute it, a vector in 32 bits if every value fits."""
         low, high = self.bounds
-        return self.build(32 if self.width and -(2**31) <= low and high < 2**31 - 1 else 64)
+        return self.build(32 if self.width and low >= -(2**31) and high < 2**31 - 1 else 64)
 
 
 def _build_atom(atom: Atom) -> Var:

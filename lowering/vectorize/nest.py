@@ -93,7 +93,7 @@ def sweep(
     axes: Sequence[Axis],
     visit: Callable[..., Carries | None],
     carries: Carries = (),
-    outer: Tile = Tile(),  # noqa: B008
+    outer: Tile = Tile(),
 ) -> list[Var]:
     """`visit(tile, *carries)` for each tile, in row-major order over `axes`."""
     if not axes:

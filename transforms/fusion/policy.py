@@ -92,7 +92,7 @@ def _should_recompute(op: Operation, reads: Sequence[Read], facts: BlockFacts) -
 
 def _folds_into_packing(op: Operation) -> bool:
     is_view = op.name in traits.DATA_MOVEMENT and op.name != "stablehlo.dynamic_update_slice"
-    return is_view or op.name == "stablehlo.convert"
+    return bool(is_view or op.name == "stablehlo.convert")
 
 
 def _is_last_update(op: Operation, reads: Sequence[Read]) -> bool:
