@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from hloom.dialect.bindings import Type
 from hloom.dialect.dtypes import F32, F64, DType
 from hloom.dialect.native import Var, const, f32, int_type, select
-from hloom.lowering.formulas.narrow_floats import add_rounding_bias, narrow, widen
+from hloom.lowering.formulas.narrow_floats import add_rounding_bias, float_info, narrow, widen
 
 
 def scalar_type(dtype: DType) -> Type:
@@ -39,7 +38,7 @@ def convert(x: Var, source: DType, target: DType) -> Var:
     if x.is_float:
         return narrow(_round_to_odd(x) if source is F64 else x, target)
     # f32 holds every integer up to 2^24, and most narrow types overflow before that.
-    if source.bits > 24 and float(ml_dtypes.finfo(target.numpy).max) > 2**24:
+    if source.bits > 24 and float(float_info(target).max) > 2**24:
         x = _with_sticky_bit(x, source)
         if source.bits == 64:
             return narrow(_round_to_odd(_to_float(x, source, F64.mlir)), target)
@@ -48,7 +47,7 @@ def convert(x: Var, source: DType, target: DType) -> Var:
 
 def reduce_precision(x: Var, dtype: DType, exponent_bits: int, mantissa_bits: int) -> Var:
     """Round the mantissa; then what leaves the normal range becomes infinity or zero."""
-    info = ml_dtypes.finfo(dtype.numpy)
+    info = float_info(dtype)
     if dtype.bits == 8:
         exponent_bits = exponent_bits if exponent_bits < info.nexp else 8
         return narrow(reduce_precision(widen(x, dtype), F32, exponent_bits, mantissa_bits), dtype)

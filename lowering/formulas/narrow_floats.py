@@ -1,5 +1,7 @@
 """f16, bf16 and the f8 types, held as their bits, to and from f32."""
 
+from typing import Any
+
 import ml_dtypes
 import numpy as np
 
@@ -12,6 +14,10 @@ E8M0 = dtypes.DTYPES["f8E8M0FNU"]
 
 _INFINITY = 0x7F800000
 _NAN = 0x7FC00000
+
+
+def float_info(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
 
 
 def widen(x: Var, dtype: DType) -> Var:
@@ -45,8 +51,8 @@ def narrow(x: Var, dtype: DType, *, short_nan: bool = False) -> Var:
             rounded = select(x.is_nan(), _NAN, rounded)
         return rounded.shrui(16).resize(16)
     if dtype is E8M0:
-        # Ties go up, except that 2^-127 is a subnormal f32 with the bits of a tie.
-        code = select(bits <= 1 << 22, 0, (bits + (1 << 22)).shrui(23))
+        # Ties go up. The least value, 2^-127, is a subnormal f32 and has its own midpoint.
+        code = select(bits < 3 << 21, 0, (bits + (1 << 22)).shrui(23))
         return select(x > 0, code, 0xFF).resize(8)
     return encode(x, dtype)
 
@@ -68,7 +74,7 @@ def _code(number: float, dtype: DType) -> int:
 def decode(x: Var, dtype: DType) -> Var:
     """`widen` without conversion instructions, for a type with a sign and a shorter exponent."""
     code, sign = x.resize(32, signed=False), 1 << (dtype.bits - 1)
-    info = ml_dtypes.finfo(dtype.numpy)
+    info = float_info(dtype)
     magnitude = code & (sign - 1)
     normal = (magnitude << (23 - info.nmant)) + ((126 + info.minexp) << 23)
     subnormal = magnitude.cast("arith.sitofp", f32()) * float(info.smallest_subnormal)
@@ -86,7 +92,7 @@ def decode(x: Var, dtype: DType) -> Var:
 def encode(x: Var, dtype: DType) -> Var:
     """`narrow` without conversion instructions, for a type with a sign and a shorter exponent."""
     sign = 1 << (dtype.bits - 1)
-    info = ml_dtypes.finfo(dtype.numpy)
+    info = float_info(dtype)
     dropped = 23 - info.nmant
     magnitude = abs(x)
     normal = add_rounding_bias(magnitude.to_bits(), dropped).shrui(dropped)

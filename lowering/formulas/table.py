@@ -85,12 +85,10 @@ def _total_order_key(x: Var, dtype: DType) -> Var:
     if dtype is E8M0:
         return bits ^ 0x80
     key = bits ^ (bits >> (bits.bits - 1)).shrui(1)
+    if not dtype.name.endswith("UZ"):
+        return key
     # The only NaN of these formats has the bits of -0, and sorts as -NaN.
-    return select(bits.eq(0x80), bits, key + (bits < 0).resize(8, False)) if _is_uz(dtype) else key
-
-
-def _is_uz(dtype: DType) -> bool:
-    return dtype.name.endswith("UZ")
+    return select(bits.eq(0x80), bits, key + (bits < 0).resize(8, signed=False))
 
 
 _ORDERED: dict[str, Builder] = {

@@ -28,19 +28,20 @@ _TANH_LIMIT = {32: 10.0, 64: 20.0}
 def exp(x: Var) -> Var:
     """`2^n exp(r)`, where `x = n ln 2 + r`."""
     x = clamp(x, *_EXP_RANGE[x.bits])
-    shifted, r = _reduce(x, 2 * exponent_bias(x))
-    return _scale(horner(r, (1, *coefficients.EXP[x.bits])), shifted)
+    shifted, r = _reduce(x, _zero_bias(x))
+    series = [c * _headroom(x) for c in (1, *coefficients.EXP[x.bits])]
+    return _scale(horner(r, series), shifted)
 
 
 def exp_of_sum(high: Var, low: Var) -> Var:
     """`exp(high + low)` for a tiny `low`, with little error besides the last rounding."""
     x = clamp(high, *_EXP_RANGE[high.bits])
-    shifted, n = nearest_integer(x, 1 / LN2, 2 * exponent_bias(x))
+    shifted, n = nearest_integer(x, 1 / LN2, _zero_bias(x))
     r = fma(n, -LN2, x)
     r_low = fma(n, -LN2_LOW[x.bits], select(x.eq(high), low, 0))
     head = r + 1
     tail = fma(r * r, horner(r, coefficients.EXPM1[x.bits]), (1 - head) + r)
-    return _scale(head + fma(r_low, head + tail, tail), shifted)
+    return _scale((head + fma(r_low, head + tail, tail)) * _headroom(x), shifted)
 
 
 def expm1(x: Var) -> Var:
@@ -74,8 +75,21 @@ def _reduce(x: Var, bias: int) -> tuple[Var, Var]:
     return shifted, fma(n, -LN2_LOW[x.bits], fma(n, -LN2, x))
 
 
+def _zero_bias(x: Var) -> int:
+    """The bias that makes a factor of `_scale` zero for every `n` at which exp rounds to zero.
+
+    Masked softmax is full of exp(-inf), and multiplying by zero is faster than underflowing to it.
+    """
+    return exponent_bias(x) + mantissa_bits(x) + 2
+
+
+def _headroom(x: Var) -> float:
+    """What the factors of `_scale` fall short of `2^n` by."""
+    return 2.0 ** (2 * exponent_bias(x) - _zero_bias(x))
+
+
 def _scale(x: Var, shifted: Var) -> Var:
-    """`x 2^n`, given `n` plus twice the exponent bias. Two factors reach subnormal results."""
-    exponents = shifted.to_bits() << (mantissa_bits(x) - 1)
-    half = exponents & -(1 << mantissa_bits(x))
-    return x * from_bits(half) * from_bits(exponents + exponents - half)
+    """`x 2^n / headroom`, given `n` plus the zero bias. Two factors reach subnormal results."""
+    bits, width = shifted.to_bits(), mantissa_bits(x)
+    half = (bits << (width - 1)) & -(1 << width)
+    return x * from_bits(half) * from_bits((bits << width) - half)
