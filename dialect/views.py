@@ -164,6 +164,11 @@ def is_total_order(op: Operation) -> bool:
     return bool(stablehlo.ComparisonTypeAttr(op.attributes["compare_type"]).value == "TOTALORDER")
 
 
+def sort_dimension(op: Operation) -> int:
+    dimension = graph.integer(op, "dimension") if "dimension" in op.attributes else -1
+    return dimension % graph.rank(op.operands[0])
+
+
 def composite_name(op: Operation) -> str | None:
     if op.name != "stablehlo.composite":
         return None

@@ -10,6 +10,10 @@ from hloom.dialect.native import Var
 LAUNCH = "hloom.launch"
 # (destination, source, context) {bytes}
 COPY = "hloom.copy"
+# (inputs..., indices, updates...) {scatter_dimension_numbers, signed_indices} and a region
+SCATTER = "hloom.scatter"
+# (inputs...) {dimension}, with a scalar comparator.
+SORT = "hloom.sort"
 # Ends the region of a kernel kind that has no linalg form.
 YIELD = "hloom.yield"
 

@@ -1,0 +1,106 @@
+"""The scatter kind. Its results already hold the inputs, so only the windows are written.
+
+Updates are applied in the order of their indices. Each task owns a part of the results and applies
+all updates to that part, so the number of threads changes no bit.
+"""
+
+from collections.abc import Sequence
+
+from hloom.dialect import graph, native, views
+from hloom.dialect.bindings import Operation
+from hloom.dialect.native import Var
+from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.vectorize import nest, tiling
+from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.vectorize.evaluator import Evaluator
+from hloom.lowering.vectorize.index import Index
+
+
+class Scatter:
+    """The index maps of a scatter. A point is an index into the updates."""
+
+    def __init__(self, op: Operation) -> None:
+        count = len(op.results)
+        self.body = graph.body(op)
+        self.indices, *self.updates = list(op.operands)[count:]
+        self.is_signed = graph.flag(op, "signed_indices")
+        self.dims = dims = views.ScatterDims.of(op)
+        self.shape, self.result_shape = graph.shape(self.updates[0]), graph.shape(op.results[0])
+        self.scatter_dims = views.other_dims(len(self.shape), dims.update_window_dims)
+        kept = views.other_dims(
+            len(self.result_shape), dims.inserted_window_dims + dims.input_batching_dims
+        )
+        # The dimension of the updates that runs along each of these dimensions of the results.
+        self.window = dict(zip(kept, dims.update_window_dims, strict=True))
+        self.batch = {
+            d: self.scatter_dims[source - (source > dims.index_vector_dim)]
+            for d, source in zip(
+                dims.input_batching_dims, dims.scatter_indices_batching_dims, strict=True
+            )
+        }
+        # The greatest start at which a window fits, for each component of an index vector.
+        self.limits = [
+            self.result_shape[d] - (self.shape[self.window[d]] if d in self.window else 1)
+            for d in dims.scatter_dims_to_operand_dims
+        ]
+
+    def starts(self, evaluator: Evaluator, point: Sequence[Index]) -> list[Var]:
+        """The index vector in 64 bits. Taken as unsigned, a negative start is past any limit."""
+        starts = []
+        for component in range(len(self.limits)):
+            at = [point[d] for d in self.scatter_dims]
+            if self.dims.index_vector_dim < graph.rank(self.indices):
+                at.insert(self.dims.index_vector_dim, Index(component))
+            starts.append(evaluator.read(self.indices, at).resize(64, self.is_signed))
+        return starts
+
+    def fits(self, starts: Sequence[Var]) -> Var:
+        fits = native.const(1, native.int_type(1))
+        for start, limit in zip(starts, self.limits, strict=True):
+            fits &= start.ule(limit)
+        return fits
+
+    def destination(self, starts: Sequence[Var], point: Sequence[Index]) -> list[Index]:
+        at = [Index()] * len(self.result_shape)
+        for d, source in (self.window | self.batch).items():
+            at[d] = point[source]
+        for d, start, limit in zip(
+            self.dims.scatter_dims_to_operand_dims, starts, self.limits, strict=True
+        ):
+            at[d] += Index.of(start, 0, limit)
+        return at
+
+
+def build_scatter(kernel: Kernel) -> None:
+    scatter = Scatter(kernel.fusion.anchor)
+    if 0 not in scatter.shape:
+        kernel.phase(1, lambda frame: _apply(scatter, frame))
+
+
+def _apply(scatter: Scatter, frame: Frame) -> None:
+    def probed(evaluator: Evaluator, point: list[Index]) -> list[tuple[Buffer, Index]]:
+        at = scatter.destination(scatter.starts(evaluator, point), point)
+        olds = [output.read(at) for output in frame.outputs]
+        evaluator.call(scatter.body, olds + [evaluator.read(x, point) for x in scatter.updates])
+        return [(output, output.offset(at)) for output in frame.outputs]
+
+    def visit(tile: nest.Tile) -> None:
+        corner = tile.index([Index()] * len(scatter.shape))
+        starts = scatter.starts(Evaluator(frame.sources), corner)
+
+        def update(part: nest.Tile) -> None:
+            evaluator, point = Evaluator(frame.sources), part.index(corner)
+            at = scatter.destination(starts, point)
+            olds = [output.read(at) for output in frame.outputs]
+            news = [evaluator.read(x, point) for x in scatter.updates]
+            for output, x in zip(
+                frame.outputs, evaluator.call(scatter.body, olds + news), strict=True
+            ):
+                output.write(at, x)
+
+        native.if_(scatter.fits(starts), lambda: nest.sweep(window, update))
+
+    probe = tiling.Probe.run(scatter.shape, frame.sources, frame.target, probed)
+    window = probe.axes(scatter.dims.update_window_dims)
+    probe.tile(window)
+    nest.sweep(probe.axes(scatter.scatter_dims), visit)
