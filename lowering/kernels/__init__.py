@@ -5,12 +5,14 @@ from collections.abc import Callable
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.passes import Options, module_pass
-from hloom.lowering.kernels import loop, scatter, sort
+from hloom.lowering.kernels import contraction, loop, reduction, scatter, sort
 from hloom.lowering.kernels.kernel import Kernel
 from hloom.lowering.math import expand_math
 from hloom.transforms.fusion.kinds import Kind
 
 BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
+    Kind.CONTRACTION: contraction.build_contraction,
+    Kind.REDUCTION: reduction.build_reduction,
     Kind.LOOP: loop.build_loop,
     Kind.SCATTER: scatter.build_scatter,
     Kind.SORT: sort.build_sort,

@@ -1,5 +1,6 @@
 """What every kernel kind builds on: its fusion, its memory, and phases that run on the pool."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cached_property
 
 from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Operation, Type, Value, ir
+from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options
@@ -29,8 +31,16 @@ class Fusion:
 
     def __init__(self, function: Operation) -> None:
         self.function = function
-        self.kind = kinds.of_fusion(function)
         self.ops = graph.operations(graph.body(function))[:-1]
+        self.kind = kinds.of_fusion(function)
+        if self.kind in kinds.WITH_EPILOGUE and not any(
+            ops.ANCHOR in x.attributes for x in self.ops
+        ):
+            # There was nothing to reduce, so the results are just the init values.
+            self.kind = kinds.Kind.LOOP
+        for op in self.ops:
+            if op.name.startswith("stablehlo.") and ops.ANCHOR not in op.attributes:
+                raise unsupported(op, "cannot be vectorised: run hloom-to-linalg first")
         self.arguments = list(graph.body(function).arguments)
         self.results = graph.yielded(graph.body(function))
         self.roots = [x if x.type == held_type(x) else x.owner.operands[0] for x in self.results]
@@ -65,6 +75,7 @@ class Frame:
 
     Attributes:
         task: Which task this is, or None if there is just one.
+        tasks: How many there are. The phase may change this to suit the blocks that it finds.
         shared: Scratch memory that all tasks and phases of the kernel see.
         private: Scratch memory of this thread.
     """
@@ -74,6 +85,7 @@ class Frame:
     sources: dict[Value, Source]
     outputs: list[Buffer]
     task: Var | None
+    tasks: int
     shared: Var
     private: Var
     scratch: Scratch
@@ -116,7 +128,9 @@ class Kernel:
         self.target = options.target
         self.partition: Shape = graph.integers(function, PARTITION, [1])
         self.tasks = math.prod(self.partition)
+        self.threads = min(self.tasks, options.threads) if options.threads > 1 else self.tasks
         self.shared = Scratch()
+        self._numbers = itertools.count()
         self.private_bytes = 0
         self.phases: list[Phase] = []
         self._values = [*self.fusion.arguments, *self.fusion.results]
@@ -135,19 +149,24 @@ class Kernel:
         return Shared(self.shared.take(math.prod(shape) * element_bytes(element)), element, shape)
 
     def phase(self, tasks: int, build: Callable[[Frame], None]) -> None:
-        """Add code that runs once for each task, after all tasks of the phase before."""
-        name = f"{self.name}.{len(self.phases)}"
-        self.phases.append(Phase(name, tasks))
+        """Add code that runs once for each task, after all tasks of the phase before.
+
+        A phase that `build` itself adds comes before this one.
+        """
+        name = f"{self.name}.{next(self._numbers)}"
         aliased = graph.integers(self.fusion.function, ops.ALIASED)
         count, noalias = len(self._values) + 2, {"llvm.noalias": ir.UnitAttr.get()}
         attributes = [ir.DictAttr.get({} if n in aliased else noalias) for n in range(count)]
-        with native.function(
-            name,
-            [*[native.ptr()] * count, native.i64()],
-            arg_attrs=ir.ArrayAttr.get([*attributes, ir.DictAttr.get({})]),
-            always_inline=self._is_small,
-            no_inline=not self._is_small,
-        ) as (*pointers, shared, private, task):
+        with (
+            ir.InsertionPoint(self.fusion.function),
+            native.function(
+                name,
+                [*[native.ptr()] * count, native.i64()],
+                arg_attrs=ir.ArrayAttr.get([*attributes, ir.DictAttr.get({})]),
+                always_inline=self._is_small,
+                no_inline=not self._is_small,
+            ) as (*pointers, shared, private, task),
+        ):
             types = [held_type(value) for value in self._values]
             buffers = [
                 Buffer.dense(pointer, type_.element_type, type_.shape, self.target)
@@ -156,18 +175,12 @@ class Kernel:
             split = len(self.fusion.arguments)
             sources, scratch = self.fusion.sources(buffers[:split]), Scratch()
             index = task if tasks > 1 else None
-            build(
-                Frame(
-                    self.fusion,
-                    self.target,
-                    sources,
-                    buffers[split:],
-                    index,
-                    shared,
-                    private,
-                    scratch,
-                )
+            outputs = buffers[split:]
+            frame = Frame(
+                self.fusion, self.target, sources, outputs, index, tasks, shared, private, scratch
             )
+            build(frame)
+        self.phases.append(Phase(name, frame.tasks))
         self.private_bytes = max(self.private_bytes, scratch.size)
 
     def finish(self, shared_offset: int, private_offset: int) -> None:
@@ -180,7 +193,8 @@ class Kernel:
                     *pointers, private = (native.field(closure, n) for n in range(count + 2))
                     own = native.offset(private, worker * self.private_bytes)
                     native.call(phase.name, [*pointers, own, index])
-        inlining = {"always_inline" if self.tasks == 1 else "no_inline": True}
+        is_threaded = any(phase.tasks > 1 for phase in self.phases)
+        inlining = {"no_inline" if is_threaded else "always_inline": True}
         with native.function(self.name, [native.ptr()] * (count + 1), **inlining) as parameters:
             *pointers, context = parameters
             arena = native.field(context, abi.Context.ARENA)

@@ -1,16 +1,17 @@
 """The loop kind, which computes each element of its results alone, and the in-place update."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
-from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
 from hloom.lowering.vectorize.index import Index, linearize
+from hloom.transforms.partition import balanced
 
 
 def materialize(
@@ -19,10 +20,12 @@ def materialize(
     sources: Mapping[Value, Source],
     origin: Sequence[Index] | None = None,
     shape: Sequence[int] | None = None,
-    task: Var | None = None,
-    partition: Sequence[int] = (),
+    share: Callable[[Sequence[nest.Axis]], None] = lambda axes: None,
 ) -> None:
-    """Store tensors of one shape: whole, or the box of `shape` at `origin`, or a task's part."""
+    """Store tensors of one shape: whole, or the box of `shape` at `origin`.
+
+    `share` may restrict the loops to one task's part.
+    """
     shape = graph.shape(tensors[0]) if shape is None else shape
     corner = [Index()] * len(shape) if origin is None else origin
     if 0 in shape:
@@ -42,20 +45,29 @@ def materialize(
             output.write(index, value)
 
     probe = tiling.Probe.run(shape, sources, outputs[0].target, probed)
-    axes = probe.axes(range(len(shape)))
+    axes = probe.axes(sorted(range(len(shape)), key=lambda d: -outputs[0].strides[d]))
     probe.tile(axes)
-    if task is not None:
-        parts = [math.prod(partition[d] for d in a.dims if d < len(partition)) for a in axes]
-        tiling.share(axes, parts, task)
+    share(axes)
     nest.sweep(axes, visit)
+
+
+def as_partitioned(frame: Frame, partition: Sequence[int], axes: Sequence[nest.Axis]) -> None:
+    if frame.task is not None:
+        parts = [math.prod(partition[d] for d in a.dims if d < len(partition)) for a in axes]
+        tiling.share(axes, parts, frame.task)
+
+
+def evenly(frame: Frame, threads: int, axes: Sequence[nest.Axis]) -> None:
+    if frame.task is not None:
+        parts = balanced(tuple(axis.tiles for axis in axes), threads)
+        frame.tasks = math.prod(parts)
+        tiling.share(axes, parts, frame.task)
 
 
 def build_loop(kernel: Kernel) -> None:
     def phase(frame: Frame) -> None:
-        roots = frame.fusion.roots
-        materialize(
-            roots, frame.outputs, frame.sources, task=frame.task, partition=kernel.partition
-        )
+        share = partial(as_partitioned, frame, kernel.partition)
+        materialize(frame.fusion.roots, frame.outputs, frame.sources, share=share)
 
     kernel.phase(kernel.tasks, phase)
 
@@ -70,6 +82,7 @@ def build_update(kernel: Kernel) -> None:
         window = Buffer(
             whole.pointer, whole.element, whole.strides, whole.size, whole.target, shift * -1
         )
-        materialize([update], [window], frame.sources, task=frame.task, partition=kernel.partition)
+        share = partial(as_partitioned, frame, kernel.partition)
+        materialize([update], [window], frame.sources, share=share)
 
     kernel.phase(kernel.tasks, phase)

@@ -3,11 +3,19 @@
 from hloom.dialect import graph
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.passes import Options, module_pass
-from hloom.lowering.to_linalg import control_flow, elementwise, movement, scatter, sort
+from hloom.lowering.to_linalg import (
+    contractions,
+    control_flow,
+    elementwise,
+    movement,
+    reductions,
+    scatter,
+    sort,
+)
 from hloom.lowering.to_linalg.builder import RULES, Tensors, cast, held_type
 from hloom.transforms.fusion import blocks
 
-__all__ = ["elementwise", "movement", "scatter", "sort", "to_linalg"]
+__all__ = ["contractions", "elementwise", "movement", "reductions", "scatter", "sort", "to_linalg"]
 
 
 @module_pass("hloom-to-linalg")

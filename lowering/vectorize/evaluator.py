@@ -67,7 +67,7 @@ class Evaluator:
 
     def __init__(self, sources: Mapping[Value, Source], trace: Trace | None = None) -> None:
         self._sources = sources
-        self._trace = trace or Trace()
+        self.trace = trace or Trace()
         self._known: dict[tuple[Value, tuple[Index, ...]], Var] = {}
         self._mask: Var | None = None
 
@@ -94,7 +94,7 @@ class Evaluator:
         source = self._sources.get(tensor)
         if isinstance(source, Buffer):
             offset = source.offset(index)
-            self._trace.loads.append((source, offset))
+            self.trace.loads.append((source, offset))
             return source.load(offset, self._mask)
         if source is not None:
             return source(index)
@@ -131,7 +131,7 @@ class Evaluator:
                 return Index(graph.integer(op, "value"))
             x = operands[0]
             return Index.of(x if x.lanes else x.resize(64), 0, graph.integer(op, LIMIT))
-        self._trace.ops.append(name)
+        self.trace.ops.append(name)
         lanes = next((x.lanes for x in operands if x.lanes), None)
         widened = ir.Operation.create(
             name,
@@ -143,7 +143,7 @@ class Evaluator:
 
     def _symbolic(self, op: Operation, lhs: Any, rhs: Any = None) -> Index | Condition | Var:
         if op.name == "arith.index_cast":
-            self._trace.indices_as_data.append(lhs)
+            self.trace.indices_as_data.append(lhs)
             built: Var = lhs.build(op.result.type.width)
             return built
         if op.name == "arith.andi":
@@ -155,7 +155,7 @@ class Evaluator:
 
     def _choose(self, op: Operation, scalars: _Scalars, loops: Sequence[Index]) -> Var:
         negatives: tuple[Index, ...] = scalars[op.operands[0]].negatives
-        self._trace.conditions += negatives
+        self.trace.conditions += negatives
         then, otherwise = graph.blocks(op)
         decided = [(negative, _negative_lanes(negative)) for negative in negatives]
         if any(lanes is not None and not any(lanes) for _, lanes in decided):

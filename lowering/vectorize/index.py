@@ -167,6 +167,9 @@ class Index:
             for numerator in self._numerators()
         )
 
+    def moves(self, symbol: "Index") -> bool:
+        return bool(self.coefficient(symbol)) or self.divides(symbol)
+
     def _numerators(self) -> Iterator["Index"]:
         return (atom.numerator for atom, _ in self.terms if isinstance(atom, Quotient))
 

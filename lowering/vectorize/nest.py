@@ -21,6 +21,7 @@ class Axis:
     Attributes:
         cuts: Tile numbers at which the loop is split, so that each piece has known conditions.
         share: The first tile and the end of those that this task visits, if not all.
+        span: The most tiles that a share has, if known.
     """
 
     dims: list[int]
@@ -28,6 +29,7 @@ class Axis:
     tile: int = 1
     cuts: set[int] = field(default_factory=set)
     share: tuple[Var, Var] | None = None
+    span: int | None = None
 
     @property
     def size(self) -> int:
@@ -36,6 +38,12 @@ class Axis:
     @property
     def tiles(self) -> int:
         return -(-self.size // self.tile)
+
+    def bounds(self, first: int, end: int) -> tuple[Bound, Bound]:
+        """The part of a run of tiles that this task visits."""
+        if self.share is None:
+            return first, end
+        return self.share[0].max(first), self.share[1].min(end)
 
     def pieces(self) -> list[tuple[int, int, int]]:
         """Runs of tiles with the same code: the first, the end, and the extent of each."""
@@ -57,18 +65,32 @@ class Tile:
     def lanes(self) -> int:
         return math.prod(self.extents)
 
-    def index(self, origin: Sequence[Index], lane_order: Sequence[Axis] = ()) -> list[Index]:
-        """The point of each lane. Lanes run row-major over `lane_order`, or else over the axes."""
-        index, inner = list(origin), self.lanes
-        for axis in lane_order or self.axes:
-            number = next(n for n, own in enumerate(self.axes) if own is axis)
+    def extended(self, axis: Axis, number: Index, extent: int) -> "Tile":
+        """This tile, at tile `number` of one more axis."""
+        return Tile((*self.axes, axis), (*self.starts, number * axis.tile), (*self.extents, extent))
+
+    def positions(self, lane_order: Sequence[Axis]) -> list[Index]:
+        """Where each lane is along each of these axes, over which lanes run row-major."""
+        positions, inner = [], self.lanes
+        for axis in lane_order:
+            number = next(n for n, own in enumerate(self.axes) if own.dims == axis.dims)
             extent = self.extents[number]
             inner //= extent
             offsets = Index(lanes=[lane // inner % extent for lane in range(self.lanes)])
-            point = delinearize(self.starts[number] + offsets, axis.shape)
-            for d, i in zip(axis.dims, point, strict=True):
+            positions.append(self.starts[number] + offsets)
+        return positions
+
+    def index(self, origin: Sequence[Index], lane_order: Sequence[Axis] = ()) -> list[Index]:
+        """The point of each lane. Lanes run row-major over `lane_order`, or else over the axes."""
+        index, order = list(origin), lane_order or self.axes
+        for axis, position in zip(order, self.positions(order), strict=True):
+            for d, i in zip(axis.dims, delinearize(position, axis.shape), strict=True):
                 index[d] += i
         return index
+
+
+def points(shape: Sequence[int]) -> list[tuple[int, ...]]:
+    return list(itertools.product(*map(range, shape)))
 
 
 def loop(
@@ -102,12 +124,7 @@ def sweep(
     for first, end, extent in axis.pieces():
 
         def body(i: Index, *values: Var, extent: int = extent) -> Carries:
-            tile = Tile(
-                (*outer.axes, axis), (*outer.starts, i * axis.tile), (*outer.extents, extent)
-            )
-            return sweep(axes[1:], visit, values, tile)
+            return sweep(axes[1:], visit, values, outer.extended(axis, i, extent))
 
-        start: Bound = first if axis.share is None else axis.share[0].max(first)
-        stop: Bound = end if axis.share is None else axis.share[1].min(end)
-        carries = loop(start, stop, (first, end), body, carries)
+        carries = loop(*axis.bounds(first, end), (first, end), body, carries)
     return list(carries)

@@ -1,0 +1,27 @@
+"""A block of rows: the part of each tensor that the stages of a row kernel work on at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hloom.lowering.vectorize.index import Index
+
+
+@dataclass(frozen=True)
+class Block:
+    """A range in each of the leading dimensions, not counting those of size 1."""
+
+    starts: Sequence[Index] = ()
+    sizes: Sequence[int] = ()
+
+    def box(
+        self, shape: Sequence[int], dims: Sequence[int] | None = None
+    ) -> tuple[list[Index], list[int]]:
+        """The corner and the shape of this block of `shape`, whose rows are among `dims`."""
+        corner, sizes = [Index()] * len(shape), list(shape)
+        rows = [d for d in (range(len(shape)) if dims is None else dims) if shape[d] != 1]
+        for d, start, size in zip(rows, self.starts, self.sizes, strict=False):
+            corner[d], sizes[d] = start, size
+        return corner, sizes
+
+
+WHOLE = Block()

@@ -1,0 +1,82 @@
+"""The contraction kind: dots and convolutions, on one register-tiled microkernel.
+
+Thin ones, which reuse too little to repay packing, are built as reductions.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from hloom.dialect import graph
+from hloom.dialect.bindings import Value
+from hloom.lowering.kernels import anchored, loop, reduction
+from hloom.lowering.kernels.block import WHOLE, Block
+from hloom.lowering.kernels.contraction.analysis import Analysis, Roles, strides
+from hloom.lowering.kernels.contraction.product import Product
+from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.vectorize.evaluator import operand_index
+from hloom.lowering.vectorize.index import Index, linearize
+
+# A copy smaller than this is not worth sharing out.
+_MIN_SHARED_COPY = 16 << 10
+
+
+def build_contraction(kernel: Kernel) -> None:
+    generic = kernel.fusion.anchor
+    corner, extents = WHOLE.box(anchored.loop_extents(generic))
+    if Roles.of(generic, extents).is_thin:
+        reduction.build_reduction(kernel)
+        return
+
+    def multiply(frame: Frame) -> None:
+        analysis = Analysis(frame, corner, extents)
+        if copied := analysis.copied_operand():
+            operand, order = copied
+            shared = kernel.allocate(operand.type.element_type, graph.shape(operand))
+
+            def place(frame: Frame) -> Buffer:
+                return replace(shared.buffer(frame), strides=strides(shared.shape, order))
+
+            def copy(frame: Frame) -> None:
+                share = partial(loop.evenly, frame, kernel.threads)
+                loop.materialize([operand], [place(frame)], frame.sources, share=share)
+
+            kernel.phase(kernel.tasks if graph.size(operand) >= _MIN_SHARED_COPY else 1, copy)
+            frame.sources[operand] = place(frame)
+        plan = analysis.plan(kernel.threads)
+        blocks = math.prod(plan.grid)
+        if frame.task is None:
+            nest.repeat(blocks, lambda number: Product(frame, plan, corner, number).build())
+            return
+        tasks = frame.tasks = min(blocks, 32 * kernel.threads)
+        first, end = (frame.task * blocks // tasks, (frame.task + 1) * blocks // tasks)
+        nest.loop(first, end, (0, blocks), lambda n: Product(frame, plan, corner, n).build())
+
+    kernel.phase(kernel.tasks, multiply)
+
+
+def build_stage(frame: Frame, block: Block) -> None:
+    generic = frame.fusion.anchor
+    corner, extents = block.box(anchored.loop_extents(generic), anchored.kept_loops(generic))
+    if Roles.of(generic, extents).is_thin:
+        reduction.build_stage(frame, block)
+        return
+    analysis = Analysis(frame, corner, extents)
+    if copied := analysis.copied_operand():
+        first = operand_index(generic, analysis.left, corner)
+        reach = operand_index(generic, analysis.left, [Index(size - 1) for size in extents])
+        _copy_box(frame, *copied, first, [last.constant + 1 for last in reach])
+    plan = analysis.plan(threads=1)
+    nest.repeat(math.prod(plan.grid), lambda number: Product(frame, plan, corner, number).build())
+
+
+def _copy_box(
+    frame: Frame, operand: Value, order: list[int], corner: list[Index], shape: list[int]
+) -> None:
+    layout = strides(shape, order)
+    copy = frame.allocate(operand.type.element_type, shape)
+    copy = replace(copy, strides=layout, origin=linearize(corner, layout))
+    loop.materialize([operand], [copy], frame.sources, corner, shape)
+    frame.sources[operand] = copy

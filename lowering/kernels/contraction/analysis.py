@@ -1,0 +1,154 @@
+"""Sorts the loops of a contraction into batch, rows, columns and depth."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hloom.dialect import graph, native
+from hloom.dialect.bindings import Operation, Value
+from hloom.lowering.kernels import anchored
+from hloom.lowering.kernels.contraction import plan
+from hloom.lowering.kernels.kernel import Frame
+from hloom.lowering.vectorize.buffer import Buffer, element_bytes
+from hloom.lowering.vectorize.evaluator import Evaluator, operand_index
+from hloom.lowering.vectorize.index import Index, row_major
+from hloom.lowering.vectorize.nest import Axis
+from hloom.lowering.vectorize.tiling import Probe
+
+# With no more rows, columns or depth than this, nothing is reused enough to repay packing.
+_THIN = 4
+# Steps this far apart use one element of each cache line, and few sets of the cache.
+_FAR_BYTES = 1024
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The loops, longer than one, that each operand has to itself, and those that both have."""
+
+    extents: Sequence[int]
+    free: tuple[list[int], list[int]]
+    batch: list[int]
+    depth: list[int]
+
+    @classmethod
+    def of(cls, generic: Operation, extents: Sequence[int]) -> "Roles":
+        kept = anchored.kept_loops(generic)
+        used = [{d for loops in _loops(generic, n) for d in loops} for n in range(2)]
+        long = [d for d in kept if extents[d] > 1]
+        left, right = ([d for d in long if d not in used[1 - n]] for n in range(2))
+        depth = [d for d, size in enumerate(extents) if size > 1 and d not in kept]
+        return cls(extents, (left, right), [d for d in long if d not in left + right], depth)
+
+    def size(self, loops: Sequence[int]) -> int:
+        return math.prod(self.extents[d] for d in loops)
+
+    @property
+    def is_thin(self) -> bool:
+        return min(map(self.size, (*self.free, self.depth))) <= _THIN
+
+
+def _loops(generic: Operation, operand: int) -> list[list[int]]:
+    """The loops that each dimension of an operand moves with."""
+    count = len(generic.attributes["iterator_types"])
+    steps = [
+        operand_index(generic, operand, [Index(int(d == loop)) for d in range(count)])
+        for loop in range(count)
+    ]
+    rank = graph.rank(generic.operands[operand])
+    return [[loop for loop in range(count) if steps[loop][d].constant] for d in range(rank)]
+
+
+class Analysis:
+    """How the operands and the results of a contraction lie in memory."""
+
+    def __init__(self, frame: Frame, corner: Sequence[Index], extents: Sequence[int]) -> None:
+        self._frame = frame
+        self._corner = corner
+        self._generic = frame.fusion.anchor
+        self._element = self._generic.results[0].type.element_type
+        self.roles = Roles.of(self._generic, extents)
+        self._probes = [self._probe([n]) for n in range(2)]
+        self.left = min(range(2), key=self._cost)
+
+    def _probe(self, operands: Sequence[int], with_results: bool = False) -> Probe:
+        def run(evaluator: Evaluator, point: list[Index]) -> list[tuple[Buffer, Index]]:
+            loops = [start + i for start, i in zip(self._corner, point, strict=True)]
+            for operand in operands:
+                evaluator.read_operand(self._generic, operand, loops)
+            if not with_results:
+                return []
+            zero = native.const(0, self._element)
+            return anchored.store_results(self._frame, loops, [zero], evaluator.trace)
+
+        return Probe.run(self.roles.extents, self._frame.sources, self._frame.target, run)
+
+    def _stride(self, operand: int, loop: int) -> int:
+        probe = self._probes[operand]
+        return max((abs(o.coefficient(probe.point[loop])) for _, o in probe.trace.loads), default=0)
+
+    def _columns(self, right: int) -> list[Axis]:
+        """Lanes run along the last of these. The others start products of their own."""
+        return self._probe([right], with_results=True).axes(self.roles.free[right])
+
+    def _cost(self, left: int) -> float:
+        """Cycles for one product, with operand `left` giving the rows."""
+        roles, right, target = self.roles, 1 - left, self._frame.target
+        rows, all_columns, depth = map(
+            roles.size, (roles.free[left], roles.free[right], roles.depth)
+        )
+        axis = self._columns(right)[-1]
+        tile = plan.register_tile(rows, axis.size, element_bytes(self._element), target)
+        is_contiguous = self._stride(right, axis.dims[-1]) == 1
+        is_innermost = axis.dims[-1] == max(*roles.batch, *roles.free[0], *roles.free[1])
+        packing = (0.3 if is_contiguous else 0.7) + bool(self._probes[right].trace.conditions)
+        copied = graph.size(self._generic.operands[left]) / roles.size(roles.batch)
+        return (
+            tile.cover(rows, axis.size) * (all_columns // axis.size) * depth
+            + packing * all_columns * depth * -(-rows // 512)
+            + (0 if self._is_addressable(left) else 0.7 * copied)
+            + (0 if is_innermost else 2.0 * rows * all_columns)
+        )
+
+    def _is_addressable(self, operand: int) -> bool:
+        """Whether the microkernel can take the elements straight from memory."""
+        probe, roles = self._probes[operand], self.roles
+        trace = probe.trace
+        moving = [(b, offset) for b, offset in trace.loads if any(map(offset.moves, probe.point))]
+        if trace.conditions or len(moving) != 1 or moving[0][0].element != self._element:
+            return False
+        # Any other loads, and all arithmetic, must be for the start of a dynamic slice.
+        if any(name.endswith("f") or name.startswith("math") for name in trace.ops):
+            return False
+        if any(moving[0][1].divides(probe.point[d]) for d in roles.depth):
+            return False
+        step = min(self._stride(operand, d) for d in roles.depth) * element_bytes(self._element)
+        return step < _FAR_BYTES or roles.size(roles.depth) <= 8
+
+    def copied_operand(self) -> tuple[Value, list[int]] | None:
+        """The left operand, if it must be copied, and the copy's dimensions from the outermost."""
+        if self._is_addressable(self.left):
+            return None
+        loops = _loops(self._generic, self.left)
+        long = [[d for d in dim if self.roles.extents[d] > 1] for dim in loops]
+        depth = [sum(d in self.roles.depth for d in dim) / max(1, len(dim)) for dim in long]
+        return self._generic.operands[self.left], sorted(range(len(loops)), key=depth.__getitem__)
+
+    def plan(self, threads: int) -> plan.Plan:
+        """Call this once the left operand's source is final."""
+        roles, right = self.roles, 1 - self.left
+        *others, columns = self._columns(right)
+        outer = [*(Axis([d], [roles.extents[d]]) for d in roles.batch), *others]
+        rows = Axis(roles.free[self.left], [roles.extents[d] for d in roles.free[self.left]])
+        # Packing transposes best along the depth that is contiguous; else follow the rows' layout.
+        self._probes[self.left] = self._probe([self.left])
+        guide = self.left if self._stride(right, columns.dims[-1]) == 1 else right
+        order = sorted(roles.depth, key=lambda d: -self._stride(guide, d))
+        depth = self._probe([right] if guide == right else [0, 1]).axes(order)
+        size, target = element_bytes(self._element), self._frame.target
+        return plan.block(self.left, outer, rows, columns, depth, size, target, threads)
+
+
+def strides(shape: Sequence[int], order: Sequence[int]) -> list[int]:
+    """Strides for a dense layout whose dimensions run in `order`, from the outermost."""
+    permuted = row_major([shape[d] for d in order])
+    return [permuted[order.index(d)] for d in range(len(shape))]

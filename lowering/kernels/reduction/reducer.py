@@ -1,0 +1,189 @@
+"""How a reduction folds vectors of elements into a state, and what the state amounts to."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hloom.dialect import dtypes, graph, native
+from hloom.dialect.bindings import Operation
+from hloom.dialect.dtypes import DType
+from hloom.dialect.native import Var
+from hloom.lowering import formulas
+from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
+from hloom.lowering.vectorize.evaluator import Evaluator
+from hloom.lowering.vectorize.index import Index
+from hloom.transforms import reducers
+
+Values = Sequence[Var]
+
+
+class Reducer:
+    """A reducer of which nothing is known. It sees its init value, then each element in order.
+
+    Attributes:
+        commutes: Whether lanes and threads may each fold a part, starting from `neutral`.
+        rounds: Whether error grows with the length of a chain of steps.
+    """
+
+    commutes = False
+    rounds = False
+
+    def __init__(self, generic: Operation, evaluator: Callable[[], Evaluator]) -> None:
+        self._generic = generic
+        self._evaluator = evaluator
+        self.count = len(generic.results)
+
+    def _inits(self) -> list[Var]:
+        tensors = list(self._generic.operands)[-self.count :]
+        return [self._evaluator().read(x, [Index()] * graph.rank(x)) for x in tensors]
+
+    def _body(self, totals: Values, elements: Values) -> list[Var]:
+        block = graph.body(self._generic)
+        unused = [native.const(0, x.type) for x in block.arguments[self.count : -self.count]]
+        results = self._evaluator().call(block, [*elements, *unused, *totals])
+        lanes = next((x.lanes for x in (*totals, *elements) if x.lanes), None)
+        return [native.splat(x, lanes) for x in results]
+
+    def neutral(self) -> list[Var]:
+        """Elements that change nothing."""
+        return self._inits()
+
+    def start(self) -> list[Var]:
+        return self.neutral()
+
+    def step(self, state: Values, elements: Values) -> list[Var]:
+        return self._body(state, elements)
+
+    def merge(self, first: Values, second: Values) -> list[Var]:
+        return self._body(first, second)
+
+    def total(self, state: Values) -> list[Var]:
+        return list(state)
+
+    def finish(self, totals: Values) -> list[Var]:
+        """The results, given the fold of all elements."""
+        return list(totals)
+
+    def of_totals(self) -> "Reducer":
+        """The reducer whose elements are totals of this one."""
+        return self
+
+
+class Monoids(Reducer):
+    """Each result has an identity, so the init value is used once, whatever it is."""
+
+    commutes = True
+
+    def __init__(self, generic: Operation, evaluator: Callable[[], Evaluator]) -> None:
+        super().__init__(generic, evaluator)
+        pairs = [name.value.split(":") for name in generic.attributes[REDUCER]]
+        self._monoids = [(monoid, dtypes.DTYPES[dtype]) for monoid, dtype in pairs]
+        self.rounds = any(monoid == "add" and t.is_float for monoid, t in self._monoids)
+
+    def neutral(self) -> list[Var]:
+        return [formulas.scalar_constant(reducers.identity(*m), m[1]) for m in self._monoids]
+
+    def finish(self, totals: Values) -> list[Var]:
+        return self._body(self._inits(), totals)
+
+
+class FloatExtremum(Monoids):
+    """A float maximum or minimum in three integer instructions a step, NaN and -0 included.
+
+    Among floats that are not negative, the greatest has the greatest bits as a signed integer.
+    Among negative ones it has the least, and adding the mantissa mask wraps just the negative NaNs
+    around to below all else. A minimum is a maximum with the signs flipped.
+    """
+
+    @property
+    def _dtype(self) -> DType:
+        return self._monoids[0][1]
+
+    @property
+    def _mantissa(self) -> int:
+        infinity = np.array(np.inf, self._dtype.numpy).view(f"u{self._dtype.bytes}")
+        return (1 << (self._dtype.bits - 1)) - 1 - int(infinity)
+
+    def _flip(self, bits: Var) -> Var:
+        return bits if self._monoids[0][0] == "maximum" else bits ^ (1 << (bits.bits - 1))
+
+    def _lift(self, elements: Values) -> list[Var]:
+        bits = self._flip(elements[0].to_bits())
+        return [bits, bits + self._mantissa]
+
+    def start(self) -> list[Var]:
+        return self._lift(self.neutral())
+
+    def step(self, state: Values, elements: Values) -> list[Var]:
+        return self.merge(state, self._lift(elements))
+
+    def merge(self, first: Values, second: Values) -> list[Var]:
+        return [first[0].max(second[0]), first[1].apply("arith.minui", second[1])]
+
+    def total(self, state: Values) -> list[Var]:
+        greatest, least = state
+        is_negative = (greatest < 0) | least.ult(self._mantissa)
+        bits = native.select(is_negative, least - self._mantissa, greatest)
+        return [self._flip(bits).bitcast(formulas.scalar_type(self._dtype))]
+
+
+class Selection(Reducer):
+    """Argmax and its kin. The init value does no harm however often it is seen."""
+
+    commutes = True
+
+    def merge(self, first: Values, second: Values) -> list[Var]:
+        # Of two NaNs the reducer keeps the one that comes first, so that must be the lower index.
+        is_ordered = first[1].ule(second[1])
+        pairs = list(zip(first, second, strict=True))
+        return self._body(
+            [native.select(is_ordered, a, b) for a, b in pairs],
+            [native.select(is_ordered, b, a) for a, b in pairs],
+        )
+
+
+class SumOfProducts(Reducer):
+    """A contraction. With one element instead of two, it is a plain sum."""
+
+    commutes = True
+
+    def __init__(
+        self, generic: Operation, evaluator: Callable[[], Evaluator], has_fma: bool, count: int = 2
+    ) -> None:
+        super().__init__(generic, evaluator)
+        self._has_fma = has_fma
+        self._element = generic.results[0].type.element_type
+        self.count = count
+        self.rounds = self._element in (native.f32(), native.f64())
+
+    def neutral(self) -> list[Var]:
+        return self.start() * self.count
+
+    def start(self) -> list[Var]:
+        return [native.const(0, self._element)]
+
+    def step(self, state: Values, elements: Values) -> list[Var]:
+        if self.count == 1:
+            return self.merge(state, elements)
+        return [multiply_add(elements[0], elements[1], state[0], self._has_fma)]
+
+    def merge(self, first: Values, second: Values) -> list[Var]:
+        return [first[0] + second[0]]
+
+    def of_totals(self) -> Reducer:
+        return SumOfProducts(self._generic, self._evaluator, self._has_fma, 1)
+
+
+def multiply_add(a: Var, b: Var, total: Var, has_fma: bool) -> Var:
+    return native.fma(a, b, total) if has_fma and total.is_float else total + a * b
+
+
+def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator]) -> Reducer:
+    if REDUCER not in generic.attributes:
+        return Reducer(generic, evaluator)
+    first, *others = (name.value for name in generic.attributes[REDUCER])
+    if first == SELECTION:
+        return Selection(generic, evaluator)
+    monoid, dtype = first.split(":")
+    is_extremum = monoid in ("maximum", "minimum") and dtypes.DTYPES[dtype].is_float
+    return (FloatExtremum if is_extremum and not others else Monoids)(generic, evaluator)
