@@ -97,7 +97,7 @@ def _convolution(op: Operation, tensors: Tensors) -> list[Value]:
         left[d] += group * (graph.shape(lhs)[d] // groups)
         right[dims.kernel_output_feature_dimension] += group * shape[feature + 1]
 
-    flags = op.attributes["window_reversal"] if "window_reversal" in op.attributes else ()
+    flags = op.attributes.get("window_reversal", ())
     reversed_ = [d for d, flag in zip(dims.kernel_spatial_dimensions, flags, strict=False) if flag]
     inputs = [
         (movement.pad(lhs, _zeros(op, ()), edges, dilations), left),

@@ -133,7 +133,7 @@ def block(
         # A thread that falls behind can hand over only whole blocks.
         return (-(-count // threads) + (0.1 if threads > 1 else 0)) * each
 
-    choices = []
+    choices: list[tuple[int, int]] = []
     for wide in _even_blocks(column_tiles, widest, threads):
         area = 3 * budget // 2 // (wide * tile.columns * tile.rows)
         tallest = max(1, area) if is_deep else row_tiles

@@ -8,7 +8,7 @@ from hloom.dialect import graph
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import anchored, loop
 from hloom.lowering.kernels.block import WHOLE, Block
-from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.kernels.kernel import Frame, Kernel, Shared
 from hloom.lowering.kernels.reduction import reducer as reducers
 from hloom.lowering.kernels.reduction.fold import Fold, Problem
 from hloom.lowering.kernels.reduction.reducer import Values
@@ -35,7 +35,8 @@ def build_stage(frame: Frame, block: Block) -> None:
 
 
 def build_reduction(kernel: Kernel) -> None:
-    chunks, partials = 1, []
+    chunks = 1
+    partials: list[Shared] = []
 
     def first_phase(frame: Frame) -> None:
         nonlocal chunks
