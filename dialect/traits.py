@@ -1,7 +1,7 @@
 """Classes of StableHLO ops that several passes agree on."""
 
-from hloom.dialect import graph, views
-from hloom.dialect.bindings import Operation
+from hloom.dialect import dtypes, graph, views
+from hloom.dialect.bindings import Operation, ir
 
 
 def _names(text: str) -> frozenset[str]:
@@ -20,6 +20,8 @@ ELEMENTWISE = TRANSCENDENTAL | _names("""
 
 # Composites that the lowering has a scalar formula for. Their decomposition is the reference.
 ELEMENTWISE_COMPOSITES = frozenset({"hloom.erf"})
+
+TOP_K = "hloom.top_k"
 
 DATA_MOVEMENT = _names("""
     broadcast_in_dim concatenate dynamic_slice dynamic_update_slice gather pad reshape reverse
@@ -42,6 +44,25 @@ def is_elementwise(op: Operation) -> bool:
     if op.name == "stablehlo.bitcast_convert":
         return graph.rank(op.operands[0]) == graph.rank(op.result)
     return op.name in ELEMENTWISE or views.composite_name(op) in ELEMENTWISE_COMPOSITES
+
+
+def is_top_k(op: Operation) -> bool:
+    """Whether `op` is top-k by name, and has the static types of one. Anyone can write the name."""
+    if (views.composite_name(op) or op.name) not in ("chlo.top_k", TOP_K):
+        return False
+    types = [value.type for value in (*op.operands, *op.results)]
+    if (len(op.operands), len(op.results)) != (1, 2) or not all(
+        isinstance(type_, ir.RankedTensorType) and type_.has_static_shape and type_.rank
+        for type_ in types
+    ):
+        return False
+    x, values, indices = types
+    return bool(
+        values.shape == indices.shape == [*x.shape[:-1], min(x.shape[-1], values.shape[-1])]
+        and values.element_type == x.element_type
+        and not isinstance(x.element_type, ir.ComplexType)
+        and indices.element_type == dtypes.I32.mlir
+    )
 
 
 def is_commutative(op: Operation) -> bool:

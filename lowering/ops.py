@@ -14,6 +14,9 @@ COPY = "hloom.copy"
 SCATTER = "hloom.scatter"
 # (inputs...) {dimension}, with a scalar comparator.
 SORT = "hloom.sort"
+# (inputs...) {dimension, shared_keys}. The first region maps elements to signed keys; a second
+# may map the key back. Results that are shorter than the inputs hold the first elements.
+SORT_BY_KEYS = "hloom.sort_by_keys"
 # Ends the region of a kernel kind that has no linalg form.
 YIELD = "hloom.yield"
 

@@ -79,7 +79,7 @@ def _float_sign(x: Var) -> Var:
     return select(abs(x) > 0, x.like(1).copysign(x), x)
 
 
-def _total_order_key(x: Var, dtype: DType) -> Var:
+def total_order_key(x: Var, dtype: DType) -> Var:
     """A signed integer that sorts as the float does, from -NaN through -0 and +0 to +NaN."""
     bits = x.to_bits()
     if dtype is E8M0:
@@ -109,7 +109,7 @@ _UNSIGNED: dict[str, Builder] = _ORDERED | {
 
 def _compare(op: Operation, operands: Sequence[Var]) -> Var:
     dtype = _operand_dtype(op)
-    key = _total_order_key if dtype.is_float and views.is_total_order(op) else widen
+    key = total_order_key if dtype.is_float and views.is_total_order(op) else widen
     predicates = _ORDERED if dtype.is_float or dtype.is_signed else _UNSIGNED
     return predicates[views.comparison_direction(op)](*(key(x, dtype) for x in operands))
 

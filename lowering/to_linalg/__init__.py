@@ -1,7 +1,8 @@
 """StableHLO to linalg on tensors. Each op of a fusion becomes one `linalg.generic`."""
 
-from hloom.dialect import graph
+from hloom.dialect import graph, views
 from hloom.dialect.bindings import Module, Operation, Value, ir
+from hloom.dialect.errors import unsupported
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.to_linalg import (
     contractions,
@@ -34,13 +35,16 @@ def to_linalg(module: Module, options: Options) -> None:
 def _lower_fusion(function: Operation, options: Options) -> None:
     block = graph.body(function)
     *ops, terminator = graph.operations(block)
+    if any(op.name.startswith(("linalg.", "tensor.")) for op in ops):
+        raise unsupported(function, "is in linalg form already")
     tensors = Tensors(options.target)
     with ir.InsertionPoint(terminator), function.location:
         for argument in block.arguments:
             tensors[argument] = cast(argument, held_type(argument))
         for op in ops:
+            lower = RULES.get(views.composite_name(op) or op.name, elementwise.lower)
             with op.location:
-                results: list[Value] = RULES.get(op.name, elementwise.lower)(op, tensors)
+                results: list[Value] = lower(op, tensors)
             tensors.update(zip(op.results, results, strict=True))
         for position, root in enumerate(terminator.operands):
             terminator.operands[position] = cast(tensors[root], root.type)

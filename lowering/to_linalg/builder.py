@@ -31,10 +31,10 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(*names: str) -> Callable[[Rule], Rule]:
-    """Register how the StableHLO ops `names` lower. Elementwise ops need only a formula."""
+    """Register how the ops or composites `names` lower. Elementwise ops need only a formula."""
 
     def register(lower: Rule) -> Rule:
-        RULES.update({f"stablehlo.{name}": lower for name in names})
+        RULES.update({name if "." in name else f"stablehlo.{name}": lower for name in names})
         return lower
 
     return register

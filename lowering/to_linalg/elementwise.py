@@ -44,8 +44,13 @@ def _contracted_operand(op: Operation) -> int | None:
     return None
 
 
-def scalar_region(block: Block, arguments: Sequence[Var], tensors: Tensors) -> list[Var]:
-    """A reducer, comparator or update function, all of whose ops are on scalars."""
+def scalar_region(
+    block: Block, arguments: Sequence[Var], tensors: Tensors, wanted: Sequence[Value] = ()
+) -> list[Var]:
+    """A reducer, comparator or update function, all of whose ops are on scalars.
+
+    Returns what it yields, or else the `wanted` values.
+    """
     scalars = dict(zip(block.arguments, arguments, strict=True))
 
     def scalar(value: Value) -> Var:
@@ -56,7 +61,7 @@ def scalar_region(block: Block, arguments: Sequence[Var], tensors: Tensors) -> l
             scalars[op.result] = _splat_element(op)
         else:
             scalars[op.result] = formulas.formula(op, [scalar(x) for x in op.operands])
-    return [scalar(value) for value in graph.yielded(block)]
+    return [scalar(value) for value in wanted or graph.yielded(block)]
 
 
 def _splat_element(op: Operation) -> Var:

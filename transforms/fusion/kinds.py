@@ -27,6 +27,7 @@ class Kind(StrEnum):
 
 
 _ANCHORS = {
+    traits.TOP_K: Kind.SORT,
     "stablehlo.convolution": Kind.CONTRACTION,
     "stablehlo.dot_general": Kind.CONTRACTION,
     "stablehlo.dynamic_update_slice": Kind.UPDATE,

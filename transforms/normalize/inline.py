@@ -42,7 +42,7 @@ def _callee(op: Operation) -> str:
 
 
 def _is_kept(op: Operation) -> bool:
-    return views.composite_name(op) in traits.ELEMENTWISE_COMPOSITES
+    return views.composite_name(op) in traits.ELEMENTWISE_COMPOSITES or traits.is_top_k(op)
 
 
 def _reachable_calls(

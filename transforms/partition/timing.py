@@ -45,6 +45,6 @@ def _instructions(op: Operation, elements: int) -> float:
     if kind is Kind.CONTRACTION:
         return graph.size(op.result) * cost.contraction_depth(op)
     if kind is Kind.SORT:
-        length = graph.shape(op.results[0])[graph.integer(op, "dimension")]
+        length = graph.shape(op.results[0])[views.sort_dimension(op)]
         return elements * math.log2(length + 1) * 16
     return elements * (1 + sum(len(block.operations) for block in graph.blocks(op)))

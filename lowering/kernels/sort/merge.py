@@ -5,13 +5,12 @@ answers, the result is a permutation, and the same one on any number of threads.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from hloom.dialect import graph, native
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.kernels.sort.rows import Rows, along, part
+from hloom.lowering.kernels.sort.rows import Rows, along, part, row_of
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -22,7 +21,7 @@ _LANES = 8
 
 def build(kernel: Kernel) -> None:
     sort = _MergeSort(kernel)
-    if sort.rows.are_shared_by(kernel.tasks):
+    if sort.rows.are_shared_by(kernel.threads, sort.rows.count):
         sort.share_each_row()
     else:
         kernel.phase(sort.tasks, sort.whole_rows)
@@ -72,7 +71,7 @@ class _MergeSort:
             pieces = -(-rows.length // size)
             task = native.const(0, native.i64()) if frame.task is None else frame.task
             number, start = Index.of(task // pieces, 0, rows.count - 1), task % pieces * size
-            columns = [_row_of(column.buffer(frame), number) for column in shared]
+            columns = [row_of(column.buffer(frame), number) for column in shared]
             vectors = start // _LANES, (start + size) // _LANES
             if not levels:
                 self._store(frame, columns, rows.numbered(number), vectors)
@@ -162,10 +161,6 @@ class _MergeSort:
         for column, n in enumerate(self._compared):
             arguments[2 * n : 2 * n + 2] = lhs[column], rhs[column]
         return Evaluator(frame.sources).call(self._comparator, arguments)[0]
-
-
-def _row_of(buffer: Buffer, number: Index) -> Buffer:
-    return replace(buffer, pointer=buffer.address(number * buffer.strides[0]))
 
 
 def _pick(condition: Var, on_true: Var, on_false: Var) -> Var:
