@@ -10,6 +10,10 @@ from hloom.transforms.fusion.kinds import Kind
 
 # Complex numbers are stored as pairs, so these move data although they are elementwise.
 _INTERLEAVING = ("stablehlo.complex", "stablehlo.imag", "stablehlo.real")
+# The vectoriser nests this much deeper for a choice between two reads than for a plain op.
+_BRANCH_DEPTH = 3
+# Reshaping a permuted index multiplies the size of its expression, so a kernel takes only a few.
+_REGROUPING_DEPTH = 24
 
 
 @dataclass(eq=False)
@@ -39,7 +43,7 @@ class Read(NamedTuple):
         path: Equal for reads of one kernel that go through the same data movement.
         count: About how many elements are read, repeats included.
         is_identity: Whether root element n reads element n, in row-major order, and no other.
-        depth: How many ops lie between the root and the value.
+        depth: How many ops lie between the root and the value, weighted as in `_depth`.
         is_contracted: Whether the value is, or is moved into, an operand of a contraction.
     """
 
@@ -71,9 +75,21 @@ def operand_read(read: Read, op: Operation, index: int, is_anchor: bool, path: i
         read.path if is_pointwise else path,
         read.count_ * _reads_per_element(op, index, is_anchor),
         read.is_identity and (is_pointwise or op.name == "stablehlo.reshape"),
-        read.depth + 1,
+        read.depth + _depth(op, read),
         read.is_contracted or (is_anchor and read.group.kind is Kind.CONTRACTION),
     )
+
+
+def _depth(op: Operation, read: Read) -> int:
+    """How much of a kernel's depth `op` takes, an elementwise op taking 1."""
+    if op.name == "stablehlo.concatenate":
+        return 1 + _BRANCH_DEPTH * (len(op.operands) - 1).bit_length()
+    if op.name in ("stablehlo.pad", "stablehlo.dynamic_update_slice"):
+        return 1 + _BRANCH_DEPTH
+    if op.name == "stablehlo.reshape" and not read.is_identity:
+        old, new = ([n for n in graph.shape(x) if n != 1] for x in (op.operands[0], op.result))
+        return 1 if old == new else _REGROUPING_DEPTH
+    return 1
 
 
 def _reads_per_element(op: Operation, index: int, is_anchor: bool) -> float:
