@@ -1,9 +1,18 @@
 """The buffer plan: every value gets a place, and programs come to work on pointers."""
 
 from hloom.dialect import abi, graph
-from hloom.dialect.bindings import Module
+from hloom.dialect.bindings import Module, Operation
+from hloom.dialect.errors import unsupported
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.buffers.entry import EntryBuilder
+
+_PROGRAM_OPS = frozenset(
+    {
+        *("func.func", "func.return", "stablehlo.constant", "stablehlo.reshape"),
+        *("scf.condition", "scf.index_switch", "scf.while", "scf.yield"),
+        *("arith.index_castui", "tensor.extract"),
+    }
+)
 
 
 @module_pass("hloom-plan-buffers")
@@ -12,6 +21,17 @@ def plan_buffers(module: Module, options: Options) -> None:
     kernels = {graph.symbol(f): f for f in graph.functions(module) if graph.is_fusion(f)}
     arena_bytes = 0
     for function in graph.programs(module):
+        _require_lowered(function, kernels)
         arena_bytes = max(arena_bytes, EntryBuilder(module, function, kernels).build())
         function.erase()
     module.operation.attributes[abi.ARENA_BYTES] = graph.i64_attribute(arena_bytes)
+
+
+def _require_lowered(function: Operation, kernels: dict[str, Operation]) -> None:
+    for op in graph.walk(function):
+        if op.name == "func.call":
+            is_lowered = op.attributes["callee"].value in kernels
+        else:
+            is_lowered = op.name in _PROGRAM_OPS
+        if not is_lowered:
+            raise unsupported(op, "has no buffer plan: run hloom-outline and hloom-to-linalg first")
