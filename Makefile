@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test test-slow bench lint clean
+.PHONY: demo test test-slow bench ablations lint clean
 
 demo: $(VENV)/.hloom
 	"$(BIN)/python" examples/gelu.py
@@ -18,6 +18,9 @@ test-slow: $(VENV)/.hloom-dev
 # For some of the workloads: make bench ARGS="-k seed/"
 bench: $(VENV)/.hloom-dev
 	"$(BIN)/python" benchmarks/run.py $(ARGS)
+
+ablations: $(VENV)/.hloom-dev
+	"$(BIN)/python" benchmarks/ablations.py $(ARGS)
 
 # mypy and import-linter need the five folders laid out as the one package that they install as.
 lint: $(VENV)/.hloom-dev
