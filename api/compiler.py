@@ -1,11 +1,14 @@
 """From a user's module to an executable."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
 
 from hloom import entry as entries
 from hloom import pipeline
 from hloom.dialect import abi
+from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
@@ -14,6 +17,11 @@ from hloom.executable import Executable
 from hloom.options import checked_options
 from hloom.runtime import Program, default_threads
 from hloom.source import Source, SourceLike
+from hloom.specialization import DynamicProgram, Specialization
+from hloom.transforms.normalize import inline_and_flatten
+from hloom.transforms.normalize.shapes import check_dynamic
+
+_Built = TypeVar("_Built")
 
 
 def compile(
@@ -46,10 +54,15 @@ def compile(
     return Executable(build(Source.of(source), entry, options))
 
 
-def build(source: Source, entry: str, options: Options) -> Program:
+def build(source: Source, entry: str, options: Options) -> Program | DynamicProgram:
     """Run the pipeline in a context of its own, and load the result."""
+    return _located(source, partial(_build, entry=entry, options=options))
+
+
+def _located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
+    """Make an attempt whose error, if it fails, names a line of the module."""
     try:
-        return _build(source, entry, options)
+        return attempt(source)
     except CompileError as error:
         bare = source.without_locations()
         if bare == source:
@@ -57,7 +70,7 @@ def build(source: Source, entry: str, options: Options) -> Program:
         origin = re.match(r"(.*?:\d+:\d+): ", str(error))
         # An op keeps only its `loc(...)`, which need not name a line of the module, or any line.
         try:
-            _build(bare, entry, options)
+            attempt(bare)
         except CompileError as located:
             elsewhere = origin and not str(located).startswith(origin[0])
             error.args = (
@@ -66,15 +79,39 @@ def build(source: Source, entry: str, options: Options) -> Program:
         raise
 
 
-def _build(source: Source, entry: str, options: Options) -> Program:
-    normalize, *later = pipeline.enabled(options)
+def _build(source: Source, entry: str, options: Options) -> Program | DynamicProgram:
     with new_context(), source.reporting():
         module = source.parse()
         function = entries.select(module, entry)
-        normalize.run(module, options)
-        signature = entries.signature(function)
-        entries.rename_to_main(module, function)
-        for step in later:
-            step.run(module, options)
-        symbol = abi.ENTRY_PREFIX + entries.MAIN
-        return Program(module, symbol, signature, options.threads)
+        if not entries.is_dynamic(function):
+            return _lower(module, function, options)
+        signature, bounds = entries.signature(function), entries.bounds(function)
+        by_value = entries.global_constants(function)
+        inline_and_flatten(module)
+        check_dynamic(module, skip_branches=bool(by_value))
+
+    def build_for(specialization: Specialization) -> Program:
+        return _located(source, partial(_specialize, entry, options, specialization))
+
+    return DynamicProgram(signature, bounds, by_value, build_for)
+
+
+def _specialize(
+    entry: str, options: Options, specialization: Specialization, source: Source
+) -> Program:
+    with new_context(), source.reporting():
+        module = source.parse()
+        function = entries.select(module, entry)
+        entries.specialize(module, function, specialization)
+        return _lower(module, function, options)
+
+
+def _lower(module: Module, function: Operation, options: Options) -> Program:
+    normalize, *later = pipeline.enabled(options)
+    normalize.run(module, options)
+    signature = entries.signature(function)
+    entries.rename_to_main(module, function)
+    for step in later:
+        step.run(module, options)
+    symbol = abi.ENTRY_PREFIX + entries.MAIN
+    return Program(module, symbol, signature, options.threads)

@@ -1,9 +1,13 @@
 """Choosing the function to compile, and reading its signature."""
 
-from hloom.dialect import dtypes, graph
-from hloom.dialect.bindings import Module, Operation, Type, ir
-from hloom.dialect.errors import CompileError
+from hloom.dialect import dtypes, graph, hlo
+from hloom.dialect.bindings import Module, Operation, Type, ir, stablehlo
+from hloom.dialect.errors import CompileError, unsupported
+from hloom.dialect.graph import Shape
 from hloom.runtime import Signature, TensorSpec
+from hloom.specialization import Specialization
+from hloom.transforms.normalize import inline_and_flatten
+from hloom.transforms.normalize.structure import leaf_types, tuple_leaves
 
 MAIN = "main"
 
@@ -35,9 +39,55 @@ def rename_to_main(module: Module, function: Operation) -> None:
 
 def signature(function: Operation) -> Signature:
     type_ = function.attributes["function_type"].value
-    arguments, results = (tuple(map(_spec, types)) for types in (type_.inputs, type_.results))
+    arguments, results = (
+        tuple(_spec(function, leaf) for leaf in leaf_types(types))
+        for types in (type_.inputs, type_.results)
+    )
     return Signature(graph.symbol(function), arguments, results)
 
 
-def _spec(type_: Type) -> TensorSpec:
+def is_dynamic(function: Operation) -> bool:
+    inputs = leaf_types(function.attributes["function_type"].value.inputs)
+    return any(map(graph.is_dynamic, inputs)) or bool(global_constants(function))
+
+
+def global_constants(function: Operation) -> list[int]:
+    """The arguments that JAX has marked as known at compile time, such as the platform index."""
+    if "arg_attrs" not in function.attributes:
+        return []
+    types = graph.body(function).arguments.types
+    return [
+        len(leaf_types(types[:i]))
+        for i, attributes in enumerate(function.attributes["arg_attrs"])
+        if "jax.global_constant" in attributes and str(types[i]) in ("tensor<i32>", "tensor<i64>")
+    ]
+
+
+def bounds(function: Operation) -> list[Shape | None]:
+    """The largest sizes that each argument may have, negative where there is no limit."""
+    encodings = (
+        getattr(t, "encoding", None) for t in tuple_leaves(graph.body(function).arguments.types)
+    )
+    return [
+        tuple(stablehlo.TypeExtensions(e).bounds)
+        if str(e).startswith("#stablehlo.bounds")
+        else None
+        for e in encodings
+    ]
+
+
+def specialize(module: Module, function: Operation, specialization: Specialization) -> None:
+    """Give the arguments static shapes, which normalisation carries through the function."""
+    inline_and_flatten(module)
+    block = graph.body(function)
+    for i, (argument, shape) in enumerate(zip(block.arguments, specialization.shapes, strict=True)):
+        argument.set_type(graph.dtype(argument).tensor(shape))
+        if i in specialization.values:
+            with ir.InsertionPoint.at_block_begin(block):
+                argument.replace_all_uses_with(hlo.full_like(argument, specialization.values[i]))
+
+
+def _spec(function: Operation, type_: Type) -> TensorSpec:
+    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.DTYPES:
+        raise unsupported(function, f"uses {type_}, which is not supported")
     return TensorSpec(tuple(type_.shape), dtypes.from_mlir(type_.element_type))

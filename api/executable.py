@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hloom.runtime import Program
+from hloom.specialization import DynamicProgram
 
 
 class Executable:
@@ -17,7 +18,7 @@ class Executable:
     __slots__ = ("__call__", "__weakref__", "_program")
     __call__: Callable[..., Any]
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program | DynamicProgram) -> None:
         self._program = program
         self.__call__ = program.call
 

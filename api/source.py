@@ -25,6 +25,11 @@ _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
 _LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
+_SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.MULTILINE)
+_SHARDY_HINT = re.compile(
+    rb"(?<== )sdy\.(?:sharding_constraint|reshard|propagation_barrier) (%[\w#.$-]+) "
+    rb".*?(?= : tensor<)"
+)
 # What MLIR calls a source that it parses from memory.
 _UNNAMED = "-:"
 
@@ -69,7 +74,7 @@ class Source:
             raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
         if _nesting(text) > MAX_NESTING:
             raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
-        return ir.Module.parse(text)
+        return ir.Module.parse(_without_shardy(text))
 
     def _deserialize(self) -> Module:
         messages: list[str] = []
@@ -116,6 +121,15 @@ class Source:
         if message.startswith(_UNNAMED):
             return f"{self.name}:{message.removeprefix(_UNNAMED)}"
         return re.sub("^unknown location", lambda _: self.name, message)
+
+
+def _without_shardy(text: bytes) -> bytes:
+    """Drop the hints of the `sdy` dialect, which the bindings cannot parse. No line moves."""
+    if b"sdy." not in text:
+        return text
+    return _SHARDY_HINT.sub(
+        rb"stablehlo.optimization_barrier \1", _SHARDY_DECLARATION.sub(b"", text)
+    )
 
 
 def _nesting(text: bytes) -> int:

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hloom.dialect import dtypes
+from hloom.dialect import dtypes, resources
 from hloom.dialect.bindings import Attribute, Operation, ir, libraries
+from hloom.dialect.errors import unsupported
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -25,6 +26,9 @@ _is_splat = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
 _is_dense = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
     ("mlirAttributeIsADenseElements", _capi)
 )
+_is_resource = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
+    ("mlirAttributeIsADenseResourceElements", _capi)
+)
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -33,9 +37,13 @@ _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
 )
 
 
-def _value_attribute(op: Operation) -> int:
+def _handle(op: Operation) -> int:
     capsule = op.operation._CAPIPtr
-    return int(_attribute(_capsule_pointer(capsule, _capsule_name(capsule)), b"value", 5))
+    return int(_capsule_pointer(capsule, _capsule_name(capsule)))
+
+
+def _value_attribute(op: Operation) -> int:
+    return int(_attribute(_handle(op), b"value", 5))
 
 
 def identity(op: Operation) -> int:
@@ -44,13 +52,18 @@ def identity(op: Operation) -> int:
 
 
 def is_dense(op: Operation) -> bool:
-    """Whether a constant op holds its elements inline, and not in a `dense_resource`."""
-    return bool(_is_dense(_value_attribute(op)))
+    """Whether a constant op lists its elements, inline or in a `dense_resource`."""
+    return bool(_is_dense(_value_attribute(op))) or is_resource(op)
+
+
+def is_resource(op: Operation) -> bool:
+    return bool(_is_resource(_value_attribute(op)))
 
 
 def is_splat(op: Operation) -> bool:
     """Whether every element of a constant op is the same."""
-    return is_dense(op) and bool(_is_splat(_value_attribute(op)))
+    attribute = _value_attribute(op)
+    return bool(_is_dense(attribute) and _is_splat(attribute))
 
 
 def read(op: Operation) -> Array:
@@ -60,13 +73,22 @@ def read(op: Operation) -> Array:
     if 0 in shape:
         return np.empty(shape, dtype)
     if not is_dense(op):
-        raise ValueError("a dense_resource constant cannot be read in place")
-    attribute = _value_attribute(op)
-    stored = () if _is_splat(attribute) else shape
+        raise unsupported(op, "is supported only with a dense<...> or dense_resource<...> value")
+    stored = () if is_splat(op) else shape
     size = int(np.prod(stored, dtype=np.int64)) * dtype.itemsize
-    memory: Any = (ctypes.c_char * size).from_address(_raw_data(attribute))
+    address = _blob(op, size) if is_resource(op) else _raw_data(_value_attribute(op))
+    memory: Any = (ctypes.c_char * size).from_address(address)
     memory.context = op.context
     return np.broadcast_to(np.frombuffer(memory, dtype).reshape(stored), shape)
+
+
+def _blob(op: Operation, size: int) -> int:
+    blob = resources.find_blob(_capi, _handle(op))
+    if blob is None:
+        raise unsupported(op, "names a dense_resource whose data is not in the module")
+    if blob[1] != size:
+        raise unsupported(op, f"needs {size} bytes, but its dense_resource has {blob[1]}")
+    return blob[0]
 
 
 def read_splat(op: Operation) -> Array | None:

@@ -32,7 +32,7 @@ def elements(value: Value) -> Array | None:
     array = constants.read(source)
     for op in steps:
         if op.name == "stablehlo.broadcast_in_dim":
-            array = _broadcast(array, op)
+            array = broadcast(array, op)
         elif op.name == "stablehlo.reshape":
             array = array.reshape(graph.shape(op.result))
         elif (converted := convert(array, graph.dtype(op.result))) is not None:
@@ -71,7 +71,8 @@ def _trace(value: Value) -> tuple[Operation | None, list[Operation]]:
     return op, steps[::-1]
 
 
-def _broadcast(array: Array, op: Operation) -> Array:
+def broadcast(array: Array, op: Operation) -> Array:
+    """What the `broadcast_in_dim` op makes of `array`."""
     dimensions, shape = graph.integers(op, "broadcast_dimensions"), graph.shape(op.result)
     ordered = array.transpose(sorted(range(array.ndim), key=dimensions.__getitem__))
     added = tuple(d for d in range(len(shape)) if d not in dimensions)

@@ -31,6 +31,16 @@ def size_in_bytes(value: Value) -> int:
     return size(value) * dtype(value).bytes
 
 
+def is_dynamic(type_: Type) -> bool:
+    return isinstance(type_, ir.RankedTensorType) and not type_.has_static_shape
+
+
+def admits(declared: Sequence[int], actual: Sequence[int]) -> bool:
+    """Whether a shape fits a declared one, in which a negative size stands for any."""
+    pairs = zip(declared, actual, strict=False)
+    return len(declared) == len(actual) and all(size < 0 or size == other for size, other in pairs)
+
+
 def producer(value: Value, *names: str) -> Operation | None:
     """The op that defines `value`; None for a block argument, or an op not among `names`."""
     owner = value.owner
@@ -85,6 +95,14 @@ def walk(op: Operation) -> list[Operation]:
 
     op.walk(visit)
     return found
+
+
+def types(op: Operation) -> set[Type]:
+    """The types of all values that `op` and the ops inside it define."""
+    inside = walk(op)
+    found = {type_ for inner in inside for type_ in inner.results.types}
+    nested = (block for inner in inside if len(inner.regions) for block in blocks(inner))
+    return found.union(*(block.arguments.types for block in nested))
 
 
 def captures(op: Operation) -> list[Value]:
@@ -162,6 +180,17 @@ def new_function(
     for key, value in attributes.items():
         function.attributes[key] = value
     return function.operation
+
+
+def update_function_type(function: Operation) -> None:
+    """Have a function declare the types that its body takes and returns."""
+    block = body(function)
+    type_ = ir.FunctionType.get(block.arguments.types, [value.type for value in yielded(block)])
+    function.attributes["function_type"] = ir.TypeAttr.get(type_)
+
+
+def attributes(op: Operation) -> dict[str, Attribute]:
+    return {name: op.attributes[name] for name in op.attributes}
 
 
 def integer(op: Operation, name: str) -> int:

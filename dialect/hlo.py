@@ -235,6 +235,13 @@ def gather(x: Value, start_indices: Value, dims: GatherDims, slice_sizes: Dims) 
     return create("gather", [x, start_indices], None, attributes).result
 
 
+def take(x: Value, indices: Value, dimension: int) -> Value:
+    """The slices of `x` at a vector of clamped indices along one dimension."""
+    offsets = tuple(d for d in range(graph.rank(x)) if d != dimension)
+    sizes = [min(n, 1) if d == dimension else n for d, n in enumerate(graph.shape(x))]
+    return gather(x, indices, GatherDims(offsets, (dimension,), (), (), (dimension,), 1), sizes)
+
+
 # Contractions
 
 

@@ -51,9 +51,10 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
     if not spec.shape and spec.dtype.kind in _SCALAR_KINDS.get(type(value), ()):
         return _convert_scalar(value, spec, place)
     if not hasattr(value, "__array__"):
+        shape = "" if spec.is_dynamic else f" and shape {spec.shape}"
         raise ArgumentError(
             f"{place} expects {spec}, but got a value of type {type(value).__name__}.\n"
-            f"Pass a NumPy array of dtype {spec.dtype.numpy} and shape {spec.shape}."
+            f"Pass a NumPy array of dtype {spec.dtype.numpy}{shape}."
         )
     try:
         array = np.asarray(value)
@@ -61,6 +62,8 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
         raise ArgumentError(f"{place} cannot be read as a NumPy array: {error}") from error
     if _is_usable(array, spec):
         return array
+    if spec.is_dynamic:
+        raise ArgumentError(_mismatch(place, spec, array))
     if array.shape != spec.shape:
         raise ArgumentError(
             f"{_mismatch(place, spec, array)}\n"

@@ -15,8 +15,14 @@ class TensorSpec:
     def bytes(self) -> int:
         return math.prod(self.shape) * self.dtype.bytes
 
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether a size is left open, which a negative number stands for."""
+        return min(self.shape, default=0) < 0
+
     def __str__(self) -> str:
-        return f"tensor<{'x'.join([*map(str, self.shape), self.dtype.name])}>"
+        sizes = ("?" if size < 0 else str(size) for size in self.shape)
+        return f"tensor<{'x'.join([*sizes, self.dtype.name])}>"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,8 @@ def execute(given: argparse.Namespace) -> int:
     arrays.check_destinations(given.output, signature)
     if given.input or not signature.arguments:
         inputs = arrays.with_narrow_types(loaded, signature.arguments)
+    elif any(spec.is_dynamic for spec in signature.arguments):
+        raise Error(f"@{signature.name} has dynamic shapes, so it needs --input")
     else:
         print(f"hloom: no --input, so using random inputs (seed {given.seed})", file=sys.stderr)
         inputs = arrays.random(signature.arguments, given.seed)
@@ -60,5 +63,7 @@ def execute(given: argparse.Namespace) -> int:
         return 0
     for index, (spec, result) in enumerate(zip(signature.results, results, strict=True)):
         shown = result.astype(np.float32) if spec.dtype.is_narrow_float else result
-        print(f"result {index}: {spec}\n{np.array2string(shown, threshold=200)}")
+        print(
+            f"result {index}: {replace(spec, shape=result.shape)}\n{np.array2string(shown, threshold=200)}"
+        )
     return 0

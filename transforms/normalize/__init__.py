@@ -4,18 +4,38 @@ from hloom.dialect.bindings import Module
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms.normalize import decompositions
 from hloom.transforms.normalize.chlo import legalize_chlo
+from hloom.transforms.normalize.complex import split_complex
 from hloom.transforms.normalize.decompose import decompose
 from hloom.transforms.normalize.inline import inline_calls
+from hloom.transforms.normalize.regions import expand_maps, normalize_regions
+from hloom.transforms.normalize.shapes import refine_shapes
+from hloom.transforms.normalize.shapes.custom_calls import attach_computations, drop_meshes
+from hloom.transforms.normalize.structure import flatten_structure
 from hloom.transforms.normalize.supported import check_supported
 
-__all__ = ["decompositions", "normalize"]
+__all__ = ["decompositions", "inline_and_flatten", "normalize"]
 
 
 @module_pass("hloom-normalize")
 def normalize(module: Module, options: Options) -> None:
     """Inline calls, decompose rare ops, and refuse what cannot be compiled."""
-    inline_calls(module)
+    inline_and_flatten(module)
+    refine_shapes(module)
+    expand_maps(module)
     decompose(module)
+    # The decomposition of `select_and_scatter` applies its regions through `map`.
+    expand_maps(module)
     if legalize_chlo(module):
         decompose(module)
+    if split_complex(module):
+        decompose(module)
+    normalize_regions(module)
     check_supported(module)
+
+
+def inline_and_flatten(module: Module) -> None:
+    """The steps that need no shapes. A second run changes nothing."""
+    drop_meshes(module)
+    attach_computations(module)
+    inline_calls(module)
+    flatten_structure(module)

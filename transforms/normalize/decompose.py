@@ -36,14 +36,20 @@ def decompose(module: Module) -> None:
         changed = False
         # An op comes after those inside it, so erasing it leaves no stale handle ahead.
         for op in graph.walk(module.operation):
-            changed |= op.name in _DECOMPOSITIONS and _apply(op)
+            if op.name in _DECOMPOSITIONS and (values := decomposed(op)) is not None:
+                graph.replace(op, values)
+                changed = True
 
 
-def _apply(op: Operation) -> bool:
-    for function in _DECOMPOSITIONS[op.name]:
+def has_decomposition(op: Operation) -> bool:
+    return op.name in _DECOMPOSITIONS
+
+
+def decomposed(op: Operation) -> Sequence[Value] | None:
+    """What the first decomposition that applies builds for the results of `op`."""
+    for function in _DECOMPOSITIONS.get(op.name, ()):
         with ir.InsertionPoint(op), op.location:
             values = function(op)
         if values is not None:
-            graph.replace(op, [values] if isinstance(values, ir.Value) else values)
-            return True
-    return False
+            return [values] if isinstance(values, ir.Value) else values
+    return None

@@ -4,7 +4,7 @@ import math
 
 from hloom.dialect import constants, dtypes, graph, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
-from hloom.dialect.errors import unsupported
+from hloom.dialect.errors import UnsupportedError, unsupported
 
 _OTHERS = """
     composite constant convolution dot_general iota reduce reduce_window return scatter sort"""
@@ -26,32 +26,32 @@ def check_supported(module: Module) -> None:
     # Ops come first: that an op is unknown says more than that it makes a token.
     for op in ops:
         if op.name not in SUPPORTED_OPS:
-            raise unsupported(op, _op_refusal(op))
+            raise refusal(op)
     accepted: set[Type] = set()
     for op in ops:
         arguments = (value for block in graph.blocks(op) for value in block.arguments)
         for value in (*op.results, *arguments):
             type_ = value.type
-            if type_ not in accepted and (fault := _type_fault(type_)):
+            if type_ not in accepted and (fault := type_fault(type_)):
                 raise unsupported(op, f"uses {type_}, but {fault}")
             accepted.add(type_)
         if op.name == "stablehlo.constant" and not constants.is_dense(op):
-            raise unsupported(op, "is supported only with a dense<...> value")
+            raise unsupported(
+                op, "is supported only with a dense<...> or dense_resource<...> value"
+            )
 
 
-def _op_refusal(op: Operation) -> str:
+def refusal(op: Operation) -> UnsupportedError:
     if op.name == "stablehlo.custom_call":
-        return f"@{op.attributes['call_target_name'].value} is not supported"
-    return "is not supported"
+        return unsupported(op, f"@{op.attributes['call_target_name'].value} is not supported")
+    return unsupported(op)
 
 
-def _type_fault(type_: Type) -> str | None:
+def type_fault(type_: Type) -> str | None:
     if not isinstance(type_, ir.RankedTensorType):
         return "only ranked tensors are supported"
     if not type_.has_static_shape:
-        return "dynamic shapes are not supported"
-    if type_.encoding is not None:
-        return "tensor encodings are not supported"
+        return "its shape is not static"
     dtype = dtypes.DTYPES.get(str(type_.element_type))
     if dtype is None:
         return f"the element type {type_.element_type} is not supported"

@@ -1,16 +1,16 @@
-"""Other spellings of `stablehlo.constant`."""
+"""Constants whose elements are in a `dense_resource`."""
 
-from hloom.dialect import constants, dtypes, graph, hlo
-from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect import constants, dtypes, hlo
+from hloom.dialect.bindings import Operation, Value
 from hloom.transforms.normalize.decompose import decomposition
 
+# A larger one stays where it is: a context would keep both copies.
+_MAX_INLINE_BYTES = 1 << 16
 
-@decomposition("arith.constant")
-def tensor_constant(op: Operation) -> Value | None:
-    type_ = op.result.type
-    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.DTYPES:
+
+@decomposition("stablehlo.constant")
+def inline_small_resource(op: Operation) -> Value | None:
+    if not constants.is_resource(op) or str(op.result.type.element_type) not in dtypes.DTYPES:
         return None
-    if not graph.dtype(op.result).is_complex:
-        return hlo.create("constant", [], [type_], {"value": op.attributes["value"]}).result
-    # The bindings cannot hand over a complex attribute, so it is built again.
-    return hlo.constant(constants.read(op)) if constants.is_dense(op) else None
+    array = constants.read(op)
+    return hlo.constant(array) if array.nbytes <= _MAX_INLINE_BYTES else None

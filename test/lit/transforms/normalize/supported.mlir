@@ -30,8 +30,8 @@ func.func @unknown_dialect() {
 // -----
 
 func.func @scalar_constant() {
-  // expected-error @+1 {{arith.constant is not supported}}
-  %0 = arith.constant 1.0 : f32
+  // expected-error @+1 {{the element type f80 is not supported}}
+  %0 = arith.constant 1.0 : f80
   return
 }
 
