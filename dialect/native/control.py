@@ -11,6 +11,10 @@ from hloom.dialect.native.values import Var, const, i64, ptr
 # Takes the arguments of its block, and returns the values that the block yields, if any.
 Body: TypeAlias = Callable[..., Sequence[Var] | None]
 
+# Loops arrive vectorised and unrolled. LLVM would spend a third of its time doing it again.
+_AS_WRITTEN = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
+_UNROLLED_TRIPS = 4
+
 
 @contextmanager
 def function(
@@ -72,6 +76,11 @@ def for_(
     """`body(i, *carries)` for i64 `i` in `range(start, stop, step)`; returns the last carries."""
     bounds = [const(x, i64()) if isinstance(x, int) else x for x in (start, stop, step)]
     op = scf.ForOp(*(bound.value for bound in bounds), [carry.value for carry in carries])
+    is_short = all(isinstance(x, int) for x in (start, stop, step)) and (
+        len(range(start, stop, step)) <= _UNROLLED_TRIPS  # type: ignore[arg-type]
+    )
+    if not is_short:
+        op.attributes["loop_annotation"] = ir.Attribute.parse(_AS_WRITTEN)
     _fill(op.body, body)
     return [Var(result) for result in op.results]
 
