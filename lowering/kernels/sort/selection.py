@@ -27,7 +27,7 @@ def _capacity(rows: Rows) -> int:
 
 def pays(rows: Rows) -> bool:
     """The buffer is sorted a few times, so it must be several times shorter than the row."""
-    return rows.length >= 6 * _capacity(rows)
+    return rows.length >= 3 * _capacity(rows)
 
 
 def build(kernel: Kernel, records: Records) -> None:

@@ -1,19 +1,15 @@
-"""The scatter kind. Its results already hold the inputs, so only the windows are written.
-
-Updates are applied in the order of their indices. Each task owns a part of the results and applies
-all updates to that part, so the number of threads changes no bit.
-"""
+"""Where each update of a scatter goes."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from hloom.dialect import graph, native, views
 from hloom.dialect.bindings import Operation
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.vectorize import nest, tiling
-from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.lowering.vectorize.index import Index
+
+T = TypeVar("T")
 
 
 class Scatter:
@@ -44,13 +40,23 @@ class Scatter:
             for d in dims.scatter_dims_to_operand_dims
         ]
 
+    def in_indices(self, point: Sequence[T], component: T) -> list[T]:
+        at = [point[d] for d in self.scatter_dims]
+        if self.dims.index_vector_dim < graph.rank(self.indices):
+            at.insert(self.dims.index_vector_dim, component)
+        return at
+
+    def is_fixed(self, d: int) -> bool:
+        """Whether points that differ in dimension `d` never meet, whatever the indices."""
+        shifted = zip(self.dims.scatter_dims_to_operand_dims, self.limits, strict=True)
+        moving = {self.window.get(dimension) for dimension, limit in shifted if limit}
+        return d in self.batch.values() or d in set(self.window.values()) - moving
+
     def starts(self, evaluator: Evaluator, point: Sequence[Index]) -> list[Var]:
         """The index vector in 64 bits. Taken as unsigned, a negative start is past any limit."""
         starts = []
         for component in range(len(self.limits)):
-            at = [point[d] for d in self.scatter_dims]
-            if self.dims.index_vector_dim < graph.rank(self.indices):
-                at.insert(self.dims.index_vector_dim, Index(component))
+            at = self.in_indices(point, Index(component))
             starts.append(evaluator.read(self.indices, at).resize(64, self.is_signed))
         return starts
 
@@ -69,38 +75,3 @@ class Scatter:
         ):
             at[d] += Index.of(start, 0, limit)
         return at
-
-
-def build_scatter(kernel: Kernel) -> None:
-    scatter = Scatter(kernel.fusion.anchor)
-    if 0 not in scatter.shape:
-        kernel.phase(1, lambda frame: _apply(scatter, frame))
-
-
-def _apply(scatter: Scatter, frame: Frame) -> None:
-    def probed(evaluator: Evaluator, point: list[Index]) -> list[tuple[Buffer, Index]]:
-        at = scatter.destination(scatter.starts(evaluator, point), point)
-        olds = [output.read(at) for output in frame.outputs]
-        evaluator.call(scatter.body, olds + [evaluator.read(x, point) for x in scatter.updates])
-        return [(output, output.offset(at)) for output in frame.outputs]
-
-    def visit(tile: nest.Tile) -> None:
-        corner = tile.index([Index()] * len(scatter.shape))
-        starts = scatter.starts(Evaluator(frame.sources), corner)
-
-        def update(part: nest.Tile) -> None:
-            evaluator, point = Evaluator(frame.sources), part.index(corner)
-            at = scatter.destination(starts, point)
-            olds = [output.read(at) for output in frame.outputs]
-            news = [evaluator.read(x, point) for x in scatter.updates]
-            for output, x in zip(
-                frame.outputs, evaluator.call(scatter.body, olds + news), strict=True
-            ):
-                output.write(at, x)
-
-        native.if_(scatter.fits(starts), lambda: nest.sweep(window, update))
-
-    probe = tiling.Probe.run(scatter.shape, frame.sources, frame.target, probed)
-    window = probe.axes(scatter.dims.update_window_dims)
-    probe.tile(window)
-    nest.sweep(probe.axes(scatter.scatter_dims), visit)
