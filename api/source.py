@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hloom.dialect import bytecode
 from hloom.dialect.bindings import Module, ir, stablehlo
 from hloom.dialect.errors import CompileError, location_position
 
@@ -65,10 +66,8 @@ class Source:
 
     def parse(self) -> Module:
         """The verified module, in the current context. Call it under `reporting`."""
-        if _ARTIFACT_PRODUCER.match(self.data):
-            return self._deserialize()
         if not self.is_text:
-            return ir.Module.parse(self.data)
+            return self._deserialize()
         text = self.data.removeprefix(codecs.BOM_UTF8)
         if b"\0" in text:
             raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
@@ -77,18 +76,22 @@ class Source:
         return ir.Module.parse(_without_shardy(text))
 
     def _deserialize(self) -> Module:
-        messages: list[str] = []
+        faults: list[tuple[str, str]] = []
 
         def record(diagnostic: Any) -> bool:
-            messages.append(diagnostic.message)
+            faults.append((location_position(diagnostic.location), diagnostic.message))
             return True
 
+        is_artifact = _ARTIFACT_PRODUCER.match(self.data)
         with ir.Context.current.attach_diagnostic_handler(record):
             try:
-                return stablehlo.deserialize_portable_artifact(ir.Context.current, self.data)
+                if is_artifact:
+                    return stablehlo.deserialize_portable_artifact(ir.Context.current, self.data)
+                return bytecode.parse(self.data)
             except ValueError as error:
-                cause = messages[0] if messages else error
-                raise CompileError(f"{self.name} is not a readable artifact: {cause}") from None
+                position, cause = faults[0] if faults else (self.name, str(error))
+                place = f"{self.name} is not a readable artifact" if is_artifact else position
+                raise CompileError(f"{place}: {cause}") from None
 
     def without_locations(self) -> "Source":
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""

@@ -1,49 +1,36 @@
 """Dense constants to and from NumPy arrays."""
 
 import ctypes
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from hloom.dialect import dtypes, resources
-from hloom.dialect.bindings import Attribute, Operation, ir, libraries
+from hloom.dialect import capi, dtypes, resources
+from hloom.dialect.bindings import Attribute, Operation, ir
 from hloom.dialect.errors import unsupported
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # The Python classes cannot read bf16, f8 or complex constants. MLIR's C API reads them all.
-_capi = ctypes.CDLL(str(next(Path(libraries.__path__[0]).glob("libTorchMLIRAggregateCAPI.*"))))
 _attribute = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)(
-    ("mlirOperationGetAttributeByName", _capi)
+    ("mlirOperationGetAttributeByName", capi.LIBRARY)
 )
 _raw_data = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(
-    ("mlirDenseElementsAttrGetRawData", _capi)
+    ("mlirDenseElementsAttrGetRawData", capi.LIBRARY)
 )
 _is_splat = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirDenseElementsAttrIsSplat", _capi)
+    ("mlirDenseElementsAttrIsSplat", capi.LIBRARY)
 )
 _is_dense = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirAttributeIsADenseElements", _capi)
+    ("mlirAttributeIsADenseElements", capi.LIBRARY)
 )
 _is_resource = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirAttributeIsADenseResourceElements", _capi)
+    ("mlirAttributeIsADenseResourceElements", capi.LIBRARY)
 )
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
-    ("PyCapsule_GetName", ctypes.pythonapi)
-)
-
-
-def _handle(op: Operation) -> int:
-    capsule = op.operation._CAPIPtr
-    return int(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
 def _value_attribute(op: Operation) -> int:
-    return int(_attribute(_handle(op), b"value", 5))
+    return int(_attribute(capi.handle(op.operation), b"value", 5))
 
 
 def identity(op: Operation) -> int:
@@ -83,7 +70,7 @@ def read(op: Operation) -> Array:
 
 
 def _blob(op: Operation, size: int) -> int:
-    blob = resources.find_blob(_capi, _handle(op))
+    blob = resources.find_blob(capi.handle(op.operation))
     if blob is None:
         raise unsupported(op, "names a dense_resource whose data is not in the module")
     if blob[1] != size:

@@ -5,7 +5,8 @@ copying it, and the bytes that come before say which of the pieces it is.
 """
 
 import ctypes
-from typing import Any
+
+from hloom.dialect import capi
 
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p)
 _MAGIC_BYTES = 4
@@ -15,7 +16,7 @@ _IS_ALIGNED = 0x80
 _HEAD_BYTES = 1 << 20
 
 
-def find_blob(capi: Any, operation: int) -> tuple[int, int] | None:
+def find_blob(operation: int) -> tuple[int, int] | None:
     """The address and size of the one blob that an `MlirOperation` refers to, if it has data."""
     head, addresses = bytearray(), {}
 
@@ -25,7 +26,7 @@ def find_blob(capi: Any, operation: int) -> tuple[int, int] | None:
             head.extend(ctypes.string_at(address, min(size, _HEAD_BYTES)))
 
     write = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, _CALLBACK, ctypes.c_void_p)
-    write(("mlirOperationWriteBytecode", capi))(operation, _CALLBACK(receive), None)
+    write(("mlirOperationWriteBytecode", capi.LIBRARY))(operation, _CALLBACK(receive), None)
     _, position = _varint(head, _MAGIC_BYTES)
     position = head.index(0, position) + 1  # past the producer's name
     while position < len(head):

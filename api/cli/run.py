@@ -63,7 +63,6 @@ def execute(given: argparse.Namespace) -> int:
         return 0
     for index, (spec, result) in enumerate(zip(signature.results, results, strict=True)):
         shown = result.astype(np.float32) if spec.dtype.is_narrow_float else result
-        print(
-            f"result {index}: {replace(spec, shape=result.shape)}\n{np.array2string(shown, threshold=200)}"
-        )
+        type_ = replace(spec, shape=result.shape)
+        print(f"result {index}: {type_}\n{np.array2string(shown, threshold=200)}")
     return 0

@@ -3,7 +3,7 @@
 from hloom.dialect.bindings import Module
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms.normalize import decompositions
-from hloom.transforms.normalize.chlo import legalize_chlo
+from hloom.transforms.normalize.chlo import legalize_chlo, restore_chlo
 from hloom.transforms.normalize.complex import split_complex
 from hloom.transforms.normalize.decompose import decompose
 from hloom.transforms.normalize.inline import inline_calls
@@ -26,6 +26,7 @@ def normalize(module: Module, options: Options) -> None:
     # The decomposition of `select_and_scatter` applies its regions through `map`.
     expand_maps(module)
     if legalize_chlo(module):
+        refine_shapes(module)
         decompose(module)
     if split_complex(module):
         decompose(module)
@@ -37,5 +38,6 @@ def inline_and_flatten(module: Module) -> None:
     """The steps that need no shapes. A second run changes nothing."""
     drop_meshes(module)
     attach_computations(module)
+    restore_chlo(module)
     inline_calls(module)
     flatten_structure(module)

@@ -134,11 +134,7 @@ class _Refiner:
         return graph.blocks(op)[index if 0 <= index < len(op.regions) else -1]
 
     def _infer(self, op: Operation) -> None:
-        if op.name == "stablehlo.rng":
-            shapes: list[Shape] | None = [dynamic_ops.output_shape(op, self._known, op.operands[2])]
-        else:
-            shapes = result_shapes(op)
-        if shapes is not None:
+        if (shapes := result_shapes(op)) is not None:
             _set_shapes(op, op.results, shapes)
             op.verify()
             return
