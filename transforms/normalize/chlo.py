@@ -1,8 +1,34 @@
-"""CHLO ops that have no decomposition of ours go through upstream's."""
+"""CHLO ops come back out of composites. Those we do not decompose go through upstream's pass."""
 
-from hloom.dialect import graph
-from hloom.dialect.bindings import Module
+from hloom.dialect import graph, views
+from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.context import run_upstream
+
+_ON_ANY_FLOAT = frozenset(
+    f"chlo.{name}"
+    for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "square", "tan"]
+)
+_ON_REAL_FLOATS = frozenset(f"chlo.{name}" for name in ["digamma", "erf", "erfc", "lgamma"])
+
+
+def restore_chlo(module: Module) -> None:
+    """Turn composites that stand for a CHLO function into that op, whose formula is ours."""
+    for op in graph.walk(module.operation):
+        if (name := views.composite_name(op)) and _is_chlo_function(op, name):
+            with ir.InsertionPoint(op), op.location:
+                restored = ir.Operation.create(name, [op.result.type], list(op.operands))
+            graph.replace(op, restored.results)
+
+
+def _is_chlo_function(op: Operation, name: str) -> bool:
+    """Anyone can write the name, so the types must fit too."""
+    types = [value.type for value in op.operands]
+    if len(types) != 1 or types != [value.type for value in op.results]:
+        return False
+    element = types[0].element_type if isinstance(types[0], ir.RankedTensorType) else None
+    if name in _ON_ANY_FLOAT:
+        return isinstance(element, ir.FloatType | ir.ComplexType)
+    return name in _ON_REAL_FLOATS and isinstance(element, ir.FloatType)
 
 
 def legalize_chlo(module: Module) -> bool:

@@ -21,3 +21,26 @@ func.func @only_chlo_is_rewritten(%x: tensor<2xf32>) -> tensor<2xf32> {
   %5 = chlo.broadcast_add %4, %zero : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return %5 : tensor<2xf32>
 }
+
+// CHECK-LABEL: func.func @exported_erf(
+// CHECK-NEXT:    stablehlo.composite "hloom.erf"
+// CHECK-NEXT:    return
+func.func @exported_erf(%x: tensor<2xbf16>) -> tensor<2xbf16> {
+  %0 = stablehlo.composite "chlo.erf" %x {decomposition = @float} : (tensor<2xbf16>) -> tensor<2xbf16>
+  return %0 : tensor<2xbf16>
+}
+func.func private @float(%x: tensor<2xbf16>) -> tensor<2xbf16> {
+  return %x : tensor<2xbf16>
+}
+
+// CHECK-LABEL: func.func @erf_by_name_only(
+// CHECK-NEXT:    stablehlo.negate
+// CHECK-NEXT:    return
+func.func @erf_by_name_only(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %0 = stablehlo.composite "chlo.erf" %x {decomposition = @integer} : (tensor<2xi32>) -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
+func.func private @integer(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %0 = stablehlo.negate %x : tensor<2xi32>
+  return %0 : tensor<2xi32>
+}

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -17,3 +19,73 @@ def test_values(name, oracle, size):
         }}""")
     x = np.random.default_rng(0).uniform(-0.9, 0.9, size).astype(np.float32)
     np.testing.assert_allclose(executable(x), oracle(x.astype(np.float64)), rtol=2e-6)
+
+
+def call(text, *arrays):
+    """Run the one op `text`, whose operands are %0, %1 and so on, and which ends in its types."""
+    inputs, result = text.rpartition(" : (")[2].split(") -> ")
+    arguments = ", ".join(f"%{i}: {type_}" for i, type_ in enumerate(inputs.split(", ")))
+    body = f"%r = {text}\n return %r : {result}"
+    return hloom.compile(f"func.func @main({arguments}) -> {result} {{ {body} }}")(*arrays)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("name", "oracle", "low", "high"),
+    [
+        ("erf", math.erf, -5, 5),
+        ("erfc", math.erfc, -6, 28),
+        ("asin", math.asin, -1, 1),
+        ("acos", math.acos, -1, 1),
+        ("asinh", math.asinh, -9, 9),
+        ("acosh", math.acosh, 1, 9),
+        ("sinh", math.sinh, -11, 11),
+    ],
+)
+def test_within_a_few_ulp(name, oracle, low, high, dtype):
+    x = np.linspace(low, high, 20001).astype(dtype)
+    type_ = f"tensor<{x.size}xf{8 * x.itemsize}>"
+    expected = np.array([oracle(element) for element in x.tolist()])
+    actual = call(f'"chlo.{name}"(%0) : ({type_}) -> {type_}', x)
+    assert np.max(abs(actual - expected) / np.spacing(abs(expected).astype(dtype))) <= 8
+
+
+def test_broadcast_compare():
+    x, y = np.arange(6, dtype=np.float32).reshape(2, 3), np.float32([1, 4])
+    text = """chlo.broadcast_compare %0, %1 {broadcast_dimensions = array<i64: 0>,
+        comparison_direction = #chlo<comparison_direction GE>}"""
+    text += " : (tensor<2x3xf32>, tensor<2xf32>) -> tensor<2x3xi1>"
+    np.testing.assert_array_equal(call(text, x, y), x >= y[:, None])
+
+
+@pytest.mark.parametrize("is_summed", [False, True])
+def test_ragged_dot(is_summed):
+    lhs, sizes = np.arange(12, dtype=np.float32).reshape(3, 4), np.int32([2, 1])
+    rhs = np.arange(40, dtype=np.float32).reshape(2, 4, 5)
+    if is_summed:
+        fields = "rhs_contracting_dimensions = [0], lhs_ragged_dimensions = [1]"
+        rhs, types = rhs[0], "tensor<4x5xf32>, tensor<2xi32>) -> tensor<2x3x5xf32>"
+        expected = np.stack([lhs[:, :2] @ rhs[:2], lhs[:, 2:3] @ rhs[2:3]])
+    else:
+        fields = """rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0],
+            rhs_group_dimensions = [0]"""
+        types = "tensor<2x4x5xf32>, tensor<2xi32>) -> tensor<3x5xf32>"
+        expected = np.concatenate([lhs[:2] @ rhs[0], lhs[2:] @ rhs[1]])
+    text = f""""chlo.ragged_dot"(%0, %1, %2) {{ragged_dot_dimension_numbers = #chlo.ragged_dot<
+        lhs_contracting_dimensions = [1], {fields}>}} : (tensor<3x4xf32>, {types}"""
+    np.testing.assert_array_equal(call(text, lhs, rhs, sizes), expected)
+
+
+def test_reverse_scan():
+    executable = hloom.compile("""
+        func.func @main(%x: tensor<5xi32>, %init: tensor<i32>) -> (tensor<5xi32>, tensor<i32>) {
+          %0:2 = "chlo.scan"(%x, %init) <{dimension = 0 : i64, is_reverse = true,
+              operandSegmentSizes = array<i32: 1, 1>, resultSegmentSizes = array<i32: 1, 1>}> ({
+          ^bb0(%element: tensor<i32>, %carry: tensor<i32>):
+            %sum = stablehlo.add %element, %carry : tensor<i32>
+            stablehlo.return %carry, %sum : tensor<i32>, tensor<i32>
+          }) : (tensor<5xi32>, tensor<i32>) -> (tensor<5xi32>, tensor<i32>)
+          return %0#0, %0#1 : tensor<5xi32>, tensor<i32>
+        }""")
+    outputs, carry = executable(np.int32([1, 2, 3, 4, 5]), np.int32(10))
+    assert (outputs.tolist(), carry) == ([24, 22, 19, 15, 10], 25)

@@ -1,0 +1,116 @@
+"""CHLO's elementwise functions, where upstream's formulas are inaccurate or slow."""
+
+import math
+from collections.abc import Callable
+
+from hloom.dialect import graph, hlo
+from hloom.dialect.bindings import Operation, Value, func, ir
+from hloom.dialect.dtypes import F32, F64
+from hloom.transforms.normalize import hyperbolic
+from hloom.transforms.normalize.complex import arithmetic, exponential, inverse
+from hloom.transforms.normalize.complex.arithmetic import Complex
+from hloom.transforms.normalize.complex.parts import as_complex, as_value
+from hloom.transforms.normalize.decompose import decomposition
+from hloom.transforms.normalize.erfc_coefficients import ERFC
+from hloom.transforms.normalize.expression import Expr, where
+
+
+def _erfc(x: Expr) -> Expr:
+    shift, limit, coefficients = ERFC[x.dtype.bits]
+    t = where(abs(x) > limit, limit, abs(x))
+    # exp multiplies the rounding error of the square by the square, so that error is put back.
+    square, high = (t * t).rounded(), t.leading_half()
+    error = (t - high) * (t + high) + (high * high - square)
+    inverse = 1 / (t + shift)
+    scaled = ((t - shift) * inverse).polynomial(coefficients) * inverse
+    tail = (scaled - scaled * error) * (-square).exp()
+    return where(x < 0, 2 - tail, tail)
+
+
+def _erf(x: Expr) -> Expr:
+    """Maclaurin's series where `1 - erfc` would cancel."""
+    terms = range({32: 11, 64: 19}[x.dtype.bits])
+    series = [2 / math.sqrt(math.pi) * (-1) ** n / math.factorial(n) / (2 * n + 1) for n in terms]
+    return where(abs(x) < 1, x * (x * x).polynomial(series), (1 - _erfc(abs(x))).copysign(x))
+
+
+def _other_leg(x: Expr) -> Expr:
+    return ((1 - x) * (1 + x)).sqrt()
+
+
+_REAL: dict[str, Callable[[Expr], Expr]] = {
+    "chlo.acos": lambda x: _other_leg(x).atan2(x),
+    "chlo.acosh": hyperbolic.acosh,
+    "chlo.asin": lambda x: x.atan2(_other_leg(x)),
+    "chlo.asinh": hyperbolic.asinh,
+    "chlo.atan": lambda x: x.atan2(1),
+    "chlo.atanh": hyperbolic.atanh,
+    "chlo.cosh": hyperbolic.cosh,
+    "chlo.erfc": _erfc,
+    "chlo.sinh": hyperbolic.sinh,
+}
+_COMPLEX: dict[str, Callable[[Complex], Complex]] = {
+    "chlo.acos": inverse.acos,
+    "chlo.acosh": inverse.acosh,
+    "chlo.asin": inverse.asin,
+    "chlo.asinh": inverse.asinh,
+    "chlo.atan": inverse.atan,
+    "chlo.atanh": inverse.atanh,
+    "chlo.conj": lambda z: Complex(z.re, -z.im),
+    "chlo.cosh": exponential.cosh,
+    "chlo.sinh": exponential.sinh,
+    "chlo.square": arithmetic.square,
+}
+
+
+def _at_least_f32(formula: Callable[[Expr], Expr], operand: Value) -> Value:
+    x = Expr(operand)
+    return formula(x.convert(F32) if x.dtype.is_narrow_float else x).convert(x.dtype).value
+
+
+@decomposition(*_REAL, *(name for name in _COMPLEX if name not in _REAL))
+def elementary_function(op: Operation) -> Value | None:
+    (x,) = op.operands
+    if graph.dtype(x).is_complex:
+        return as_value(_COMPLEX[op.name](as_complex(x)))
+    if op.name == "chlo.conj":
+        return x
+    if op.name == "chlo.square":
+        return hlo.multiply(x, x)
+    return _at_least_f32(_REAL[op.name], x)
+
+
+@decomposition("chlo.tan")
+def tangent(op: Operation) -> Value:
+    return hlo.tan(op.operands[0])
+
+
+@decomposition("chlo.digamma", "chlo.erf_inv", "chlo.lgamma", "chlo.polygamma", "chlo.zeta")
+def in_wider_type(op: Operation) -> Value | None:
+    """Upstream's formulas for these cancel, so they are given digits to spare."""
+    dtype = graph.dtype(op.result)
+    # erf_inv is the hot op of normal sampling, and loses little in f32.
+    wide = F32 if op.name == "chlo.erf_inv" else F64
+    if dtype.bits >= wide.bits:
+        return None
+    operands = [hlo.convert(x, wide) for x in op.operands]
+    return hlo.convert(ir.Operation.create(op.name, [operands[0].type], operands).result, dtype)
+
+
+@decomposition("chlo.erf")
+def erf_as_composite(op: Operation) -> Value:
+    (x,), module = op.operands, op
+    while module.parent is not None:
+        module = module.parent
+    # One reference serves every erf of a type.
+    name = "_".join(["hloom.erf", *map(str, graph.shape(x)), graph.dtype(x).name])
+    if name not in ir.SymbolTable(module):
+        with ir.InsertionPoint(graph.body(module)):
+            block = graph.body(graph.new_function(name, [x.type], [x.type], {}))
+        with ir.InsertionPoint(block):
+            func.ReturnOp([_at_least_f32(_erf, block.arguments[0])])
+    attributes = {
+        "name": ir.StringAttr.get("hloom.erf"),
+        "decomposition": ir.FlatSymbolRefAttr.get(name),
+    }
+    return hlo.create("composite", [x], [x.type], attributes).result
