@@ -1,5 +1,6 @@
 """`bitcast_convert` between widths. The first narrow element holds the lowest bits."""
 
+import operator
 from functools import reduce
 
 from hloom.dialect import dtypes, graph, hlo
@@ -30,4 +31,4 @@ def bitcast_between_widths(op: Operation) -> Value | None:
         column = hlo.reshape(hlo.slice_in_dim(bits.value, len(shape), i, i + 1), shape)
         return Expr(column).convert(_unsigned(target)) << i * source.bits
 
-    return reduce(Expr.__or__, map(piece, range(target.bits // source.bits))).bitcast(target).value
+    return reduce(operator.or_, map(piece, range(target.bits // source.bits))).bitcast(target).value

@@ -11,7 +11,9 @@ func.func @square(%x: tensor<2xf32>) -> tensor<2xf32> {
 
 // CHECK-LABEL: func.func @tensor_constants(
 // CHECK-NEXT:    stablehlo.constant dense<[1, 2]> : tensor<2xi32>
-// CHECK-NEXT:    stablehlo.constant dense<(1.000000e+00,-2.000000e+00)> : tensor<3xcomplex<f32>>
+// CHECK-NEXT:    %[[RE:.+]] = stablehlo.constant dense<1.000000e+00> : tensor<3xf32>
+// CHECK-NEXT:    %[[IM:.+]] = stablehlo.constant dense<-2.000000e+00> : tensor<3xf32>
+// CHECK-NEXT:    stablehlo.complex %[[RE]], %[[IM]]
 // CHECK-NEXT:    return
 func.func @tensor_constants() -> (tensor<2xi32>, tensor<3xcomplex<f32>>) {
   %0 = arith.constant dense<[1, 2]> : tensor<2xi32>
