@@ -148,8 +148,12 @@ class Loops:
             for x in self._scatter.updates:
                 evaluator.read(x, point)
             at = self._scatter.destination(starts, point)
-            written = [(output, output.offset(at)) for output in self._frame.outputs]
-            for buffer, offset in (*evaluator.trace.loads, *written):
+            # An offset that was built under a condition cannot be used outside it.
+            accesses = [] if evaluator.trace.conditions else evaluator.trace.loads
+            for output in self._frame.outputs:
+                if output.size * element_bytes(output.element) > output.target.l2_bytes:
+                    accesses.append((output, output.offset(at)))
+            for buffer, offset in accesses:
                 size = element_bytes(buffer.element)
                 if offset.terms and not offset.is_scattered:
                     for line in {lane * size // _LINE_BYTES for lane in offset.lanes or [0]}:

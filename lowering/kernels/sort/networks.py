@@ -37,6 +37,8 @@ class Block:
         self._bits = lane_bits + (len(records) - 1).bit_length()
         self._in_lane = list(range(lane_bits))
         self._in_vector = list(range(lane_bits, self._bits))
+        # How many of the lane bits count within a shuffle block.
+        self._near = (_SHUFFLE_BLOCK_BITS // records[0][0].bits).bit_length() - 1
 
     def sort(self) -> list[Record]:
         for i, j in odd_even_pairs(len(self.records)):
@@ -75,10 +77,9 @@ class Block:
     def _trade(self, lane_bit: int, vector_bit: int) -> None:
         """Move `lane_bit` out of the lanes and `vector_bit` in, by one shuffle a vector."""
         old, at = self._in_lane, self._in_lane.index(lane_bit)
-        block = (_SHUFFLE_BLOCK_BITS // self.records[0][0].bits).bit_length() - 1
         new = [bit for bit in old if bit != lane_bit]
-        # Within a block, taking every other lane of two vectors is one instruction.
-        new.insert(block - 1 if at == 0 else at, vector_bit)
+        # Within a block, one instruction interleaves two vectors, or takes every other lane.
+        new.insert(self._near - 1 - at if at < self._near else at, vector_bit)
         lanes = 1 << len(old)
         weights = {bit: 1 << n for n, bit in enumerate(old)} | {vector_bit: lanes}
         low = [_spread(lane, [weights[bit] for bit in new]) for lane in range(lanes)]

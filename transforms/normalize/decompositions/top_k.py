@@ -1,5 +1,7 @@
 """Top-k as the composite `hloom.top_k`, whose decomposition is a stable sort and two slices."""
 
+import itertools
+
 from hloom.dialect import dtypes, graph, hlo, traits, views
 from hloom.dialect.bindings import Operation, Value, func, ir
 from hloom.transforms.normalize.decompose import decomposition
@@ -16,23 +18,17 @@ def renamed_top_k(op: Operation) -> list[Value] | None:
 def top_k(op: Operation) -> list[Value] | None:
     if not traits.is_top_k(op):
         return None
-    *_, module = _ancestors(op)
+    module = op
+    while module.name != "builtin.module":
+        module = module.parent
+    taken = ir.SymbolTable(module)
+    name = next(n for i in itertools.count() if (n := f"top_k_{i}") not in taken)
     (x,), k = op.operands, graph.shape(op.results[0])[-1]
     with ir.InsertionPoint(graph.body(module)):
-        function = graph.new_function(traits.TOP_K, [x.type], [r.type for r in op.results], {})
-    # Inserting renames it if the name is taken.
-    function.detach_from_parent()
-    ir.SymbolTable(module).insert(function)
+        function = graph.new_function(name, [x.type], [r.type for r in op.results], {})
     with ir.InsertionPoint(graph.body(function)):
         func.ReturnOp(_reference(graph.body(function).arguments[0], k))
-    return _composite(op, graph.symbol(function))
-
-
-def _ancestors(op: Operation) -> list[Operation]:
-    found = [op]
-    while found[-1].parent is not None:
-        found.append(found[-1].parent)
-    return found
+    return _composite(op, name)
 
 
 def _reference(x: Value, k: int) -> list[Value]:
