@@ -145,8 +145,11 @@ class Probe:
         symbol = self.point[axis.dims[-1]]
         for condition in self.trace.conditions:
             slope = condition.coefficient(symbol)
-            low, high = (condition - symbol * slope).bounds
-            if slope and high - low <= 2 * _MAX_LANES and not condition.divides(symbol):
+            others = condition - symbol * slope
+            low, high = others.bounds
+            # A window moves the change by a few places; a start that is data could put it anywhere.
+            is_fixed = sum(bool(others.coefficient(i)) for i in self.point) == len(others.terms)
+            if slope and is_fixed and high - low <= _MAX_LANES:
                 for rest in (low, high):
                     change = -(rest // slope) if slope > 0 else rest // -slope + 1
                     cuts |= {change // axis.tile, -(-change // axis.tile)}

@@ -6,6 +6,6 @@ constant, or makes an op read from further up its chain, and none undoes any of 
 """
 
 from hloom.transforms.simplify.definition import rules_in
-from hloom.transforms.simplify.rules import identities, powers, shapes, splats
+from hloom.transforms.simplify.rules import identities, loops, powers, ranges, shapes, splats
 
-RULES = rules_in(identities, splats, shapes, powers)
+RULES = rules_in(identities, splats, shapes, powers, ranges, loops)
