@@ -24,7 +24,9 @@ from hloom.lowering.vectorize.nest import Axis
 # prefetches past the end of each one's part.
 _MIN_OWNED_BYTES = 1024
 # Every task reads every index. That pays if a window is this large, or the results miss the cache.
-_MIN_CHOSEN_WINDOW_BYTES = 64
+_MIN_CHOSEN_WINDOW_BYTES = 192
+# With fewer rows, the updates are unlikely to fall evenly among the tasks.
+_MIN_ROWS_PER_TASK = 8
 # Private results pay while there are this many updates for each of their elements.
 _MIN_UPDATES_PER_ELEMENT = 8
 
@@ -37,19 +39,23 @@ def build_scatter(kernel: Kernel) -> None:
 
 def _build(kernel: Kernel, scatter: Scatter, frame: Frame) -> None:
     loops, task = Loops(scatter, frame), frame.task
-    if task is None or not loops.outer + loops.window:
-        frame.tasks = 1
+    if task is None:
         loops.apply_all(frame.outputs)
-    elif (split := _fixed_axis(scatter, loops, frame)) is not None:
-        axis, frame.tasks = split
-        tiling.share([axis], [frame.tasks], task)
+        return
+    axis, parts = _fixed_axis(scatter, loops, frame) or (None, 1)
+    component = _owned_component(scatter, loops, frame) if loops.outer else None
+    rows = 1 if component is None else scatter.limits[component] + 1
+    # Whole rows measure faster than parts of each, in the updates and in the results.
+    is_columns = bool(loops.window) and axis is loops.window[-1]
+    if axis is not None and not (is_columns and rows >= _MIN_ROWS_PER_TASK * frame.tasks):
+        frame.tasks = parts
+        tiling.share([axis], [parts], task)
         loops.apply_all(frame.outputs)
     elif loops.outer and (identity := _identity(scatter, frame)) is not None:
         _privatize(kernel, scatter, frame, identity)
-    elif loops.outer and (component := _owned_component(scatter, loops, frame)) is not None:
-        size = scatter.limits[component] + 1
-        tasks = frame.tasks = min(frame.tasks, size)
-        loops.apply_chosen(lambda starts: _is_in_part(starts[component], size, tasks, task))
+    elif component is not None:
+        parts = frame.tasks = min(frame.tasks, rows)
+        loops.apply_chosen(lambda starts: _is_in_part(starts[component], rows, parts, task))
     else:
         frame.tasks = 1
         loops.apply_all(frame.outputs)

@@ -20,7 +20,7 @@ _BLOCK = 512
 # Producers of scalar updates and of their indices get a vector loop from this many instructions.
 _MIN_STAGED_WEIGHT = 8
 # About what memory delivers during one of its latencies.
-_PREFETCH_BYTES = 2048
+_PREFETCH_BYTES = 4096
 _LINE_BYTES = 64
 
 

@@ -18,7 +18,7 @@ def tensor(x):
 def sample(shape, dtype, seed=0):
     """Random bits with many ties, among them zeros and NaNs of both signs."""
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
-    if dtype == bool:
+    if dtype.kind == "b":
         return rng.random(shape) < 0.5
     top = 1 << (8 * dtype.itemsize - 1)
     bits = rng.integers(0, 2 * top, shape, f"u{dtype.itemsize}")
