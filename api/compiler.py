@@ -84,7 +84,7 @@ def _build(source: Source, entry: str, options: Options) -> Program | DynamicPro
         module = source.parse()
         function = entries.select(module, entry)
         if not entries.is_dynamic(function):
-            return _lower(module, function, options)
+            return lower(module, function, options)
         signature, bounds = entries.signature(function), entries.bounds(function)
         by_value = entries.global_constants(function)
         inline_and_flatten(module)
@@ -103,10 +103,11 @@ def _specialize(
         module = source.parse()
         function = entries.select(module, entry)
         entries.specialize(module, function, specialization)
-        return _lower(module, function, options)
+        return lower(module, function, options)
 
 
-def _lower(module: Module, function: Operation, options: Options) -> Program:
+def lower(module: Module, function: Operation, options: Options) -> Program:
+    """Run the pipeline on `module`, whose one public function is `function`, and load it."""
     normalize, *later = pipeline.enabled(options)
     normalize.run(module, options)
     signature = entries.signature(function)

@@ -10,6 +10,7 @@ from hloom.dialect.constants import Array
 from hloom.dialect.dtypes import DType
 
 _TRANSPARENT = ("stablehlo.broadcast_in_dim", "stablehlo.convert", "stablehlo.reshape")
+CONSTANT_PRODUCERS = frozenset({"stablehlo.constant", *_TRANSPARENT})
 
 
 def splat_element(value: Value) -> Any | None:

@@ -80,15 +80,15 @@ class Pattern(ABC):
 
     def __or__(self, other: Pattern) -> Pattern:
         """Either pattern."""
-        return _Either(self, require_pattern(other))
+        return Either(self, require_pattern(other))
 
     def __and__(self, other: Pattern) -> Pattern:
         """Both patterns, at the same value."""
-        return _Both(self, require_pattern(other))
+        return Both(self, require_pattern(other))
 
     def where(self, *predicates: Callable[[Value], object]) -> Pattern:
         """This pattern, at values of which every predicate holds."""
-        return _Where(self, predicates)
+        return Where(self, predicates)
 
     def as_value(self, name: str) -> Pattern:
         """This pattern, with the matched value captured as `name`."""
@@ -154,7 +154,7 @@ class OpPattern(Pattern):
             yield from self._extend_operands(values, start + 1, partial)
 
 
-class _Either(Pattern):
+class Either(Pattern):
     def __init__(self, first: Pattern, second: Pattern) -> None:
         self.first, self.second, self.names = first, second, first.names & second.names
         if first.roots is not None and second.roots is not None:
@@ -165,7 +165,7 @@ class _Either(Pattern):
         yield from self.second.extend(value, match)
 
 
-class _Both(Pattern):
+class Both(Pattern):
     def __init__(self, first: Pattern, second: Pattern) -> None:
         self.first, self.second, self.names = first, second, first.names | second.names
         known = [side.roots for side in (first, second) if side.roots is not None]
@@ -176,7 +176,7 @@ class _Both(Pattern):
             yield from self.second.extend(value, partial)
 
 
-class _Where(Pattern):
+class Where(Pattern):
     def __init__(self, pattern: Pattern, predicates: Sequence[Callable[[Value], object]]) -> None:
         self.pattern, self.predicates = pattern, predicates
         self.roots, self.names = pattern.roots, pattern.names

@@ -11,7 +11,7 @@ from hloom.dialect.patterns.core import Match, Pattern, require_pattern
 def square(x: Pattern) -> Pattern:
     """`x * x`, `power(x, 2)`, or CHLO's `square(x)` as an op or a composite."""
     return (
-        _SelfProduct(require_pattern(x))
+        SelfProduct(require_pattern(x))
         | ops.power(x, leaves.splat(2))
         | ops.op("chlo.square", x)
         | ops.composite("chlo.square", x)
@@ -23,7 +23,7 @@ def squared_difference(a: Pattern, b: Pattern) -> Pattern:
     return square(ops.subtract(a, b) | ops.subtract(b, a))
 
 
-class _SelfProduct(Pattern):
+class SelfProduct(Pattern):
     """A product of equal factors. `multiply(p, p)` would let wildcards in `p` differ."""
 
     roots = frozenset({"stablehlo.multiply"})

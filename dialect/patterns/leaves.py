@@ -1,13 +1,18 @@
 """Patterns with no operands: wildcards, variables and constants."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hloom.dialect import dtypes, folding
 from hloom.dialect.bindings import Value
-from hloom.dialect.patterns.core import Capture, Pattern, Wildcard
+from hloom.dialect.patterns.core import Capture, Match, Pattern, Wildcard
 
 ANY: Pattern = Wildcard()
+
+
+class Constant(Capture):
+    roots = folding.CONSTANT_PRODUCERS
 
 
 def var(name: str) -> Pattern:
@@ -17,12 +22,12 @@ def var(name: str) -> Pattern:
 
 def scalar(name: str) -> Pattern:
     """Any splat constant. Its element is captured as a NumPy scalar of the value's own type."""
-    return Capture(name, folding.splat_element)
+    return Constant(name, folding.splat_element)
 
 
 def array(name: str) -> Pattern:
     """Any constant. Its elements are captured as an array of the value's own shape and type."""
-    return Capture(name, folding.elements)
+    return Constant(name, folding.elements)
 
 
 def splat(*numbers: complex) -> Pattern:
@@ -33,12 +38,19 @@ def splat(*numbers: complex) -> Pattern:
     """
     if not numbers:
         raise TypeError("splat() needs a number. To match any splat, use scalar(name).")
+    return Splat(numbers)
 
-    def holds(value: Value) -> bool:
+
+class Splat(Pattern):
+    roots = folding.CONSTANT_PRODUCERS
+
+    def __init__(self, numbers: Sequence[complex]) -> None:
+        self.numbers = numbers
+
+    def extend(self, value: Value, match: Match) -> Iterator[Match]:
         element = folding.splat_element(value)
-        return element is not None and any(_is_number(element, number) for number in numbers)
-
-    return ANY.where(holds)
+        if element is not None and any(_is_number(element, number) for number in self.numbers):
+            yield match
 
 
 def _is_number(element: Any, number: complex) -> bool:

@@ -36,24 +36,24 @@ func.func @cube_as_products(%x: tensor<2xf32>) -> tensor<2xf32> {
   return %y : tensor<2xf32>
 }
 
-// CHECK-LABEL: func.func @broadcast_exponent(
+// CHECK-LABEL: func.func @cube_as_products__broadcast_exponent(
 // CHECK-NEXT: %[[SQUARE:.+]] = stablehlo.multiply %arg0, %arg0
 // CHECK-NEXT: %[[CUBE:.+]] = stablehlo.multiply %[[SQUARE]], %arg0
 // CHECK-NEXT: return %[[CUBE]]
-func.func @broadcast_exponent(%x: tensor<2xf32>) -> tensor<2xf32> {
+func.func @cube_as_products__broadcast_exponent(%x: tensor<2xf32>) -> tensor<2xf32> {
   %c = stablehlo.constant dense<3.0> : tensor<f32>
   %e = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<f32>) -> tensor<2xf32>
   %y = stablehlo.power %x, %e : tensor<2xf32>
   return %y : tensor<2xf32>
 }
 
-// CHECK-LABEL: func.func @narrow_cube_in_f32(
+// CHECK-LABEL: func.func @cube_as_products__narrow_in_f32(
 // CHECK-NEXT: %[[X:.+]] = stablehlo.convert %arg0
 // CHECK-NEXT: %[[SQUARE:.+]] = stablehlo.multiply %[[X]], %[[X]] : tensor<2xf32>
 // CHECK-NEXT: %[[CUBE:.+]] = stablehlo.multiply %[[SQUARE]], %[[X]]
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.convert %[[CUBE]]
 // CHECK-NEXT: return %[[Y]]
-func.func @narrow_cube_in_f32(%x: tensor<2xbf16>) -> tensor<2xbf16> {
+func.func @cube_as_products__narrow_in_f32(%x: tensor<2xbf16>) -> tensor<2xbf16> {
   %e = stablehlo.constant dense<3.0> : tensor<2xbf16>
   %y = stablehlo.power %x, %e : tensor<2xbf16>
   return %y : tensor<2xbf16>
@@ -82,41 +82,41 @@ func.func @inverse_integer_power_as_select(%x: tensor<2xi32>) -> tensor<2xi32> {
   return %y : tensor<2xi32>
 }
 
-// CHECK-LABEL: func.func @unsigned_maximum_is_not_minus_one(
+// CHECK-LABEL: func.func @inverse_integer_power_as_select__not_unsigned(
 // CHECK-NEXT: stablehlo.constant
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.power %arg0
 // CHECK-NEXT: return %[[Y]]
-func.func @unsigned_maximum_is_not_minus_one(%x: tensor<2xui8>) -> tensor<2xui8> {
+func.func @inverse_integer_power_as_select__not_unsigned(%x: tensor<2xui8>) -> tensor<2xui8> {
   %e = stablehlo.constant dense<255> : tensor<2xui8>
   %y = stablehlo.power %x, %e : tensor<2xui8>
   return %y : tensor<2xui8>
 }
 
-// CHECK-LABEL: func.func @non_splat_exponent_keeps_power(
+// CHECK-LABEL: func.func @cube_as_products__not_splat(
 // CHECK-NEXT: stablehlo.constant
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.power %arg0
 // CHECK-NEXT: return %[[Y]]
-func.func @non_splat_exponent_keeps_power(%x: tensor<2xf32>) -> tensor<2xf32> {
+func.func @cube_as_products__not_splat(%x: tensor<2xf32>) -> tensor<2xf32> {
   %e = stablehlo.constant dense<[3.0, 2.5]> : tensor<2xf32>
   %y = stablehlo.power %x, %e : tensor<2xf32>
   return %y : tensor<2xf32>
 }
 
-// CHECK-LABEL: func.func @nearly_three_keeps_power(
+// CHECK-LABEL: func.func @cube_as_products__not_nearly_three(
 // CHECK-NEXT: stablehlo.constant
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.power %arg0
 // CHECK-NEXT: return %[[Y]]
-func.func @nearly_three_keeps_power(%x: tensor<2xf32>) -> tensor<2xf32> {
+func.func @cube_as_products__not_nearly_three(%x: tensor<2xf32>) -> tensor<2xf32> {
   %e = stablehlo.constant dense<3.000001> : tensor<2xf32>
   %y = stablehlo.power %x, %e : tensor<2xf32>
   return %y : tensor<2xf32>
 }
 
-// CHECK-LABEL: func.func @complex_keeps_power(
+// CHECK-LABEL: func.func @square_as_product__not_complex(
 // CHECK-NEXT: stablehlo.constant
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.power %arg0
 // CHECK-NEXT: return %[[Y]]
-func.func @complex_keeps_power(%x: tensor<2xcomplex<f32>>) -> tensor<2xcomplex<f32>> {
+func.func @square_as_product__not_complex(%x: tensor<2xcomplex<f32>>) -> tensor<2xcomplex<f32>> {
   %e = stablehlo.constant dense<(2.0, 0.0)> : tensor<2xcomplex<f32>>
   %y = stablehlo.power %x, %e : tensor<2xcomplex<f32>>
   return %y : tensor<2xcomplex<f32>>

@@ -18,11 +18,11 @@ func.func @broadcast_of_broadcast(%v0: tensor<3xf32>) -> tensor<3x4x2xf32> {
   return %v2 : tensor<3x4x2xf32>
 }
 
-// CHECK-LABEL: func.func @mixed_chain_stays(
+// CHECK-LABEL: func.func @reshape_of_reshape__not_mixed_chain(
 // CHECK-NEXT: stablehlo.broadcast_in_dim %arg0
 // CHECK-NEXT: %[[Y:.+]] = stablehlo.reshape
 // CHECK-NEXT: return %[[Y]]
-func.func @mixed_chain_stays(%v0: tensor<3xf32>) -> tensor<3x2xf32> {
+func.func @reshape_of_reshape__not_mixed_chain(%v0: tensor<3xf32>) -> tensor<3x2xf32> {
   %v1 = stablehlo.broadcast_in_dim %v0, dims = [1] : (tensor<3xf32>) -> tensor<2x3xf32>
   %v2 = stablehlo.reshape %v1 : (tensor<2x3xf32>) -> tensor<3x2xf32>
   return %v2 : tensor<3x2xf32>

@@ -1,0 +1,59 @@
+"""Checks each built-in rule on its pattern, and on the lit functions that are named after it.
+
+A rule must fire on `@<rule>` and `@<rule>__<variant>`, and not on `@<rule>__not_<why>`.
+"""
+
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from hloom.checking import trial
+from hloom.checking.checker import rewritten
+from hloom.dialect.context import new_context
+from hloom.rules import check_rule
+from hloom.source import Source
+from hloom.transforms.simplify import RULES
+
+LIT = Path(__file__).parents[3] / "lit" / "transforms" / "simplify"
+QUICK = {"dtypes": ["f32", "i8", "i1"], "samples": 1}
+
+
+@cache
+def lit_files():
+    """For each rule, the names of its functions in each file."""
+    found = defaultdict(lambda: defaultdict(list))
+    for path in sorted(LIT.rglob("*.mlir")):
+        for name in re.findall(r"(?m)^\s*func\.func (?:public )?@(\w+)", path.read_text()):
+            found[name.partition("__")[0]][path].append(name)
+    return found
+
+
+def examples(rule):
+    texts = []
+    with new_context():
+        for path, names in lit_files()[rule.name].items():
+            module = Source.of(path).parse()
+            for name in names:
+                alone = trial.isolate(module, name)
+                fires = rewritten(rule, alone) is not None
+                assert fires != ("__not_" in name), f"@{name} in {path.name}: fires is {fires}"
+                if fires:
+                    texts.append(str(alone))
+    assert texts, f"no lit function is named @{rule.name}"
+    return texts
+
+
+@pytest.mark.parametrize(
+    "effort", [pytest.param(QUICK, id="quick"), pytest.param({}, id="all", marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_rule(rule, effort):
+    texts = examples(rule)
+    assert check_rule(rule, texts, **effort) >= len(texts)
+
+
+def test_names_are_unique():
+    assert len({rule.name for rule in RULES}) == len(RULES)
