@@ -5,15 +5,16 @@ from collections.abc import Callable
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.passes import Options, module_pass
-from hloom.lowering.kernels import contraction, loop, reduction, scatter, sort
+from hloom.lowering.kernels import contraction, loop, reduction, rows, scatter, sort
 from hloom.lowering.kernels.kernel import Kernel
 from hloom.lowering.math import expand_math
-from hloom.transforms.fusion.kinds import Kind
+from hloom.transforms.fusion.kinds import STAGE, Kind
 
 BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
     Kind.CONTRACTION: contraction.build_contraction,
     Kind.REDUCTION: reduction.build_reduction,
     Kind.LOOP: loop.build_loop,
+    Kind.ROWS: rows.build_rows,
     Kind.SCATTER: scatter.build_scatter,
     Kind.SORT: sort.build_sort,
     Kind.UPDATE: loop.build_update,
@@ -24,7 +25,9 @@ BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
 def vectorize(module: Module, options: Options) -> None:
     """Tile and vectorise each fusion, with polynomials for its math."""
     fusions = list(filter(graph.is_fusion, graph.functions(module)))
-    kernels = [Kernel(function, options) for function in fusions]
+    kernels = [
+        Kernel(function, options) for function in fusions if STAGE not in function.attributes
+    ]
     for kernel in kernels:
         function = kernel.fusion.function
         if any(map(graph.size, kernel.fusion.results)):

@@ -21,7 +21,7 @@ from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Source
 from hloom.lowering.vectorize.index import Index
 from hloom.transforms.fusion import kinds
-from hloom.transforms.partition import PARTITION
+from hloom.transforms.partition import PARTITION, shapes
 
 _CAST = "builtin.unrealized_conversion_cast"
 
@@ -43,7 +43,9 @@ class Fusion:
                 raise unsupported(op, "cannot be vectorised: run hloom-to-linalg first")
         self.arguments = list(graph.body(function).arguments)
         self.results = graph.yielded(graph.body(function))
-        self.roots = [x if x.type == held_type(x) else x.owner.operands[0] for x in self.results]
+        casts = [graph.producer(result, _CAST) for result in self.results]
+        pairs = zip(self.results, casts, strict=True)
+        self.roots = [result if cast is None else cast.operands[0] for result, cast in pairs]
 
     def sources(self, inputs: Sequence[Buffer]) -> dict[Value, Source]:
         sources: dict[Value, Source] = dict(zip(self.arguments, inputs, strict=True))
@@ -89,6 +91,14 @@ class Frame:
     shared: Var
     private: Var
     scratch: Scratch
+
+    def share_out(self, count: int, tasks: int) -> tuple[Var | int, Var | int]:
+        """Spread `count` items over at most `tasks` tasks, and return the range of this one."""
+        if self.task is None:
+            return 0, count
+        self.tasks = min(count, tasks)
+        ((start, size),) = shapes.box([count], [self.tasks], self.task)
+        return start, start + size
 
     def allocate(
         self, element: Type, shape: Sequence[int], corner: Sequence[Index] | None = None

@@ -6,6 +6,7 @@ from functools import partial
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
+from hloom.lowering.kernels.block import Block
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
@@ -70,6 +71,11 @@ def build_loop(kernel: Kernel) -> None:
         materialize(frame.fusion.roots, frame.outputs, frame.sources, share=share)
 
     kernel.phase(kernel.tasks, phase)
+
+
+def build_stage(frame: Frame, block: Block) -> None:
+    roots = frame.fusion.roots
+    materialize(roots, frame.outputs, frame.sources, *block.box(graph.shape(roots[0])))
 
 
 def build_update(kernel: Kernel) -> None:

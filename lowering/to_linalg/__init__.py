@@ -14,7 +14,7 @@ from hloom.lowering.to_linalg import (
     sort,
 )
 from hloom.lowering.to_linalg.builder import RULES, Tensors, cast, held_type
-from hloom.transforms.fusion import blocks
+from hloom.transforms.fusion import blocks, kinds
 
 __all__ = ["contractions", "elementwise", "movement", "reductions", "scatter", "sort", "to_linalg"]
 
@@ -26,10 +26,10 @@ def to_linalg(module: Module, options: Options) -> None:
     for function in graph.functions(module):
         if graph.symbol(function) in references:
             function.erase()
-        elif graph.is_fusion(function):
-            _lower_fusion(function, options)
-        else:
+        elif not graph.is_fusion(function):
             control_flow.lower(function)
+        elif kinds.of_fusion(function) is not kinds.Kind.ROWS:
+            _lower_fusion(function, options)
 
 
 def _lower_fusion(function: Operation, options: Options) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Operation, Value
+from hloom.transforms.fusion import alignment
 from hloom.transforms.fusion.kinds import Kind
 
 # Complex numbers are stored as pairs, so these move data although they are elementwise.
@@ -25,6 +26,9 @@ class Group:
         ops: Each op under its number in the block.
         inputs: How the kernel reads each value that it does not compute.
         refusals: Why the roots were not fused into their users.
+        depth: That of the deepest read.
+        row_dims: Along how many leading dimensions the work can be cut into blocks of rows.
+        stages: The parts of a row kernel, in order. It has no ops of its own.
     """
 
     kind: Kind
@@ -34,6 +38,12 @@ class Group:
     ops: dict[int, Operation] = field(default_factory=dict)
     inputs: dict[Value, list["Read"]] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)
+    depth: int = 0
+    row_dims: int = 0
+    stages: list["Group"] = field(default_factory=list)
+
+    def all_ops(self) -> dict[int, Operation]:
+        return {at: op for part in (self, *self.stages) for at, op in part.ops.items()}
 
 
 class Read(NamedTuple):
@@ -45,6 +55,7 @@ class Read(NamedTuple):
         is_identity: Whether root element n reads element n, in row-major order, and no other.
         depth: How many ops lie between the root and the value, weighted as in `_depth`.
         is_contracted: Whether the value is, or is moved into, an operand of a contraction.
+        aligned: In how many leading dimensions the index is that of the root.
     """
 
     group: Group
@@ -53,10 +64,17 @@ class Read(NamedTuple):
     is_identity: bool
     depth: int
     is_contracted: bool
+    aligned: int
+
+
+def joined_inputs(first: Group, second: Group) -> dict[Value, list[Read]]:
+    """The inputs of a kernel that does the work of `first` and then that of `second`."""
+    values = (x for x in (*first.inputs, *second.inputs) if x not in first.roots)
+    return {x: first.inputs.get(x, []) + second.inputs.get(x, []) for x in values}
 
 
 def root_read(group: Group, op: Operation) -> Read:
-    return Read(group, 0, graph.size(op.results[0]), True, 0, False)
+    return Read(group, 0, graph.size(op.results[0]), True, 0, False, group.row_dims)
 
 
 def operand_read(read: Read, op: Operation, index: int, is_anchor: bool, path: int) -> Read:
@@ -77,6 +95,7 @@ def operand_read(read: Read, op: Operation, index: int, is_anchor: bool, path: i
         read.is_identity and (is_pointwise or op.name == "stablehlo.reshape"),
         read.depth + _depth(op, read),
         read.is_contracted or (is_anchor and read.group.kind is Kind.CONTRACTION),
+        read.aligned if is_pointwise else min(read.aligned, alignment.kept_dims(op, index)),
     )
 
 
@@ -87,8 +106,8 @@ def _depth(op: Operation, read: Read) -> int:
     if op.name in ("stablehlo.pad", "stablehlo.dynamic_update_slice"):
         return 1 + _BRANCH_DEPTH
     if op.name == "stablehlo.reshape" and not read.is_identity:
-        old, new = ([n for n in graph.shape(x) if n != 1] for x in (op.operands[0], op.result))
-        return 1 if old == new else _REGROUPING_DEPTH
+        is_plain = alignment.long_dims(op.operands[0]) == alignment.long_dims(op.result)
+        return 1 if is_plain else _REGROUPING_DEPTH
     return 1
 
 

@@ -9,6 +9,10 @@ from hloom.dialect.bindings import Operation
 OVERWRITES = "hloom.overwrites"
 # On a fusion: how many leading arguments are updated in place to give the leading results.
 TIED = "hloom.tied"
+# On a row fusion: how many leading dimensions, those of size 1 aside, number its rows.
+ROW_DIMS = "hloom.row_dims"
+# On a fusion that only row fusions call.
+STAGE = "hloom.stage"
 # On a multiply: it forms an FMA with its one user.
 CONTRACT = "hloom.contract"
 # On a call: why the values that it computes were not fused into their users.
@@ -16,9 +20,10 @@ REFUSALS = "hloom.refusals"
 
 
 class Kind(StrEnum):
-    """The value of `hloom.fusion`. Every kind but `LOOP` is built around one op, its anchor."""
+    """The value of `hloom.fusion`. All but `LOOP` and `ROWS` are built around an anchor op."""
 
     LOOP = "loop"
+    ROWS = "rows"
     UPDATE = "update"
     REDUCTION = "reduction"
     CONTRACTION = "contraction"

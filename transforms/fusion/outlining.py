@@ -27,23 +27,27 @@ class Outliner:
                 self._call(group, stored)
         for value, result in stored.items():
             value.replace_all_uses_with(result)
-        grouped = {position for group in groups for position in group.ops}
+        grouped = {position for group in groups for position in group.all_ops()}
         for position, op in reversed(list(enumerate(ops))):
             if position in grouped and all(map(graph.is_unused, op.results)):
                 op.erase()
 
-    def _call(self, group: Group, stored: dict[Value, Value]) -> None:
+    def _call(self, group: Group, stored: dict[Value, Value], is_stage: bool = False) -> None:
         """Call the function of `group`, and record in `stored` what stands for its roots."""
-        ops = [group.ops[position] for position in sorted(group.ops)]
+        ops = [op for _, op in sorted(group.all_ops().items())]
         tied = _tied(group)
         inputs = _inputs(group, ops, len(tied))
         with ir.Location.fused([op.location for op in ops]):
             attributes = _attributes(group, [*tied, *inputs], len(tied))
+            if is_stage:
+                attributes[kinds.STAGE] = ir.UnitAttr.get()
             function = self._function([*tied, *inputs], group.roots, attributes)
             arguments = list(graph.body(function).arguments)
             with ir.InsertionPoint(graph.body(function)):
                 mapping = dict(zip(inputs, arguments[len(tied) :], strict=True))
-                for op in ops:
+                for stage in group.stages:
+                    self._call(stage, mapping, is_stage=True)
+                for op in () if group.stages else ops:
                     copy = graph.clone(op, mapping)
                     for index in range(len(tied) if op is group.anchor else 0):
                         copy.operands[index] = arguments[index]
@@ -81,6 +85,10 @@ def _tied(group: Group) -> list[Value]:
 
 def _inputs(group: Group, ops: Sequence[Operation], tied: int) -> list[Value]:
     """What the group reads. A tied operand that is read as well gets a second argument."""
+    if group.stages:
+        stored = {root for stage in group.stages for root in stage.roots}
+        needs = (_inputs(stage, list(stage.ops.values())[::-1], 0) for stage in group.stages)
+        return list(dict.fromkeys(x for values in needs for x in values if x not in stored))
     computed = {result for op in ops for result in op.results}
     used = (
         value
@@ -94,6 +102,8 @@ def _attributes(group: Group, arguments: Sequence[Value], tied: int) -> dict[str
     attributes = {graph.FUSION: ir.StringAttr.get(group.kind.value)}
     if tied:
         attributes[kinds.TIED] = graph.i64_attribute(tied)
+    if group.kind is Kind.ROWS:
+        attributes[kinds.ROW_DIMS] = graph.i64_attribute(group.row_dims)
     if group.kind is Kind.LOOP:
         pairs = [
             (index, number)

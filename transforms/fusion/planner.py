@@ -6,23 +6,28 @@ from collections.abc import Sequence
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Block, Operation, Value, ir
-from hloom.transforms.fusion import groups, kinds
+from hloom.transforms.fusion import alignment, groups, kinds, merging
 from hloom.transforms.fusion.block_facts import BlockFacts
 from hloom.transforms.fusion.groups import Group, Read
 from hloom.transforms.fusion.kinds import Kind
 from hloom.transforms.fusion.policy import Decision, Policy
 
 
-def plan(block: Block, decide: Policy) -> list[Group]:
+def plan(block: Block, decide: Policy, combiners: Sequence[merging.Combine]) -> list[Group]:
     """The kernels of `block`, in order. An op that is cheap to repeat may be in several."""
-    return _Planner(graph.operations(block), decide).run()
+    ops = graph.operations(block)
+    facts = BlockFacts(ops)
+    planned = _Planner(ops, facts, decide).run()
+    for combine in combiners:
+        planned = merging.merge(planned, ops, facts, combine)
+    return planned
 
 
 class _Planner:
-    def __init__(self, ops: Sequence[Operation], decide: Policy) -> None:
+    def __init__(self, ops: Sequence[Operation], facts: BlockFacts, decide: Policy) -> None:
         self._ops = ops
         self._decide = decide
-        self._facts = BlockFacts(ops)
+        self._facts = facts
         self._reads: dict[Value, dict[tuple[Group, int], Read]] = defaultdict(dict)
         self._paths = itertools.count(1)
         self._groups: list[Group] = []
@@ -57,8 +62,9 @@ class _Planner:
     def _fuse(self, position: int, op: Operation, reads: Sequence[Read], kind: Kind) -> None:
         is_anchor = not kinds.is_map(op)
         if is_anchor:
-            reads = reads[:1]
-            reads[0].group.kind, reads[0].group.anchor = kind, op
+            group, aligned = reads[0].group, min(read.aligned for read in reads)
+            group.kind, group.anchor, group.row_dims = kind, op, aligned
+            reads = [reads[0]._replace(aligned=aligned)]
         for result in op.results:
             self._reads.pop(result, None)
         for read in reads:
@@ -71,6 +77,7 @@ class _Planner:
             self._facts.stored.add(op.operands[0])
             return
         group = Group(kind, position, list(op.results), None if kind is Kind.LOOP else op)
+        group.row_dims = len(alignment.long_dims(op.results[0]))
         group.refusals += [decision.reason] if decision.reason else []
         self._groups.append(group)
         self._compute(position, op, groups.root_read(group, op), kind is not Kind.LOOP)
@@ -78,6 +85,7 @@ class _Planner:
 
     def _compute(self, position: int, op: Operation, read: Read, is_anchor: bool) -> None:
         read.group.ops[position] = op
+        read.group.depth = max(read.group.depth, read.depth + 1)
         tied = kinds.tied_operands(op) if is_anchor else 0
         for index, operand in enumerate(op.operands):
             if index < tied:

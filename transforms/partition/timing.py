@@ -3,7 +3,7 @@
 import math
 
 from hloom.dialect import graph, views
-from hloom.dialect.bindings import Operation
+from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.target import Target
 from hloom.transforms import cost
 from hloom.transforms.fusion import kinds
@@ -16,6 +16,9 @@ _BYTES_PER_NANOSECOND = 50
 def nanoseconds(function: Operation, target: Target) -> float:
     block = graph.body(function)
     ops = graph.operations(block)[:-1]
+    if kinds.of_fusion(function) is Kind.ROWS:
+        symbols = ir.SymbolTable(function.parent)
+        return sum(nanoseconds(symbols[call.attributes["callee"].value], target) for call in ops)
     # Producers are computed where they are read, so a slice of a large value costs the slice.
     elements = max(map(_elements_visited, [ops[-1], *(op for op in ops if not kinds.is_map(op))]))
     written = [] if kinds.TIED in function.attributes else graph.yielded(block)

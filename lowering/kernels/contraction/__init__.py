@@ -47,12 +47,8 @@ def build_contraction(kernel: Kernel) -> None:
             frame.sources[operand] = place(frame)
         plan = analysis.plan(kernel.threads)
         blocks = math.prod(plan.grid)
-        if frame.task is None:
-            nest.repeat(blocks, lambda number: Product(frame, plan, corner, number).build())
-            return
-        tasks = frame.tasks = min(blocks, 32 * kernel.threads)
-        first, end = (frame.task * blocks // tasks, (frame.task + 1) * blocks // tasks)
-        nest.loop(first, end, (0, blocks), lambda n: Product(frame, plan, corner, n).build())
+        bounds = frame.share_out(blocks, 32 * kernel.threads)
+        nest.loop(*bounds, (0, blocks), lambda n: Product(frame, plan, corner, n).build())
 
     kernel.phase(kernel.tasks, multiply)
 

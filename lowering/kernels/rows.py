@@ -1,0 +1,120 @@
+"""The row kind: each stage runs on one block of rows before the next block starts."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from hloom.dialect import graph, native
+from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect.graph import Shape
+from hloom.dialect.native import Var
+from hloom.lowering.kernels import contraction, loop, reduction
+from hloom.lowering.kernels.block import Block
+from hloom.lowering.kernels.kernel import Frame, Fusion, Kernel
+from hloom.lowering.to_linalg.builder import held_type
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import Buffer, element_bytes
+from hloom.lowering.vectorize.index import Index, delinearize
+from hloom.transforms.fusion import alignment, kinds
+from hloom.transforms.fusion.kinds import Kind
+
+# Blocks depend on the shape and the target alone, since their size can change how sums round.
+_MIN_BLOCKS = 8
+
+STAGES: dict[Kind, Callable[[Frame, Block], None]] = {
+    Kind.CONTRACTION: contraction.build_stage,
+    Kind.LOOP: loop.build_stage,
+    Kind.REDUCTION: reduction.build_stage,
+}
+
+
+@dataclass(frozen=True)
+class _Blocking:
+    """A block is one index of each dimension before `split`, `size` of that, and all the rest."""
+
+    rows: Shape
+    split: int
+    size: int
+
+    @property
+    def grid(self) -> list[int]:
+        return [*self.rows[: self.split], -(-self.rows[self.split] // self.size)]
+
+    def block(self, number: Index) -> Block:
+        *outer, along = delinearize(number, self.grid)
+        start, last = along * self.size, self.rows[self.split] - self.size
+        if start.bounds[1] > last:
+            # A ragged block would need code of its own. This one writes a few rows a second time.
+            start = Index.of(start.build().min(last), 0, last)
+        return Block([*outer, start], [*[1] * self.split, self.size])
+
+
+def build_rows(kernel: Kernel) -> None:
+    symbols = ir.SymbolTable(kernel.fusion.function.parent)
+    calls = kernel.fusion.ops
+    stages = [Fusion(symbols[call.attributes["callee"].value].operation) for call in calls]
+    blocking = _blocking(kernel, stages)
+    blocks = math.prod(blocking.grid)
+
+    def phase(frame: Frame) -> None:
+        bounds = frame.share_out(blocks, kernel.tasks)
+        nest.loop(*bounds, (0, blocks), lambda n: _run(frame, stages, blocking.block(n)))
+
+    kernel.phase(kernel.tasks, phase)
+
+
+def _blocking(kernel: Kernel, stages: Sequence[Fusion]) -> _Blocking:
+    fusion, target = kernel.fusion, kernel.target
+    rows = alignment.long_dims(fusion.results[0])[: graph.integer(fusion.function, kinds.ROW_DIMS)]
+    count = math.prod(rows)
+    values = [*fusion.arguments, *(result for call in fusion.ops for result in call.results)]
+    by_row = (x for x in values if alignment.long_dims(x)[: len(rows)] == rows)
+    row_bytes = max(1, *(graph.size_in_bytes(x) // count for x in by_row))
+    if any(stage.kind is Kind.CONTRACTION for stage in stages):
+        # Packing the other operand is repaid only over many rows.
+        wanted = max(24, target.l2_bytes // 4 // row_bytes)
+    else:
+        wanted = max(1, target.l1_bytes // 4 // row_bytes)
+    wanted = max(1, min(wanted, count // _MIN_BLOCKS))
+    split = next(d for d in range(len(rows)) if math.prod(rows[d + 1 :]) <= wanted)
+    most = min(rows[split], wanted // math.prod(rows[split + 1 :]))
+
+    def waste(size: int) -> float:
+        return -(-rows[split] // size) * size / rows[split] * (1 + (-size % 8 + 1) / (size + 8) / 4)
+
+    return _Blocking(rows, split, min(range(most, most // 2, -1), key=waste))
+
+
+def _run(frame: Frame, stages: Sequence[Fusion], block: Block) -> None:
+    calls = frame.fusion.ops
+    buffers = {x: source for x, source in frame.sources.items() if isinstance(source, Buffer)}
+    buffers.update(zip(frame.fusion.results, frame.outputs, strict=True))
+    last_use = {operand: n for n, call in enumerate(calls) for operand in call.operands}
+    private: dict[Value, tuple[int, Var]] = {}
+    free: list[tuple[int, Var]] = []
+    for n, (call, stage) in enumerate(zip(calls, stages, strict=True)):
+        dying = [x for x in call.operands if x in private and last_use[x] == n]
+        free += [private.pop(x) for x in dying if x in _overwritten(call, stage)]
+        for result in (x for x in call.results if x not in buffers):
+            type_ = held_type(result)
+            corner, shape = block.box(type_.shape)
+            size = math.prod(shape) * element_bytes(type_.element_type)
+            fits = [index for index, (free_size, _) in enumerate(free) if free_size == size]
+            private[result] = free.pop(fits[-1]) if fits else (size, _allocate(frame, size))
+            pointer = private[result][1]
+            buffers[result] = Buffer.dense(pointer, type_.element_type, shape, frame.target, corner)
+        sources = stage.sources([buffers[operand] for operand in call.operands])
+        outputs = [buffers[result] for result in call.results]
+        STAGES[stage.kind](replace(frame, fusion=stage, sources=sources, outputs=outputs), block)
+        free += [private.pop(x) for x in dying if x in private]
+
+
+def _allocate(frame: Frame, size: int) -> Var:
+    return frame.allocate(native.int_type(8), [size]).pointer
+
+
+def _overwritten(call: Operation, stage: Fusion) -> list[Value]:
+    """The operands whose memory a result of the same size may take over."""
+    if len({graph.size_in_bytes(result) for result in call.results}) > 1:
+        return []
+    return [call.operands[index] for index in graph.integers(stage.function, kinds.OVERWRITES)[::2]]

@@ -1,0 +1,78 @@
+"""Row fusion: kernels become stages that run in turn on a few rows, which stay in cache.
+
+Softmax is a maximum, a map, a sum and a map. Attention has a contraction on each side of those.
+"""
+
+import math
+from collections.abc import Iterator
+
+from hloom.dialect import graph
+from hloom.dialect.bindings import Operation, Value
+from hloom.transforms.fusion import alignment
+from hloom.transforms.fusion.groups import Group, joined_inputs
+from hloom.transforms.fusion.kinds import Kind
+
+# Smaller tensors stay in cache anyway, and longer rows do not.
+_MIN_BYTES = 48 << 10
+_MAX_ROW_BYTES = 256 << 10
+# Fewer rows would not keep the threads evenly busy.
+_MIN_ROWS = 8
+_MAX_STAGES = 12
+# A contraction packs its right operand again for each block of rows.
+_MAX_SHARED_OPERAND_BYTES = 96 << 10
+_MAX_BATCHED_OPERAND_BYTES = 2 << 20
+
+
+def combine(first: Group, second: Group) -> Group | None:
+    stages = [*(first.stages or [first]), *(second.stages or [second])]
+    if len(stages) > _MAX_STAGES or not all(map(_can_be_stage, stages)):
+        return None
+    reads = [read for root in first.roots for read in second.inputs.get(root, ())]
+    if not reads:
+        shared = (x for x in first.inputs if x in second.inputs)
+        largest = max(shared, key=graph.size_in_bytes, default=None)
+        if largest is None or graph.size_in_bytes(largest) < _MIN_BYTES:
+            return None
+        reads = first.inputs[largest] + second.inputs[largest]
+    dims = min(first.row_dims, second.row_dims, *(read.aligned for read in reads))
+    rows = math.prod(alignment.long_dims(second.roots[0])[:dims])
+    largest_bytes = max(graph.size_in_bytes(x) for stage in stages for x in _by_row(stage, dims))
+    if rows < _MIN_ROWS or largest_bytes < _MIN_BYTES or largest_bytes > rows * _MAX_ROW_BYTES:
+        return None
+    if not all(_repays_packing(stage, stages, dims) for stage in stages):
+        return None
+    merged = Group(Kind.ROWS, 0, [*first.roots, *second.roots], stages=stages, row_dims=dims)
+    merged.inputs = joined_inputs(first, second)
+    return merged
+
+
+def _by_row(stage: Group, dims: int) -> Iterator[Value]:
+    """The tensors of which a block of rows needs only its own part."""
+    yield from stage.roots
+    yield from (x for x, reads in stage.inputs.items() if all(r.aligned >= dims for r in reads))
+
+
+def _can_be_stage(stage: Group) -> bool:
+    if stage.kind is Kind.CONTRACTION:
+        return stage.anchor is not None and stage.anchor.name == "stablehlo.dot_general"
+    # A few rows of a transpose would use a sliver of each cache line.
+    is_transposing = any(
+        op.name == "stablehlo.transpose" and alignment.kept_dims(op, 0) == 0
+        for op in stage.ops.values()
+    )
+    return stage.kind in (Kind.LOOP, Kind.REDUCTION) and not is_transposing
+
+
+def _repays_packing(stage: Group, stages: list[Group], dims: int) -> bool:
+    if stage.kind is not Kind.CONTRACTION:
+        return True
+    dot: Operation = stage.anchor
+    kept = [min(dims, alignment.kept_dims(dot, index)) for index in range(2)]
+    if min(kept) == dims:
+        return True
+    repacked, batch_dims = dot.operands[kept.index(min(kept))], min(kept)
+    size = graph.size_in_bytes(repacked)
+    limit = _MAX_BATCHED_OPERAND_BYTES if batch_dims else _MAX_SHARED_OPERAND_BYTES
+    saved = max(graph.size_in_bytes(root) for other in stages[:-1] for root in other.roots)
+    batches = math.prod(alignment.long_dims(repacked)[:batch_dims])
+    return max(kept) == dims and size <= limit * batches and saved >= size
