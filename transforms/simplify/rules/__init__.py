@@ -6,6 +6,50 @@ constant, or makes an op read from further up its chain, and none undoes any of 
 """
 
 from hloom.transforms.simplify.definition import rules_in
-from hloom.transforms.simplify.rules import identities, loops, powers, ranges, shapes, splats
+from hloom.transforms.simplify.rules import (
+    arithmetic,
+    bitwise,
+    comparisons,
+    constant_folding,
+    contractions,
+    conversions,
+    exponents,
+    extrema,
+    fast_math,
+    identities,
+    indexing,
+    loops,
+    powers,
+    ranges,
+    reassociation,
+    reductions,
+    shapes,
+    signs,
+    sinking,
+    slices,
+    splats,
+)
 
-RULES = rules_in(identities, splats, shapes, powers, ranges, loops)
+RULES = rules_in(
+    identities,
+    splats,
+    shapes,
+    slices,
+    indexing,
+    sinking,
+    contractions,
+    reductions,
+    constant_folding,
+    arithmetic,
+    signs,
+    extrema,
+    comparisons,
+    bitwise,
+    conversions,
+    reassociation,
+    powers,
+    exponents,
+    fast_math,
+    ranges,
+    loops,
+)
