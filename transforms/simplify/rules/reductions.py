@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hloom.dialect import folding, graph, hlo, traits, views
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
+from hloom.transforms import scans
 from hloom.transforms.simplify.definition import Exactness, rule
 from hloom.transforms.simplify.rules import movement
 
@@ -65,12 +66,22 @@ def reduce_window_of_pad(
     x: Value, fill: Value, init: Value, pad: Operation, root: Operation
 ) -> list[Value] | None:
     # A kernel may skip the padding of a window, so it must not matter how often it is combined.
-    if not movement.is_same_scalar(fill, init) or not _absorbs_repeats(root, init):
+    if not movement.is_same(fill, init) or not _absorbs_repeats(root, init):
+        return None
+    # With more padding it would no longer be a scan, and would take quadratic time.
+    if scans.is_scan(root):
         return None
     window = movement.padded_window(views.Window.of(root), movement.pad_widths(pad))
     if window is None or not graph.size(x) or not _is_plain(root):
         return None
     return hlo.reduce_window([x], [init], window, _reducer(root))
+
+
+@rule(m.add(m.splat(0.0), m.reduce(m.ANY, m.splat(0.0)).as_op("inner")), exactness=Exactness.EXACT)
+def zero_added_to_sum(inner: Operation) -> Value | None:
+    """Adding +0 changes only -0, which a sum that starts from +0 never is."""
+    is_sum = _is_plain(inner) and _commutative_reducer(inner) == "stablehlo.add"
+    return inner.result if is_sum else None
 
 
 def _inputs(op: Operation) -> list[Value]:
