@@ -12,7 +12,8 @@ from hloom.transforms.simplify.rules import movement
 # Every transpose searches the ops before it, so the search is bounded.
 _MAX_OPS_BETWEEN_TRANSPOSES = 32
 
-elementwise = m.op(traits.ELEMENTWISE, ...)
+# Kernels move only the parts of a complex value, so `complex` must stay last.
+elementwise = m.op(traits.ELEMENTWISE, ...).where(m.is_not_complex)
 
 
 @rule(elementwise, exactness=Exactness.EXACT)
