@@ -8,7 +8,9 @@ _ON_ANY_FLOAT = frozenset(
     f"chlo.{name}"
     for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "square", "tan"]
 )
-_ON_REAL_FLOATS = frozenset(f"chlo.{name}" for name in ["digamma", "erf", "erfc", "lgamma"])
+_ON_REAL_FLOATS = frozenset(
+    f"chlo.{name}" for name in ["digamma", "erf", "erf_inv", "erfc", "lgamma"]
+)
 
 
 def restore_chlo(module: Module) -> None:

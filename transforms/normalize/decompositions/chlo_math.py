@@ -11,6 +11,7 @@ from hloom.transforms.normalize.complex import arithmetic, exponential, inverse
 from hloom.transforms.normalize.complex.arithmetic import Complex
 from hloom.transforms.normalize.complex.parts import as_complex, as_value
 from hloom.transforms.normalize.decompose import decomposition
+from hloom.transforms.normalize.erf_inv_coefficients import ERF_INV
 from hloom.transforms.normalize.erfc_coefficients import ERFC
 from hloom.transforms.normalize.expression import Expr, where
 
@@ -34,6 +35,16 @@ def _erf(x: Expr) -> Expr:
     return where(abs(x) < 1, x * (x * x).polynomial(series), (1 - _erfc(abs(x))).copysign(x))
 
 
+def _erf_inv(x: Expr) -> Expr:
+    # Near 1 the factors are exact, where 1 - x^2 would be mostly rounding error.
+    s = (1 - ((1 - x) * (1 + x)).log()).sqrt()
+    (_, center, coefficients), *tails = ERF_INV[x.dtype.bits]
+    scaled = (s - center).polynomial(coefficients)
+    for start, center, coefficients in tails:
+        scaled = where(s < start, scaled, (s - center).polynomial(coefficients))
+    return x * where(s.eq(math.inf), s, s * scaled)
+
+
 def _other_leg(x: Expr) -> Expr:
     return ((1 - x) * (1 + x)).sqrt()
 
@@ -46,6 +57,7 @@ _REAL: dict[str, Callable[[Expr], Expr]] = {
     "chlo.atan": lambda x: x.atan2(1),
     "chlo.atanh": hyperbolic.atanh,
     "chlo.cosh": hyperbolic.cosh,
+    "chlo.erf_inv": _erf_inv,
     "chlo.erfc": _erfc,
     "chlo.sinh": hyperbolic.sinh,
 }
@@ -85,15 +97,13 @@ def tangent(op: Operation) -> Value:
     return hlo.tan(op.operands[0])
 
 
-@decomposition("chlo.digamma", "chlo.erf_inv", "chlo.lgamma", "chlo.polygamma", "chlo.zeta")
+@decomposition("chlo.digamma", "chlo.lgamma", "chlo.polygamma", "chlo.zeta")
 def in_wider_type(op: Operation) -> Value | None:
     """Upstream's formulas for these cancel, so they are given digits to spare."""
     dtype = graph.dtype(op.result)
-    # erf_inv is the hot op of normal sampling, and loses little in f32.
-    wide = F32 if op.name == "chlo.erf_inv" else F64
-    if dtype.bits >= wide.bits:
+    if dtype is F64:
         return None
-    operands = [hlo.convert(x, wide) for x in op.operands]
+    operands = [hlo.convert(x, F64) for x in op.operands]
     return hlo.convert(ir.Operation.create(op.name, [operands[0].type], operands).result, dtype)
 
 

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import special
 
 import hloom
 
@@ -48,6 +49,17 @@ def test_within_a_few_ulp(name, oracle, low, high, dtype):
     expected = np.array([oracle(element) for element in x.tolist()])
     actual = call(f'"chlo.{name}"(%0) : ({type_}) -> {type_}', x)
     assert np.max(abs(actual - expected) / np.spacing(abs(expected).astype(dtype))) <= 8
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_erf_inv_holds_up_to_its_poles(dtype):
+    tail = 1 - np.geomspace(np.finfo(dtype).epsneg, 1, 2000, dtype=np.float64)
+    x = np.concatenate([np.linspace(-1, 1, 2001), tail, [-0.0, 1e-30, 2, np.nan]]).astype(dtype)
+    type_ = f"tensor<{x.size}xf{8 * x.itemsize}>"
+    actual = call(f'"chlo.erf_inv"(%0) : ({type_}) -> {type_}', x)
+    expected = special.erfinv(x.astype(np.float64))
+    np.testing.assert_allclose(actual, expected, rtol=4 * float(np.finfo(dtype).eps))
+    assert np.signbit(actual[-4])
 
 
 def test_broadcast_compare():
