@@ -134,10 +134,10 @@ def elementwise(op: Operation, arrays: Sequence[Array]) -> Array | None:
     source = dtypes.from_numpy(arrays[0].dtype)
     if name == "select":
         return np.where(arrays[0], arrays[1], arrays[2])
-    if source.is_complex or target.is_complex:
-        return None
     if name == "convert":
         return folding.convert(arrays[0], target)
+    if source.is_complex or target.is_complex:
+        return None
     if name == "bitcast_convert":
         return arrays[0].view(target.numpy) if source.bits == target.bits else None
     function: _Function | None
@@ -161,6 +161,26 @@ def _total_order_key(x: Array) -> Array:
     return np.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)
 
 
+def _broadcast_in_dim(op: Operation, x: Array) -> Array:
+    return folding.broadcast(x, op)
+
+
+def _reshape(op: Operation, x: Array) -> Array:
+    return x.reshape(graph.shape(op.result))
+
+
+def _reverse(op: Operation, x: Array) -> Array:
+    return np.flip(x, graph.integers(op, "dimensions"))
+
+
+def _transpose(op: Operation, x: Array) -> Array:
+    return x.transpose(graph.integers(op, "permutation"))
+
+
+def _concatenate(op: Operation, *inputs: Array) -> Array:
+    return np.concatenate(inputs, graph.integer(op, "dimension"))
+
+
 def _slice(op: Operation, x: Array) -> Array:
     bounds = (graph.integers(op, name) for name in ("start_indices", "limit_indices", "strides"))
     return x[tuple(map(slice, *bounds))]
@@ -172,6 +192,10 @@ def _window(x: Array, starts: Sequence[Array], sizes: Sequence[int]) -> tuple[sl
         for start, extent, size in zip(starts, x.shape, sizes, strict=True)
     )
     return tuple(slice(start, start + size) for start, size in zip(clamped, sizes, strict=True))
+
+
+def _dynamic_slice(op: Operation, x: Array, *starts: Array) -> Array:
+    return x[_window(x, starts, graph.shape(op.result))]
 
 
 def _dynamic_update_slice(op: Operation, x: Array, update: Array, *starts: Array) -> Array:
@@ -218,16 +242,16 @@ def _gather(op: Operation, x: Array, indices: Array) -> Array:
 
 
 _MOVES: dict[str, _Function] = {
-    "stablehlo.broadcast_in_dim": lambda op, x: folding.broadcast(x, op),
-    "stablehlo.concatenate": lambda op, *xs: np.concatenate(xs, graph.integer(op, "dimension")),
-    "stablehlo.dynamic_slice": lambda op, x, *at: x[_window(x, at, graph.shape(op.result))],
+    "stablehlo.broadcast_in_dim": _broadcast_in_dim,
+    "stablehlo.concatenate": _concatenate,
+    "stablehlo.dynamic_slice": _dynamic_slice,
     "stablehlo.dynamic_update_slice": _dynamic_update_slice,
     "stablehlo.gather": _gather,
     "stablehlo.pad": _pad,
-    "stablehlo.reshape": lambda op, x: x.reshape(graph.shape(op.result)),
-    "stablehlo.reverse": lambda op, x: np.flip(x, graph.integers(op, "dimensions")),
+    "stablehlo.reshape": _reshape,
+    "stablehlo.reverse": _reverse,
     "stablehlo.slice": _slice,
-    "stablehlo.transpose": lambda op, x: x.transpose(graph.integers(op, "permutation")),
+    "stablehlo.transpose": _transpose,
 }
 
 

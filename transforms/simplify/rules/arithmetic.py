@@ -17,7 +17,11 @@ x, y = m.var("x"), m.var("y")
 
 
 # -0 + 0 is +0, so the zero that changes no float is -0 in a sum and +0 in a difference.
-@rule(m.add(m.splat(-0.0), x) | m.subtract(x, m.splat(0.0)), exactness=Exactness.EXACT)
+# As a complex number, -0 has +0 for its imaginary part.
+@rule(
+    m.add(m.splat(-0.0), x).where(m.is_not_complex) | m.subtract(x, m.splat(0.0)),
+    exactness=Exactness.EXACT,
+)
 def neutral_term(x: Value) -> Value:
     return x
 

@@ -3,6 +3,7 @@
 A kernel blocks its sums by the layout of its operands, so these rules may change a rounding.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,6 +40,43 @@ def dot_of_transpose(lhs: Value, rhs: Value, root: Operation) -> Value | None:
         _at(right, dims.rhs_contracting_dimensions),
     )
     return _rebuilt(root, [new_lhs, new_rhs], root, dot_dimension_numbers=dims.attribute())
+
+
+@rule(dot, exactness=Exactness.ROUNDING)
+def dot_of_merged_batches(lhs: Value, rhs: Value, root: Operation) -> Value | None:
+    """Undo a reshape to one batching dimension, as in PyTorch's attention, to reach a transpose."""
+    dims = DotDims.of(root)
+    if not dims.lhs_batching_dimensions == dims.rhs_batching_dimensions == (0,):
+        return None
+    batch = _hidden_batch(lhs, dims.lhs_free(graph.rank(lhs))) or _hidden_batch(
+        rhs, dims.rhs_free(graph.rank(rhs))
+    )
+    if not batch:
+        return None
+    leading, added = tuple(range(len(batch))), len(batch) - 1
+    dims = DotDims(
+        leading,
+        leading,
+        tuple(d + added for d in dims.lhs_contracting_dimensions),
+        tuple(d + added for d in dims.rhs_contracting_dimensions),
+    )
+    operands = [hlo.reshape(x, (*batch, *graph.shape(x)[1:])) for x in (lhs, rhs)]
+    shape = graph.shape(root.result)
+    type_ = graph.dtype(root.result).tensor((*batch, *shape[1:]))
+    attributes = graph.attributes(root) | {"dot_dimension_numbers": dims.attribute()}
+    return hlo.reshape(hlo.create("dot_general", operands, [type_], attributes).result, shape)
+
+
+def _hidden_batch(operand: Value, free: Shape) -> Shape:
+    """The sizes that were merged into dimension 0, after a transpose that a dot can take over."""
+    if (reshape := movement.bypassable(operand, "reshape")) is None:
+        return ()
+    source, (size, *rest) = reshape.operands[0], graph.shape(operand)
+    added = graph.rank(source) - graph.rank(operand)
+    batch = graph.shape(source)[: added + 1]
+    if added < 1 or graph.shape(source) != (*batch, *rest) or math.prod(batch) != size:
+        return ()
+    return batch if _untransposed(source, tuple(d + added for d in free))[0] != source else ()
 
 
 @rule(m.transpose(dot.where(m.has_one_use).as_op("inner")), exactness=Exactness.ROUNDING)

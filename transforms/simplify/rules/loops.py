@@ -2,20 +2,21 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from hloom.dialect import folding, graph, hlo, traits
+from hloom.dialect import graph, hlo, traits
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Block, Operation, Value
 from hloom.transforms import cost
 from hloom.transforms.fusion import kinds
 from hloom.transforms.simplify import induction
 from hloom.transforms.simplify.definition import Exactness, rule
+from hloom.transforms.simplify.rules import movement
 
 # Unrolled, the trips of a short loop of maps fuse into one kernel. Threefry is such a loop.
 _MAX_UNROLLED_TRIPS = 8
 _MAX_UNROLLED_OPS = 400
 
 # The pattern is offered each result of a loop, and one look is enough.
-loop = m.while_(...).where(lambda result: result.result_number == 0)
+loop = m.while_(...).where(m.is_result(0))
 
 
 def _is_pure(op: Operation) -> bool:
@@ -67,13 +68,6 @@ def _rebuild(root: Operation, kept: Sequence[int], given: Mapping[Value, Value])
     return results
 
 
-def _is_same(first: Value, second: Value) -> bool:
-    if first == second:
-        return True
-    a, b = folding.splat_element(first), folding.splat_element(second)
-    return a is not None and b is not None and a.tobytes() == b.tobytes()
-
-
 @rule(loop, exactness=Exactness.EXACT)
 def loop_of_few_trips(root: Operation) -> list[Value] | None:
     trips, body = induction.trip_count(root), graph.body(root, 1)
@@ -98,7 +92,7 @@ def invariant_carry(root: Operation) -> list[Value] | None:
     kept = [
         i
         for i, (init, now, next_) in enumerate(carries)
-        if next_ != now and not _is_same(next_, init)
+        if next_ != now and not movement.is_same(next_, init)
     ]
     return (
         _rebuild(root, kept, {}) if 0 < len(kept) < len(root.results) and _is_pure(root) else None

@@ -28,7 +28,8 @@ def bypassable(value: Value, name: str) -> Operation | None:
     return op if op is not None and is_never_updated(op.operands[0]) else None
 
 
-def is_same_scalar(first: Value, second: Value) -> bool:
+def is_same(first: Value, second: Value) -> bool:
+    """Whether two values of one shape are known to have the same bits."""
     if first == second:
         return True
     a, b = folding.splat_element(first), folding.splat_element(second)

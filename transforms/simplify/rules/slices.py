@@ -20,11 +20,6 @@ pad = m.pad(source, fill).as_op("inner")
 concatenate = m.concatenate(...)
 
 
-@rule(m.slice_(x), exactness=Exactness.EXACT)
-def identity_slice(x: Value, root: Operation) -> Value | None:
-    return x if x.type == root.result.type else None
-
-
 @rule(m.slice_(m.slice_(source).as_op("inner")), exactness=Exactness.EXACT)
 def slice_of_slice(x: Value, inner: Operation, root: Operation) -> Value:
     pairs = zip(movement.slice_ranges(inner), movement.slice_ranges(root), strict=True)
@@ -159,7 +154,7 @@ def pad_as_slice(x: Value, root: Operation) -> Value | None:
 def pad_of_pad(
     x: Value, fill: Value, outer_fill: Value, inner: Operation, root: Operation
 ) -> Value | None:
-    if not movement.is_same_scalar(fill, outer_fill):
+    if not movement.is_same(fill, outer_fill):
         return None
     lows, highs, interiors = [], [], []
     for (low, high, interior), (outer_low, outer_high, outer_interior) in zip(

@@ -10,10 +10,10 @@ func.func @neutral_term(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 
 // CHECK-LABEL: func.func @neutral_term__bf16(
 // CHECK-NEXT: return %arg0
-func.func @neutral_term__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<-0.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.add %arg0, %cst : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @neutral_term__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<-0.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.add %arg0, %cst : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @neutral_term__i8(
@@ -26,10 +26,10 @@ func.func @neutral_term__i8(%arg0: tensor<4xi8>) -> tensor<4xi8> {
 
 // CHECK-LABEL: func.func @neutral_term__difference(
 // CHECK-NEXT: return %arg0
-func.func @neutral_term__difference(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %cst = stablehlo.constant dense<0.000000e+00> : tensor<4xf16>
-  %0 = stablehlo.subtract %arg0, %cst : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @neutral_term__difference(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %cst = stablehlo.constant dense<0.000000e+00> : tensor<1024xf16>
+  %0 = stablehlo.subtract %arg0, %cst : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @neutral_term__not_for_positive_zero(
@@ -86,10 +86,10 @@ func.func @neutral_factor__f8e4m3fn(%arg0: tensor<4xf8E4M3FN>) -> tensor<4xf8E4M
 
 // CHECK-LABEL: func.func @neutral_factor__quotient(
 // CHECK-NEXT: return %arg0
-func.func @neutral_factor__quotient(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %cst = stablehlo.constant dense<1.000000e+00> : tensor<4xf16>
-  %0 = stablehlo.divide %arg0, %cst : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @neutral_factor__quotient(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %cst = stablehlo.constant dense<1.000000e+00> : tensor<1024xf16>
+  %0 = stablehlo.divide %arg0, %cst : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @neutral_factor__quotient_i8(
@@ -174,18 +174,18 @@ func.func @integer_self_difference__not_for_floats(%arg0: tensor<4xf32>) -> tens
 
 // CHECK-LABEL: func.func @integer_terms_cancel(
 // CHECK-NEXT: return %arg0
-func.func @integer_terms_cancel(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.add %arg1, %arg0 : tensor<4xi8>
-  %1 = stablehlo.subtract %0, %arg1 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @integer_terms_cancel(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.add %arg1, %arg0 : tensor<1024xi8>
+  %1 = stablehlo.subtract %0, %arg1 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @integer_terms_cancel__sum(
 // CHECK-NEXT: return %arg0
-func.func @integer_terms_cancel__sum(%arg0: tensor<4xui8>, %arg1: tensor<4xui8>) -> tensor<4xui8> {
-  %0 = stablehlo.subtract %arg0, %arg1 : tensor<4xui8>
-  %1 = stablehlo.add %arg1, %0 : tensor<4xui8>
-  return %1 : tensor<4xui8>
+func.func @integer_terms_cancel__sum(%arg0: tensor<1024xui8>, %arg1: tensor<1024xui8>) -> tensor<1024xui8> {
+  %0 = stablehlo.subtract %arg0, %arg1 : tensor<1024xui8>
+  %1 = stablehlo.add %arg1, %0 : tensor<1024xui8>
+  return %1 : tensor<1024xui8>
 }
 
 // CHECK-LABEL: func.func @integer_terms_cancel__difference(
@@ -246,10 +246,10 @@ func.func @integer_remainder_is_zero__not_for_unsigned_maximum(%arg0: tensor<4xu
 // CHECK-LABEL: func.func @repeated_remainder(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.remainder %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @repeated_remainder(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.remainder %arg0, %arg1 : tensor<4xi8>
-  %1 = stablehlo.remainder %0, %arg1 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @repeated_remainder(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.remainder %arg0, %arg1 : tensor<1024xi8>
+  %1 = stablehlo.remainder %0, %arg1 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @repeated_remainder__f16(
@@ -282,23 +282,23 @@ func.func @division_by_power_of_two(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func.func @division_by_power_of_two__f16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-1.250000e-01> : tensor<4xf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-1.250000e-01> : tensor<1024xf16>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.multiply %arg0, %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @division_by_power_of_two__f16(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %cst = stablehlo.constant dense<-8.000000e+00> : tensor<4xf16>
-  %0 = stablehlo.divide %arg0, %cst : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @division_by_power_of_two__f16(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %cst = stablehlo.constant dense<-8.000000e+00> : tensor<1024xf16>
+  %0 = stablehlo.divide %arg0, %cst : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @division_by_power_of_two__bf16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-1.250000e-01> : tensor<4xbf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-1.250000e-01> : tensor<1024xbf16>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.multiply %arg0, %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @division_by_power_of_two__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<-8.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.divide %arg0, %cst : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @division_by_power_of_two__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<-8.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.divide %arg0, %cst : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @division_by_power_of_two__f64(
@@ -349,4 +349,14 @@ func.func @division_by_power_of_two__not_for_integers(%arg0: tensor<4xi32>) -> t
   %c = stablehlo.constant dense<8> : tensor<4xi32>
   %0 = stablehlo.divide %arg0, %c : tensor<4xi32>
   return %0 : tensor<4xi32>
+}
+
+// CHECK-LABEL: func.func @neutral_term__not_for_complex(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<(-0.000000e+00,0.000000e+00)> : tensor<2xcomplex<f32>>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.add %arg0, %[[V0]]
+// CHECK-NEXT: return %[[V1]]
+func.func @neutral_term__not_for_complex(%x: tensor<2xcomplex<f32>>) -> tensor<2xcomplex<f32>> {
+  %zero = stablehlo.constant dense<(-0.0, 0.0)> : tensor<2xcomplex<f32>>
+  %y = stablehlo.add %x, %zero : tensor<2xcomplex<f32>>
+  return %y : tensor<2xcomplex<f32>>
 }

@@ -213,10 +213,10 @@ func.func @inversions_cancel__i8(%arg0: tensor<4xi8>) -> tensor<4xi8> {
 
 // CHECK-LABEL: func.func @inversions_cancel__xor(
 // CHECK-NEXT: return %arg0
-func.func @inversions_cancel__xor(%arg0: tensor<4xui8>, %arg1: tensor<4xui8>) -> tensor<4xui8> {
-  %0 = stablehlo.xor %arg1, %arg0 : tensor<4xui8>
-  %1 = stablehlo.xor %arg1, %0 : tensor<4xui8>
-  return %1 : tensor<4xui8>
+func.func @inversions_cancel__xor(%arg0: tensor<1024xui8>, %arg1: tensor<1024xui8>) -> tensor<1024xui8> {
+  %0 = stablehlo.xor %arg1, %arg0 : tensor<1024xui8>
+  %1 = stablehlo.xor %arg1, %0 : tensor<1024xui8>
+  return %1 : tensor<1024xui8>
 }
 
 // CHECK-LABEL: func.func @inversions_cancel__not_for_three_values(
@@ -231,10 +231,10 @@ func.func @inversions_cancel__not_for_three_values(%arg0: tensor<4xui8>, %arg1: 
 
 // CHECK-LABEL: func.func @bitwise_absorption(
 // CHECK-NEXT: return %arg0
-func.func @bitwise_absorption(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.and %arg1, %arg0 : tensor<4xi8>
-  %1 = stablehlo.or %0, %arg0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @bitwise_absorption(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.and %arg1, %arg0 : tensor<1024xi8>
+  %1 = stablehlo.or %0, %arg0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @bitwise_absorption__i1(
@@ -258,10 +258,10 @@ func.func @bitwise_absorption__not_for_xor(%arg0: tensor<4xi8>, %arg1: tensor<4x
 // CHECK-LABEL: func.func @repeated_mask(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.and %arg1, %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @repeated_mask(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.and %arg1, %arg0 : tensor<4xi8>
-  %1 = stablehlo.and %arg0, %0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @repeated_mask(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.and %arg1, %arg0 : tensor<1024xi8>
+  %1 = stablehlo.and %arg0, %0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @repeated_mask__not_for_three_values(
@@ -289,11 +289,11 @@ func.func @de_morgan(%arg0: tensor<4xi1>, %arg1: tensor<4xi1>) -> tensor<4xi1> {
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.and %arg0, %arg1
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.not %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @de_morgan__or(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.not %arg0 : tensor<4xi8>
-  %1 = stablehlo.not %arg1 : tensor<4xi8>
-  %2 = stablehlo.or %0, %1 : tensor<4xi8>
-  return %2 : tensor<4xi8>
+func.func @de_morgan__or(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.not %arg0 : tensor<1024xi8>
+  %1 = stablehlo.not %arg1 : tensor<1024xi8>
+  %2 = stablehlo.or %0, %1 : tensor<1024xi8>
+  return %2 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @de_morgan__not_when_shared(

@@ -25,11 +25,11 @@ func.func @self_comparison__strict(%arg0: tensor<4xf32>) -> tensor<4xi1> {
 }
 
 // CHECK-LABEL: func.func @self_comparison__total_order(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<true> : tensor<4xi1>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<true> : tensor<1024xi1>
 // CHECK-NEXT: return %[[V0]]
-func.func @self_comparison__total_order(%arg0: tensor<4xf16>) -> tensor<4xi1> {
-  %0 = stablehlo.compare EQ, %arg0, %arg0, TOTALORDER : (tensor<4xf16>, tensor<4xf16>) -> tensor<4xi1>
-  return %0 : tensor<4xi1>
+func.func @self_comparison__total_order(%arg0: tensor<1024xf16>) -> tensor<1024xi1> {
+  %0 = stablehlo.compare EQ, %arg0, %arg0, TOTALORDER : (tensor<1024xf16>, tensor<1024xf16>) -> tensor<1024xi1>
+  return %0 : tensor<1024xi1>
 }
 
 // CHECK-LABEL: func.func @self_comparison__not_for_nan_test(
@@ -43,19 +43,19 @@ func.func @self_comparison__not_for_nan_test(%arg0: tensor<4xf32>) -> tensor<4xi
 // CHECK-LABEL: func.func @opposite_comparison(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.compare GE, %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @opposite_comparison(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi1> {
-  %0 = stablehlo.compare LT, %arg0, %arg1 : (tensor<4xi8>, tensor<4xi8>) -> tensor<4xi1>
-  %1 = stablehlo.not %0 : tensor<4xi1>
-  return %1 : tensor<4xi1>
+func.func @opposite_comparison(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi1> {
+  %0 = stablehlo.compare LT, %arg0, %arg1 : (tensor<1024xi8>, tensor<1024xi8>) -> tensor<1024xi1>
+  %1 = stablehlo.not %0 : tensor<1024xi1>
+  return %1 : tensor<1024xi1>
 }
 
 // CHECK-LABEL: func.func @opposite_comparison__ui8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.compare GE, %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @opposite_comparison__ui8(%arg0: tensor<4xui8>, %arg1: tensor<4xui8>) -> tensor<4xi1> {
-  %0 = stablehlo.compare LT, %arg0, %arg1 : (tensor<4xui8>, tensor<4xui8>) -> tensor<4xi1>
-  %1 = stablehlo.not %0 : tensor<4xi1>
-  return %1 : tensor<4xi1>
+func.func @opposite_comparison__ui8(%arg0: tensor<1024xui8>, %arg1: tensor<1024xui8>) -> tensor<1024xi1> {
+  %0 = stablehlo.compare LT, %arg0, %arg1 : (tensor<1024xui8>, tensor<1024xui8>) -> tensor<1024xi1>
+  %1 = stablehlo.not %0 : tensor<1024xi1>
+  return %1 : tensor<1024xi1>
 }
 
 // CHECK-LABEL: func.func @opposite_comparison__equality(
@@ -133,10 +133,10 @@ func.func @select_on_constant(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> ten
 
 // CHECK-LABEL: func.func @select_on_constant__true(
 // CHECK-NEXT: return %arg0
-func.func @select_on_constant__true(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %c = stablehlo.constant dense<true> : tensor<4xi1>
-  %0 = stablehlo.select %c, %arg0, %arg1 : tensor<4xi1>, tensor<4xi8>
-  return %0 : tensor<4xi8>
+func.func @select_on_constant__true(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %c = stablehlo.constant dense<true> : tensor<1024xi1>
+  %0 = stablehlo.select %c, %arg0, %arg1 : tensor<1024xi1>, tensor<1024xi8>
+  return %0 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @select_on_constant__not_for_mixed_predicate(
@@ -276,28 +276,28 @@ func.func @select_as_logic__not_for_integers(%arg0: tensor<4xi1>, %arg1: tensor<
 // CHECK-LABEL: func.func @select_between_compared(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.maximum %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @select_between_compared(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.compare GT, %arg0, %arg1 : (tensor<4xi8>, tensor<4xi8>) -> tensor<4xi1>
-  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<4xi1>, tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @select_between_compared(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.compare GT, %arg0, %arg1 : (tensor<1024xi8>, tensor<1024xi8>) -> tensor<1024xi1>
+  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<1024xi1>, tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @select_between_compared__ui8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.maximum %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @select_between_compared__ui8(%arg0: tensor<4xui8>, %arg1: tensor<4xui8>) -> tensor<4xui8> {
-  %0 = stablehlo.compare GT, %arg0, %arg1 : (tensor<4xui8>, tensor<4xui8>) -> tensor<4xi1>
-  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<4xi1>, tensor<4xui8>
-  return %1 : tensor<4xui8>
+func.func @select_between_compared__ui8(%arg0: tensor<1024xui8>, %arg1: tensor<1024xui8>) -> tensor<1024xui8> {
+  %0 = stablehlo.compare GT, %arg0, %arg1 : (tensor<1024xui8>, tensor<1024xui8>) -> tensor<1024xi1>
+  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<1024xi1>, tensor<1024xui8>
+  return %1 : tensor<1024xui8>
 }
 
 // CHECK-LABEL: func.func @select_between_compared__swapped(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.minimum %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @select_between_compared__swapped(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.compare GE, %arg1, %arg0 : (tensor<4xi8>, tensor<4xi8>) -> tensor<4xi1>
-  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<4xi1>, tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @select_between_compared__swapped(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.compare GE, %arg1, %arg0 : (tensor<1024xi8>, tensor<1024xi8>) -> tensor<1024xi1>
+  %1 = stablehlo.select %0, %arg0, %arg1 : tensor<1024xi1>, tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @select_between_compared__equal(

@@ -286,3 +286,68 @@ func.func @convolution_of_pad__not_feature(%arg0: tensor<1x4x1xi32>, %arg1: tens
   %1 = stablehlo.convolution(%0, %arg1) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {stride = [1], pad = [[0, 0]], lhs_dilate = [1], rhs_dilate = [1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x4x2xi32>, tensor<2x2x2xi32>) -> tensor<1x3x2xi32>
   return %1 : tensor<1x3x2xi32>
 }
+
+// CHECK-LABEL: func.func @dot_of_merged_batches(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.reshape %arg1 : (tensor<6x4x2xf32>) -> tensor<2x3x4x2xf32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.dot_general %arg0, %[[V0]], batching_dims = [0, 2] x [0, 1], contracting_dims = [3] x [2]
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.reshape %[[V1]] : (tensor<2x3x5x2xf32>) -> tensor<6x5x2xf32>
+// CHECK-NEXT: return %[[V2]]
+func.func @dot_of_merged_batches(%x: tensor<2x5x3x4xf32>, %y: tensor<6x4x2xf32>) -> tensor<6x5x2xf32> {
+  %heads = stablehlo.transpose %x, dims = [0, 2, 1, 3] : (tensor<2x5x3x4xf32>) -> tensor<2x3x5x4xf32>
+  %merged = stablehlo.reshape %heads : (tensor<2x3x5x4xf32>) -> tensor<6x5x4xf32>
+  %dot = stablehlo.dot_general %merged, %y, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+      : (tensor<6x5x4xf32>, tensor<6x4x2xf32>) -> tensor<6x5x2xf32>
+  return %dot : tensor<6x5x2xf32>
+}
+
+// CHECK-LABEL: func.func @dot_of_merged_batches__rhs(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.reshape %arg1 : (tensor<3x2x4xf32>) -> tensor<1x3x2x4xf32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.dot_general %[[V0]], %arg0, batching_dims = [0, 1] x [0, 2], contracting_dims = [3] x [3]
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.reshape %[[V1]] : (tensor<1x3x2x5xf32>) -> tensor<3x2x5xf32>
+// CHECK-NEXT: return %[[V2]]
+func.func @dot_of_merged_batches__rhs(%x: tensor<1x5x3x4xf32>, %y: tensor<3x2x4xf32>) -> tensor<3x2x5xf32> {
+  %heads = stablehlo.transpose %x, dims = [0, 2, 3, 1] : (tensor<1x5x3x4xf32>) -> tensor<1x3x4x5xf32>
+  %merged = stablehlo.reshape %heads : (tensor<1x3x4x5xf32>) -> tensor<3x4x5xf32>
+  %dot = stablehlo.dot_general %y, %merged, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+      : (tensor<3x2x4xf32>, tensor<3x4x5xf32>) -> tensor<3x2x5xf32>
+  return %dot : tensor<3x2x5xf32>
+}
+
+// CHECK-LABEL: func.func @dot_of_merged_batches__not_other_dimensions(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.transpose %arg0, dims = [0, 2, 1, 3]
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reshape %[[V0]] : (tensor<2x3x5x4xf32>) -> tensor<2x15x4xf32>
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.dot_general %[[V1]], %arg1, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+// CHECK-NEXT: return %[[V2]]
+func.func @dot_of_merged_batches__not_other_dimensions(%x: tensor<2x5x3x4xf32>, %y: tensor<2x4x2xf32>) -> tensor<2x15x2xf32> {
+  %heads = stablehlo.transpose %x, dims = [0, 2, 1, 3] : (tensor<2x5x3x4xf32>) -> tensor<2x3x5x4xf32>
+  %merged = stablehlo.reshape %heads : (tensor<2x3x5x4xf32>) -> tensor<2x15x4xf32>
+  %dot = stablehlo.dot_general %merged, %y, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+      : (tensor<2x15x4xf32>, tensor<2x4x2xf32>) -> tensor<2x15x2xf32>
+  return %dot : tensor<2x15x2xf32>
+}
+
+// CHECK-LABEL: func.func @dot_of_merged_batches__not_without_batches(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.transpose %arg0, dims = [0, 2, 1, 3]
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reshape %[[V0]] : (tensor<2x3x5x4xf32>) -> tensor<6x5x4xf32>
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.dot_general %[[V1]], %arg1, contracting_dims = [2] x [0]
+// CHECK-NEXT: return %[[V2]]
+func.func @dot_of_merged_batches__not_without_batches(%x: tensor<2x5x3x4xf32>, %y: tensor<4x2xf32>) -> tensor<6x5x2xf32> {
+  %heads = stablehlo.transpose %x, dims = [0, 2, 1, 3] : (tensor<2x5x3x4xf32>) -> tensor<2x3x5x4xf32>
+  %merged = stablehlo.reshape %heads : (tensor<2x3x5x4xf32>) -> tensor<6x5x4xf32>
+  %dot = stablehlo.dot_general %merged, %y, contracting_dims = [2] x [0]
+      : (tensor<6x5x4xf32>, tensor<4x2xf32>) -> tensor<6x5x2xf32>
+  return %dot : tensor<6x5x2xf32>
+}
+
+// CHECK-LABEL: func.func @dot_of_merged_batches__not_reordered(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.transpose %arg0, dims = [0, 2, 3, 1, 4]
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reshape %[[V0]] : (tensor<2x3x2x5x4xf32>) -> tensor<6x2x5x4xf32>
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.dot_general %[[V1]], %arg1, batching_dims = [0] x [0], contracting_dims = [3] x [1]
+// CHECK-NEXT: return %[[V2]]
+func.func @dot_of_merged_batches__not_reordered(%x: tensor<2x5x3x2x4xf32>, %y: tensor<6x4x2xf32>) -> tensor<6x2x5x2xf32> {
+  %heads = stablehlo.transpose %x, dims = [0, 2, 3, 1, 4] : (tensor<2x5x3x2x4xf32>) -> tensor<2x3x2x5x4xf32>
+  %merged = stablehlo.reshape %heads : (tensor<2x3x2x5x4xf32>) -> tensor<6x2x5x4xf32>
+  %dot = stablehlo.dot_general %merged, %y, batching_dims = [0] x [0], contracting_dims = [3] x [1]
+      : (tensor<6x2x5x4xf32>, tensor<6x4x2xf32>) -> tensor<6x2x5x2xf32>
+  return %dot : tensor<6x2x5x2xf32>
+}

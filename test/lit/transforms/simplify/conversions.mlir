@@ -2,18 +2,18 @@
 
 // CHECK-LABEL: func.func @convert_of_lossless_convert(
 // CHECK-NEXT: return %arg0
-func.func @convert_of_lossless_convert(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %0 = stablehlo.convert %arg0 : (tensor<4xbf16>) -> tensor<4xf32>
-  %1 = stablehlo.convert %0 : (tensor<4xf32>) -> tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @convert_of_lossless_convert(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %0 = stablehlo.convert %arg0 : (tensor<1024xbf16>) -> tensor<1024xf32>
+  %1 = stablehlo.convert %0 : (tensor<1024xf32>) -> tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @convert_of_lossless_convert__f16(
 // CHECK-NEXT: return %arg0
-func.func @convert_of_lossless_convert__f16(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %0 = stablehlo.convert %arg0 : (tensor<4xf16>) -> tensor<4xf32>
-  %1 = stablehlo.convert %0 : (tensor<4xf32>) -> tensor<4xf16>
-  return %1 : tensor<4xf16>
+func.func @convert_of_lossless_convert__f16(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %0 = stablehlo.convert %arg0 : (tensor<1024xf16>) -> tensor<1024xf32>
+  %1 = stablehlo.convert %0 : (tensor<1024xf32>) -> tensor<1024xf16>
+  return %1 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @convert_of_lossless_convert__i8(
@@ -50,12 +50,12 @@ func.func @convert_of_lossless_convert__onward(%arg0: tensor<4xui8>) -> tensor<4
 }
 
 // CHECK-LABEL: func.func @convert_of_lossless_convert__onward_f16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.convert %arg0 : (tensor<4xf16>) -> tensor<4xbf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.convert %arg0 : (tensor<1024xf16>) -> tensor<1024xbf16>
 // CHECK-NEXT: return %[[V0]]
-func.func @convert_of_lossless_convert__onward_f16(%arg0: tensor<4xf16>) -> tensor<4xbf16> {
-  %0 = stablehlo.convert %arg0 : (tensor<4xf16>) -> tensor<4xf32>
-  %1 = stablehlo.convert %0 : (tensor<4xf32>) -> tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @convert_of_lossless_convert__onward_f16(%arg0: tensor<1024xf16>) -> tensor<1024xbf16> {
+  %0 = stablehlo.convert %arg0 : (tensor<1024xf16>) -> tensor<1024xf32>
+  %1 = stablehlo.convert %0 : (tensor<1024xf32>) -> tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @convert_of_lossless_convert__integers(
@@ -241,10 +241,10 @@ func.func @identity_bitcast__round_trip(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 
 // CHECK-LABEL: func.func @identity_bitcast__round_trip_bf16(
 // CHECK-NEXT: return %arg0
-func.func @identity_bitcast__round_trip_bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %0 = stablehlo.bitcast_convert %arg0 : (tensor<4xbf16>) -> tensor<4xui16>
-  %1 = stablehlo.bitcast_convert %0 : (tensor<4xui16>) -> tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @identity_bitcast__round_trip_bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %0 = stablehlo.bitcast_convert %arg0 : (tensor<1024xbf16>) -> tensor<1024xui16>
+  %1 = stablehlo.bitcast_convert %0 : (tensor<1024xui16>) -> tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @identity_bitcast__not_for_another_type(
@@ -286,10 +286,10 @@ func.func @rounding_of_whole_number(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 // CHECK-LABEL: func.func @rounding_of_whole_number__bf16(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.floor %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @rounding_of_whole_number__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %0 = stablehlo.floor %arg0 : tensor<4xbf16>
-  %1 = stablehlo.ceil %0 : tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @rounding_of_whole_number__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %0 = stablehlo.floor %arg0 : tensor<1024xbf16>
+  %1 = stablehlo.ceil %0 : tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @rounding_of_whole_number__integer(

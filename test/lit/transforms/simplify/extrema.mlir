@@ -10,10 +10,10 @@ func.func @neutral_extremum(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 
 // CHECK-LABEL: func.func @neutral_extremum__bf16(
 // CHECK-NEXT: return %arg0
-func.func @neutral_extremum__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<0xFF80> : tensor<4xbf16>
-  %0 = stablehlo.maximum %cst, %arg0 : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @neutral_extremum__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<0xFF80> : tensor<1024xbf16>
+  %0 = stablehlo.maximum %cst, %arg0 : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @neutral_extremum__minimum(
@@ -86,9 +86,9 @@ func.func @extremum_of_equals__i8(%arg0: tensor<4xi8>) -> tensor<4xi8> {
 
 // CHECK-LABEL: func.func @extremum_of_equals__clamp(
 // CHECK-NEXT: return %arg0
-func.func @extremum_of_equals__clamp(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %0 = stablehlo.clamp %arg0, %arg0, %arg0 : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @extremum_of_equals__clamp(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %0 = stablehlo.clamp %arg0, %arg0, %arg0 : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @extremum_of_equals__not_for_two_values(
@@ -111,10 +111,10 @@ func.func @repeated_extremum(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tens
 // CHECK-LABEL: func.func @repeated_extremum__i8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.maximum %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @repeated_extremum__i8(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.maximum %arg0, %arg1 : tensor<4xi8>
-  %1 = stablehlo.maximum %arg1, %0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @repeated_extremum__i8(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.maximum %arg0, %arg1 : tensor<1024xi8>
+  %1 = stablehlo.maximum %arg1, %0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @repeated_extremum__clamp(
@@ -138,10 +138,10 @@ func.func @repeated_extremum__not_for_swapped_bounds(%arg0: tensor<4xf32>, %arg1
 
 // CHECK-LABEL: func.func @extremum_absorption(
 // CHECK-NEXT: return %arg0
-func.func @extremum_absorption(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.minimum %arg1, %arg0 : tensor<4xi8>
-  %1 = stablehlo.maximum %arg0, %0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @extremum_absorption(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.minimum %arg1, %arg0 : tensor<1024xi8>
+  %1 = stablehlo.maximum %arg0, %0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @extremum_absorption__not_for_floats(

@@ -86,10 +86,10 @@ func.func @float_sum_with_zero(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 
 // CHECK-LABEL: func.func @float_sum_with_zero__bf16(
 // CHECK-NEXT: return %arg0
-func.func @float_sum_with_zero__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<0.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.add %arg0, %cst : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @float_sum_with_zero__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<0.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.add %arg0, %cst : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @float_sum_with_zero__not_for_tiny_term(
@@ -131,12 +131,12 @@ func.func @float_result_is_zero(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func.func @float_result_is_zero__f16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<4xf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<1024xf16>
 // CHECK-NEXT: return %[[V0]]
-func.func @float_result_is_zero__f16(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %cst = stablehlo.constant dense<0.000000e+00> : tensor<4xf16>
-  %0 = stablehlo.multiply %arg0, %cst : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @float_result_is_zero__f16(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %cst = stablehlo.constant dense<0.000000e+00> : tensor<1024xf16>
+  %0 = stablehlo.multiply %arg0, %cst : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @float_result_is_zero__difference(
@@ -210,13 +210,13 @@ func.func @division_by_constant(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func.func @division_by_constant__bf16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<3.339840e-01> : tensor<4xbf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<3.339840e-01> : tensor<1024xbf16>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.multiply %arg0, %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @division_by_constant__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<3.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.divide %arg0, %cst : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @division_by_constant__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<3.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.divide %arg0, %cst : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @division_by_constant__not_for_zero(

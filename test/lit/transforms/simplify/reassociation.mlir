@@ -61,15 +61,15 @@ func.func @combine_constants__maximum(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func.func @combine_constants__maximum_bf16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<4xbf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<1024xbf16>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.maximum %arg0, %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @combine_constants__maximum_bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<0.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.maximum %arg0, %cst : tensor<4xbf16>
-  %cst_0 = stablehlo.constant dense<-0.000000e+00> : tensor<4xbf16>
-  %1 = stablehlo.maximum %0, %cst_0 : tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @combine_constants__maximum_bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<0.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.maximum %arg0, %cst : tensor<1024xbf16>
+  %cst_0 = stablehlo.constant dense<-0.000000e+00> : tensor<1024xbf16>
+  %1 = stablehlo.maximum %0, %cst_0 : tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @combine_constants__not_for_float_product(
@@ -174,13 +174,13 @@ func.func @combine_integer_offsets__not_for_floats(%arg0: tensor<4xf32>) -> tens
   return %1 : tensor<4xf32>
 }
 
-// CHECK-LABEL: func.func @combine_float_offsets__not_without_fast_math(
+// CHECK-LABEL: func.func @float_offsets_stay_without_fast_math(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<3.000000e+00> : tensor<4xf32>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.add %arg0, %[[V0]]
 // CHECK-NEXT: %[[V2:.+]] = stablehlo.constant dense<5.000000e+00> : tensor<4xf32>
 // CHECK-NEXT: %[[V3:.+]] = stablehlo.subtract %[[V1]], %[[V2]]
 // CHECK-NEXT: return %[[V3]]
-func.func @combine_float_offsets__not_without_fast_math(%arg0: tensor<4xf32>) -> tensor<4xf32> {
+func.func @float_offsets_stay_without_fast_math(%arg0: tensor<4xf32>) -> tensor<4xf32> {
   %cst = stablehlo.constant dense<3.000000e+00> : tensor<4xf32>
   %0 = stablehlo.add %arg0, %cst : tensor<4xf32>
   %cst_0 = stablehlo.constant dense<5.000000e+00> : tensor<4xf32>

@@ -311,3 +311,46 @@ func.func @reduce_window_of_pad__not_cropped(%arg0: tensor<5xi32>) -> tensor<4xi
   }) : (tensor<4xi32>, tensor<i32>) -> tensor<4xi32>
   return %1 : tensor<4xi32>
 }
+
+// CHECK-LABEL: func.func @zero_added_to_sum(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reduce(%arg0 init: %[[V0]]) applies stablehlo.add across dimensions = [1]
+// CHECK-NEXT: return %[[V1]]
+func.func @zero_added_to_sum(%x: tensor<4x2xf32>) -> tensor<4xf32> {
+  %init = stablehlo.constant dense<0.0> : tensor<f32>
+  %sum = stablehlo.reduce(%x init: %init) applies stablehlo.add across dimensions = [1]
+      : (tensor<4x2xf32>, tensor<f32>) -> tensor<4xf32>
+  %zero = stablehlo.constant dense<0.0> : tensor<4xf32>
+  %y = stablehlo.add %zero, %sum : tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: func.func @zero_added_to_sum__not_from_negative_zero(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-0.000000e+00> : tensor<f32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reduce(%arg0 init: %[[V0]]) applies stablehlo.add across dimensions = [1]
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<4xf32>
+// CHECK-NEXT: %[[V3:.+]] = stablehlo.add %[[V2]], %[[V1]]
+// CHECK-NEXT: return %[[V3]]
+func.func @zero_added_to_sum__not_from_negative_zero(%x: tensor<4x2xf32>) -> tensor<4xf32> {
+  %init = stablehlo.constant dense<-0.0> : tensor<f32>
+  %sum = stablehlo.reduce(%x init: %init) applies stablehlo.add across dimensions = [1]
+      : (tensor<4x2xf32>, tensor<f32>) -> tensor<4xf32>
+  %zero = stablehlo.constant dense<0.0> : tensor<4xf32>
+  %y = stablehlo.add %zero, %sum : tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: func.func @zero_added_to_sum__not_product(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.reduce(%arg0 init: %[[V0]]) applies stablehlo.multiply across dimensions = [1]
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.constant dense<0.000000e+00> : tensor<4xf32>
+// CHECK-NEXT: %[[V3:.+]] = stablehlo.add %[[V2]], %[[V1]]
+// CHECK-NEXT: return %[[V3]]
+func.func @zero_added_to_sum__not_product(%x: tensor<4x2xf32>) -> tensor<4xf32> {
+  %init = stablehlo.constant dense<0.0> : tensor<f32>
+  %sum = stablehlo.reduce(%x init: %init) applies stablehlo.multiply across dimensions = [1]
+      : (tensor<4x2xf32>, tensor<f32>) -> tensor<4xf32>
+  %zero = stablehlo.constant dense<0.0> : tensor<4xf32>
+  %y = stablehlo.add %zero, %sum : tensor<4xf32>
+  return %y : tensor<4xf32>
+}

@@ -82,10 +82,10 @@ func.func @arithmetic_as_negation__i8(%arg0: tensor<4xi8>) -> tensor<4xi8> {
 // CHECK-LABEL: func.func @arithmetic_as_negation__quotient(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.negate %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @arithmetic_as_negation__quotient(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %cst = stablehlo.constant dense<-1.000000e+00> : tensor<4xbf16>
-  %0 = stablehlo.divide %arg0, %cst : tensor<4xbf16>
-  return %0 : tensor<4xbf16>
+func.func @arithmetic_as_negation__quotient(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %cst = stablehlo.constant dense<-1.000000e+00> : tensor<1024xbf16>
+  %0 = stablehlo.divide %arg0, %cst : tensor<1024xbf16>
+  return %0 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @arithmetic_as_negation__quotient_i8(
@@ -100,10 +100,10 @@ func.func @arithmetic_as_negation__quotient_i8(%arg0: tensor<4xi8>) -> tensor<4x
 // CHECK-LABEL: func.func @arithmetic_as_negation__difference(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.negate %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @arithmetic_as_negation__difference(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %cst = stablehlo.constant dense<-0.000000e+00> : tensor<4xf16>
-  %0 = stablehlo.subtract %cst, %arg0 : tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @arithmetic_as_negation__difference(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %cst = stablehlo.constant dense<-0.000000e+00> : tensor<1024xf16>
+  %0 = stablehlo.subtract %cst, %arg0 : tensor<1024xf16>
+  return %0 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @arithmetic_as_negation__difference_ui8(
@@ -147,10 +147,10 @@ func.func @sum_with_negation(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tens
 // CHECK-LABEL: func.func @sum_with_negation__i8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.subtract %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @sum_with_negation__i8(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.negate %arg1 : tensor<4xi8>
-  %1 = stablehlo.add %0, %arg0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @sum_with_negation__i8(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.negate %arg1 : tensor<1024xi8>
+  %1 = stablehlo.add %0, %arg0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @sum_with_negation__not_without_a_sign(
@@ -175,10 +175,10 @@ func.func @difference_with_negation(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) 
 // CHECK-LABEL: func.func @difference_with_negation__ui8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.add %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @difference_with_negation__ui8(%arg0: tensor<4xui8>, %arg1: tensor<4xui8>) -> tensor<4xui8> {
-  %0 = stablehlo.negate %arg1 : tensor<4xui8>
-  %1 = stablehlo.subtract %arg0, %0 : tensor<4xui8>
-  return %1 : tensor<4xui8>
+func.func @difference_with_negation__ui8(%arg0: tensor<1024xui8>, %arg1: tensor<1024xui8>) -> tensor<1024xui8> {
+  %0 = stablehlo.negate %arg1 : tensor<1024xui8>
+  %1 = stablehlo.subtract %arg0, %0 : tensor<1024xui8>
+  return %1 : tensor<1024xui8>
 }
 
 // CHECK-LABEL: func.func @difference_with_negation__not_on_the_left(
@@ -194,10 +194,10 @@ func.func @difference_with_negation__not_on_the_left(%arg0: tensor<4xf32>, %arg1
 // CHECK-LABEL: func.func @negated_integer_difference(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.subtract %arg1, %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @negated_integer_difference(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.subtract %arg0, %arg1 : tensor<4xi8>
-  %1 = stablehlo.negate %0 : tensor<4xi8>
-  return %1 : tensor<4xi8>
+func.func @negated_integer_difference(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.subtract %arg0, %arg1 : tensor<1024xi8>
+  %1 = stablehlo.negate %0 : tensor<1024xi8>
+  return %1 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @negated_integer_difference__not_for_floats(
@@ -233,11 +233,11 @@ func.func @negations_cancel(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tenso
 // CHECK-LABEL: func.func @negations_cancel__i8(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.multiply %arg0, %arg1
 // CHECK-NEXT: return %[[V0]]
-func.func @negations_cancel__i8(%arg0: tensor<4xi8>, %arg1: tensor<4xi8>) -> tensor<4xi8> {
-  %0 = stablehlo.negate %arg0 : tensor<4xi8>
-  %1 = stablehlo.negate %arg1 : tensor<4xi8>
-  %2 = stablehlo.multiply %0, %1 : tensor<4xi8>
-  return %2 : tensor<4xi8>
+func.func @negations_cancel__i8(%arg0: tensor<1024xi8>, %arg1: tensor<1024xi8>) -> tensor<1024xi8> {
+  %0 = stablehlo.negate %arg0 : tensor<1024xi8>
+  %1 = stablehlo.negate %arg1 : tensor<1024xi8>
+  %2 = stablehlo.multiply %0, %1 : tensor<1024xi8>
+  return %2 : tensor<1024xi8>
 }
 
 // CHECK-LABEL: func.func @negations_cancel__quotient(
@@ -274,14 +274,14 @@ func.func @negation_into_factor(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func.func @negation_into_factor__bf16(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-3.000000e+00> : tensor<4xbf16>
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<-3.000000e+00> : tensor<1024xbf16>
 // CHECK-NEXT: %[[V1:.+]] = stablehlo.multiply %arg0, %[[V0]]
 // CHECK-NEXT: return %[[V1]]
-func.func @negation_into_factor__bf16(%arg0: tensor<4xbf16>) -> tensor<4xbf16> {
-  %0 = stablehlo.negate %arg0 : tensor<4xbf16>
-  %cst = stablehlo.constant dense<3.000000e+00> : tensor<4xbf16>
-  %1 = stablehlo.multiply %0, %cst : tensor<4xbf16>
-  return %1 : tensor<4xbf16>
+func.func @negation_into_factor__bf16(%arg0: tensor<1024xbf16>) -> tensor<1024xbf16> {
+  %0 = stablehlo.negate %arg0 : tensor<1024xbf16>
+  %cst = stablehlo.constant dense<3.000000e+00> : tensor<1024xbf16>
+  %1 = stablehlo.multiply %0, %cst : tensor<1024xbf16>
+  return %1 : tensor<1024xbf16>
 }
 
 // CHECK-LABEL: func.func @negation_into_factor__ui8(
@@ -354,10 +354,10 @@ func.func @redundant_abs__f32(%arg0: tensor<4xf32>) -> tensor<4xf32> {
 // CHECK-LABEL: func.func @redundant_abs__square(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.multiply %arg0, %arg0
 // CHECK-NEXT: return %[[V0]]
-func.func @redundant_abs__square(%arg0: tensor<4xf16>) -> tensor<4xf16> {
-  %0 = stablehlo.multiply %arg0, %arg0 : tensor<4xf16>
-  %1 = stablehlo.abs %0 : tensor<4xf16>
-  return %1 : tensor<4xf16>
+func.func @redundant_abs__square(%arg0: tensor<1024xf16>) -> tensor<1024xf16> {
+  %0 = stablehlo.multiply %arg0, %arg0 : tensor<1024xf16>
+  %1 = stablehlo.abs %0 : tensor<1024xf16>
+  return %1 : tensor<1024xf16>
 }
 
 // CHECK-LABEL: func.func @redundant_abs__exponential(

@@ -1,20 +1,5 @@
 // RUN: hloom-opt --hloom-simplify %s | FileCheck %s
 
-// CHECK-LABEL: func.func @identity_slice(
-// CHECK-NEXT: return %arg0
-func.func @identity_slice(%arg0: tensor<4xf32>) -> tensor<4xf32> {
-  %0 = stablehlo.slice %arg0 [0:4] : (tensor<4xf32>) -> tensor<4xf32>
-  return %0 : tensor<4xf32>
-}
-
-// CHECK-LABEL: func.func @identity_slice__not_strided(
-// CHECK-NEXT: %[[V0:.+]] = stablehlo.slice %arg0 [0:4:2]
-// CHECK-NEXT: return %[[V0]]
-func.func @identity_slice__not_strided(%arg0: tensor<4xf32>) -> tensor<2xf32> {
-  %0 = stablehlo.slice %arg0 [0:4:2] : (tensor<4xf32>) -> tensor<2xf32>
-  return %0 : tensor<2xf32>
-}
-
 // CHECK-LABEL: func.func @slice_of_slice(
 // CHECK-NEXT: %[[V0:.+]] = stablehlo.slice %arg0 [5:18:6]
 // CHECK-NEXT: return %[[V0]]

@@ -12,6 +12,7 @@ import pytest
 
 from hloom.checking import trial
 from hloom.checking.checker import rewritten
+from hloom.dialect import graph
 from hloom.dialect.context import new_context
 from hloom.rules import check_rule
 from hloom.source import Source
@@ -19,6 +20,7 @@ from hloom.transforms.simplify import RULES
 
 LIT = Path(__file__).parents[3] / "lit" / "transforms" / "simplify"
 QUICK = {"dtypes": ["f32", "i8", "i1"], "samples": 1}
+FULL = {"samples": 1}
 
 
 @cache
@@ -32,7 +34,8 @@ def lit_files():
 
 
 def examples(rule):
-    texts = []
+    """One module, so that it is compiled once, of the functions on which `rule` fires."""
+    functions, count = {}, 0
     with new_context():
         for path, names in lit_files()[rule.name].items():
             module = Source.of(path).parse()
@@ -41,18 +44,27 @@ def examples(rule):
                 fires = rewritten(rule, alone) is not None
                 assert fires != ("__not_" in name), f"@{name} in {path.name}: fires is {fires}"
                 if fires:
-                    texts.append(str(alone))
-    assert texts, f"no lit function is named @{rule.name}"
-    return texts
+                    functions |= {graph.symbol(f): f.get_asm() for f in graph.functions(alone)}
+                    count += 1
+    assert count, f"no lit function is named @{rule.name}"
+    return "\n".join(functions.values()), count
 
 
 @pytest.mark.parametrize(
-    "effort", [pytest.param(QUICK, id="quick"), pytest.param({}, id="all", marks=pytest.mark.slow)]
+    "effort",
+    [pytest.param(QUICK, id="quick"), pytest.param(FULL, id="all", marks=pytest.mark.slow)],
 )
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_rule(rule, effort):
-    texts = examples(rule)
-    assert check_rule(rule, texts, **effort) >= len(texts)
+    text, count = examples(rule)
+    assert check_rule(rule, text, **effort) >= count
+
+
+def test_every_rule_has_a_near_miss():
+    def names(rule):
+        return [name for in_file in lit_files()[rule.name].values() for name in in_file]
+
+    assert [r.name for r in RULES if not any("__not_" in name for name in names(r))] == []
 
 
 def test_names_are_unique():
