@@ -1,6 +1,7 @@
 """The errors that hloom raises."""
 
 import re
+import traceback
 
 from hloom.dialect.bindings import Operation
 
@@ -34,6 +35,13 @@ def location_position(location: object) -> str:
 def source_position(op: Operation) -> str:
     """Where `op` comes from, as `file:line:column`."""
     return location_position(op.location)
+
+
+def describe_exception(error: BaseException, file: str) -> str:
+    """The type and message of `error`, and the last line of `file` that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f" ({file}, line {frame.lineno})" for frame in frames if frame.filename == file]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
 def unsupported(op: Operation, reason: str = "is not supported") -> UnsupportedError:

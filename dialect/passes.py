@@ -1,7 +1,8 @@
 """What a pass is, and the options that passes read."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from hloom.dialect.bindings import Module
 from hloom.dialect.target import Target, host
@@ -42,6 +43,10 @@ def module_pass(
     name: str, *, flags: Mapping[str, str] | None = None, optional: bool = False
 ) -> Callable[[Callable[[Module, Options], None]], Pass]:
     """Make a pass of a function. The first line of its docstring is the pass's summary."""
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][\w-]+", name):
+        raise TypeError(f'a pass is named like a flag, as in @module_pass("my-pass"), not {name!r}')
+    if unknown := set((flags or {}).values()) - {option.name for option in fields(Options)}:
+        raise TypeError(f"pass {name} has a flag for '{min(unknown)}', which is not an option")
 
     def decorate(run: Callable[[Module, Options], None]) -> Pass:
         summary = (run.__doc__ or "").strip().partition("\n")[0]

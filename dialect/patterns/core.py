@@ -13,6 +13,9 @@ from hloom.dialect.bindings import Operation, Value
 
 T = TypeVar("T")
 
+# The name of the op behind each operand; None for a block argument.
+Producers = tuple[str | None, ...]
+
 
 class Match(NamedTuple):
     """One way in which a pattern fits.
@@ -69,6 +72,10 @@ class Pattern(ABC):
     @abstractmethod
     def extend(self, value: Value, match: Match) -> Iterator[Match]:
         """Every way to fit this pattern to `value` that agrees with `match`."""
+
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        """False if no result of such an op can match."""
+        return self.roots is None or op_name in self.roots
 
     def matches(self, value: Value) -> Iterator[Match]:
         """Every match at `value`, lazily: operands as written first, left alternatives first."""
@@ -146,6 +153,15 @@ class OpPattern(Pattern):
         if self.operands and traits.is_commutative(op) and values[0] != values[1]:
             yield from self._extend_operands(values[::-1], 0, match)
 
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        if op_name not in self.roots:
+            return False
+        may_commute = op_name in traits.COMMUTATIVE or op_name == "stablehlo.compare"
+        return any(
+            all(p.roots is None or n in p.roots for p, n in zip(self.operands, order, strict=False))
+            for order in ((producers, producers[::-1]) if may_commute else (producers,))
+        )
+
     def _extend_operands(self, values: list[Value], start: int, match: Match) -> Iterator[Match]:
         if start == len(self.operands):
             yield match
@@ -164,6 +180,9 @@ class Either(Pattern):
         yield from self.first.extend(value, match)
         yield from self.second.extend(value, match)
 
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        return self.first.may_match(op_name, producers) or self.second.may_match(op_name, producers)
+
 
 class Both(Pattern):
     def __init__(self, first: Pattern, second: Pattern) -> None:
@@ -174,6 +193,9 @@ class Both(Pattern):
     def extend(self, value: Value, match: Match) -> Iterator[Match]:
         for partial in self.first.extend(value, match):
             yield from self.second.extend(value, partial)
+
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        return all(side.may_match(op_name, producers) for side in (self.first, self.second))
 
 
 class Where(Pattern):
@@ -188,19 +210,33 @@ class Where(Pattern):
                 return
             yield extended
 
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        return self.pattern.may_match(op_name, producers)
+
 
 class Index(Generic[T]):
-    """Items that each have a pattern, found by the name of the op at its root."""
+    """Items that each have a pattern, found by the names of an op and of its producers."""
 
     def __init__(self, entries: Iterable[tuple[Pattern, T]]) -> None:
         self._entries = list(entries)
-        self._by_root: dict[str, list[T]] = {}
+        self._by_root: dict[str, list[tuple[Pattern, T]]] = {}
+        self._found: dict[tuple[str, Producers | None], list[T]] = {}
 
-    def candidates(self, op_name: str) -> list[T]:
+    def candidates(self, op_name: str, producers: Producers | None = None) -> list[T]:
         """The items whose pattern may match a result of such an op, in the order given."""
+        key = op_name, producers
+        if key not in self._found:
+            self._found[key] = [
+                item
+                for pattern, item in self._rooted_at(op_name)
+                if producers is None or pattern.may_match(op_name, producers)
+            ]
+        return self._found[key]
+
+    def _rooted_at(self, op_name: str) -> list[tuple[Pattern, T]]:
         if op_name not in self._by_root:
             self._by_root[op_name] = [
-                item
+                (pattern, item)
                 for pattern, item in self._entries
                 if pattern.roots is None or op_name in pattern.roots
             ]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from types import EllipsisType
 
 from hloom.dialect import views
-from hloom.dialect.patterns.core import OpPattern, Pattern, require_pattern
+from hloom.dialect.patterns.core import OpPattern, Pattern, Where, require_pattern
 
 Operand = Pattern | EllipsisType
 
@@ -26,9 +26,17 @@ def compare(directions: str | Collection[str] | None, lhs: Pattern, rhs: Pattern
     wanted = {directions} if isinstance(directions, str) else set(directions or _DIRECTIONS)
     if not wanted <= _DIRECTIONS:
         raise ValueError(f"{directions!r} is not among the directions {sorted(_DIRECTIONS)}")
-    return op("stablehlo.compare", lhs, rhs).where(
-        lambda value: views.comparison_direction(value.owner.operation) in wanted
-    )
+    return Comparison(op("stablehlo.compare", lhs, rhs), wanted)
+
+
+class Comparison(Where):
+    """Keeps its directions in view, so that the checker can build programs that match."""
+
+    def __init__(self, pattern: Pattern, directions: Collection[str]) -> None:
+        self.directions = tuple(sorted(directions))
+        super().__init__(
+            pattern, [lambda value: views.comparison_direction(value.owner.operation) in directions]
+        )
 
 
 def composite(name: str, *operands: Operand) -> Pattern:

@@ -8,6 +8,7 @@ from types import ModuleType
 
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.patterns import Match, Pattern
+from hloom.dialect.patterns.core import require_pattern
 
 Replacement = Value | Sequence[Value] | None
 
@@ -35,6 +36,11 @@ class Rule:
     build: Callable[..., Replacement]
     parameters: tuple[str, ...]
 
+    @property
+    def file(self) -> str:
+        """The Python file in which the rule is written."""
+        return inspect.getfile(inspect.unwrap(self.build))
+
     def replacement(self, root: Operation, match: Match) -> Replacement:
         known = {**match.captures, "root": root, "match": match}
         return self.build(**{name: known[name] for name in self.parameters if name in known})
@@ -49,6 +55,9 @@ def rule(pattern: Pattern, *, exactness: Exactness) -> Callable[[Callable[..., R
     It builds new ops and changes no existing one. It returns a value for each result of the
     root, or None to decline: what it built is then dropped, and it is offered the next match.
     """
+    require_pattern(pattern)
+    if not isinstance(exactness, Exactness):
+        raise TypeError(f"exactness is Exactness.EXACT, ROUNDING or FAST_MATH, not {exactness!r}")
 
     def decorate(build: Callable[..., Replacement]) -> Rule:
         name, reserved = build.__name__, {"root", "match"}

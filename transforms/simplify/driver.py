@@ -1,12 +1,12 @@
 """Drives rules to a fixpoint, along with CSE and the removal of dead code."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from hloom.dialect import graph
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Module, Operation, Value, ir
-from hloom.dialect.errors import CompileError, source_position
+from hloom.dialect.errors import CompileError, Error, describe_exception, source_position
 from hloom.dialect.passes import Options
 from hloom.transforms.simplify.definition import Exactness, Rule
 from hloom.transforms.simplify.worklist import Node, Worklist
@@ -18,13 +18,16 @@ _REWRITES_PER_OP = 50
 _SMALLEST_BUDGET_IN_OPS = 100
 
 
-def apply_rules(module: Module, rules: Iterable[Rule], options: Options) -> Counter[str]:
+def apply_rules(
+    module: Module, rules: Iterable[Rule], options: Options, verified: Collection[str] = ()
+) -> Counter[str]:
     """Rewrite every program of `module` until no rule applies, and count how often each fired.
 
-    Where several rules match an op, the first that does not decline wins.
+    Where several rules match an op, the first that does not decline wins. MLIR verifies what
+    the rules named in `verified` build, before any other rule can see it.
 
     Raises:
-        CompileError: A rule loops, or returns values that cannot replace its root.
+        CompileError: A rule loops, raises, or returns values that cannot replace its root.
     """
     index = m.Index(
         (rule.pattern, rule)
@@ -34,19 +37,23 @@ def apply_rules(module: Module, rules: Iterable[Rule], options: Options) -> Coun
     )
     fired: Counter[str] = Counter()
     for function in graph.programs(module):
-        fired += _Driver(function, index).run()
+        fired += _Driver(function, index, verified).run()
     return fired
 
 
 class _Driver:
-    def __init__(self, function: Operation, index: m.Index[Rule]) -> None:
-        self._index = index
+    def __init__(
+        self, function: Operation, index: m.Index[Rule], verified: Collection[str]
+    ) -> None:
+        self._index, self._verified = index, verified
         self._worklist = Worklist(function)
         self._size = len(self._worklist.nodes()) + _SMALLEST_BUDGET_IN_OPS
         self._fired: Counter[str] = Counter()
         self._recent: deque[str] = deque(maxlen=_SMALLEST_BUDGET_IN_OPS)
         # Rules build here. That shows which ops are new, and lets a rule decline at any point.
         self._draft = ir.Module.create()
+        self._draft_block = self._draft.body
+        self._draft_end = ir.InsertionPoint(self._draft_block)
 
     def run(self) -> Counter[str]:
         # A change queues only its neighbours, while a pattern or a predicate may look further.
@@ -68,32 +75,50 @@ class _Driver:
         return changed
 
     def _rewrite(self, node: Node) -> bool:
-        for rule in self._index.candidates(node.name):
-            for result in node.results:
-                for match in rule.pattern.matches(result):
-                    if _is_static(node.op) and self._apply(rule, node, match):
-                        return True
+        rules = self._index.candidates(node.name, self._worklist.producers(node))
+        if not rules or not _is_static(node.op):
+            return False
+        with self._draft_end, node.op.location:
+            for rule in rules:
+                try:
+                    values = self._replacement(rule, node)
+                except Error:
+                    raise
+                except Exception as error:
+                    cause = describe_exception(error, rule.file)
+                    raise _fault(rule, node, f"raised {cause}") from error
+                if values is not None:
+                    self._apply(rule, node, values)
+                    return True
         return False
 
-    def _apply(self, rule: Rule, node: Node, match: m.Match) -> bool:
-        draft = self._draft.body
-        try:
-            with ir.InsertionPoint(draft), node.op.location:
-                built = rule.replacement(node.op, match)
-            if built is None:
-                return False
-            values = [built] if isinstance(built, ir.Value) else list(built)
-            if values == node.results:
-                return False
-            ops = graph.operations(draft)
-            _check_replacement(rule, node, values, ops)
-            self._count(rule, node)
-            self._worklist.insert(ops, node)
-        finally:
-            for op in reversed(graph.operations(draft)):
-                op.erase()
+    def _replacement(self, rule: Rule, node: Node) -> list[Value] | None:
+        """What `rule` makes of the first match that it accepts. Its new ops are in the draft."""
+        for result in node.results:
+            for match in rule.pattern.matches(result):
+                values = None
+                try:
+                    if (built := rule.replacement(node.op, match)) is not None:
+                        values = _checked(rule, node, built, graph.operations(self._draft_block))
+                finally:
+                    if values is None and len(self._draft_block.operations):
+                        for op in reversed(graph.operations(self._draft_block)):
+                            op.erase()
+                if values is not None:
+                    return values
+        return None
+
+    def _apply(self, rule: Rule, node: Node, values: list[Value]) -> None:
+        ops = graph.operations(self._draft_block)
+        self._worklist.insert(ops, node)
+        self._count(rule, node)
+        for op in ops if rule.name in self._verified else ():
+            try:
+                op.verify()
+            except ir.MLIRError as error:
+                cause = "; ".join(found.message for found in error.error_diagnostics)
+                raise _fault(rule, node, f"builds an invalid op: {cause}") from None
         self._worklist.replace(node, values)
-        return True
 
     def _count(self, rule: Rule, node: Node) -> None:
         self._fired[rule.name] += 1
@@ -110,18 +135,29 @@ class _Driver:
 
 def _is_static(op: Operation) -> bool:
     """Builders need static shapes, which a module has only once it is normalised."""
-    types = (value.type for value in (*op.operands, *op.results))
-    return all(t.has_static_shape for t in types if isinstance(t, ir.ShapedType))
+    for type_ in [value.type for value in (*op.operands, *op.results)]:
+        if isinstance(type_, ir.ShapedType) and not type_.has_static_shape:
+            return False
+    return True
 
 
-def _check_replacement(rule: Rule, node: Node, values: list[Value], ops: list[Operation]) -> None:
+def _checked(rule: Rule, node: Node, built: object, ops: list[Operation]) -> list[Value] | None:
+    """What a rule returned, as a list; None if that is what the root already gives."""
+    values: list[Value] = list(built) if isinstance(built, Iterable) else [built]
+    if not all(isinstance(value, ir.Value) for value in values):
+        kind = type(built).__name__
+        raise _fault(rule, node, f"must return a Value, a list of them or None, not this {kind}")
+    if values == node.results:
+        return None
     expected, given = [result.type for result in node.results], [value.type for value in values]
-    used = [*values, *(value for op in ops for value in (*op.operands, *graph.captures(op)))]
     if given != expected:
         wanted, got = (", ".join(map(str, types)) for types in (expected, given))
-        fault = f"of type ({wanted}) with ({got})"
-    elif not set(node.results).isdisjoint(used):
-        fault = "with values that depend on its own results"
-    else:
-        return
-    raise CompileError(f"{source_position(node.op)}: rule {rule.name} replaces {node.name} {fault}")
+        raise _fault(rule, node, f"replaces {node.name} of type ({wanted}) with ({got})")
+    used = [*values, *(value for op in ops for value in (*op.operands, *graph.captures(op)))]
+    if not set(node.results).isdisjoint(used):
+        raise _fault(rule, node, f"replaces {node.name} with values that depend on its own results")
+    return values
+
+
+def _fault(rule: Rule, node: Node, fault: str) -> CompileError:
+    return CompileError(f"{source_position(node.op)}: rule {rule.name} {fault}")

@@ -49,6 +49,11 @@ class Worklist:
     def nodes(self) -> list[Node]:
         return list(dict.fromkeys(self._nodes.values()))
 
+    def producers(self, node: Node) -> tuple[str | None, ...]:
+        """The name of the op behind each operand; None for a block argument."""
+        nodes = map(self._nodes.get, node.op.operands)
+        return tuple([found.name if found else None for found in nodes])
+
     def push(self, node: Node) -> None:
         if not node.is_queued:
             node.is_queued = True

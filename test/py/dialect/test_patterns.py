@@ -115,6 +115,8 @@ def test_agrees_with_brute_force(arguments, seed):
             if found and nodes[root]:
                 hits += isinstance(tree, tuple)
                 assert index.candidates(graph.producer(value).name) == ["item"]
+                producers = tuple(nodes[i] and values[i].owner.name for i in nodes[root][1:])
+                assert index.candidates(graph.producer(value).name, producers) == ["item"]
     assert hits >= 5
 
 
