@@ -6,7 +6,6 @@ from functools import partial
 from typing import TypeVar
 
 from hloom import entry as entries
-from hloom import pipeline
 from hloom.dialect import abi
 from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
@@ -15,6 +14,8 @@ from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
 from hloom.executable import Executable
 from hloom.options import checked_options
+from hloom.pipeline import Pipeline
+from hloom.plugins import PluginLike, load
 from hloom.runtime import Program, default_threads
 from hloom.source import Source, SourceLike
 from hloom.specialization import DynamicProgram, Specialization
@@ -33,6 +34,7 @@ def compile(
     disable: Iterable[str] = (),
     *,
     target: str | Target | None = None,
+    plugins: PluginLike | Iterable[PluginLike] = (),
 ) -> Executable:
     """Compile a function of a StableHLO module for this CPU.
 
@@ -45,18 +47,23 @@ def compile(
         logistic: Compute the logistic function through "exp" or through "tanh".
         disable: Names of optional passes and of simplifier rules to leave out.
         target: Tile for "avx512", "avx2", "sse" or "neon" instead of for this CPU.
+        plugins: More rules and passes for this compilation: paths of Python files, modules, or
+            the rules and passes themselves.
 
     Raises:
-        hloom.Error: An option is wrong, or the module is invalid or unsupported.
+        hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
     """
     threads = default_threads() if threads is None else threads
-    options = checked_options(threads, fast_math, logistic, disable, target)
-    return Executable(build(Source.of(source), entry, options))
+    pipeline = Pipeline(load(plugins))
+    options = checked_options(threads, fast_math, logistic, disable, target, pipeline)
+    return Executable(build(Source.of(source), entry, options, pipeline))
 
 
-def build(source: Source, entry: str, options: Options) -> Program | DynamicProgram:
+def build(
+    source: Source, entry: str, options: Options, pipeline: Pipeline
+) -> Program | DynamicProgram:
     """Run the pipeline in a context of its own, and load the result."""
-    return _located(source, partial(_build, entry=entry, options=options))
+    return _located(source, partial(_build, entry=entry, options=options, pipeline=pipeline))
 
 
 def _located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
@@ -79,34 +86,36 @@ def _located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
         raise
 
 
-def _build(source: Source, entry: str, options: Options) -> Program | DynamicProgram:
+def _build(
+    source: Source, entry: str, options: Options, pipeline: Pipeline
+) -> Program | DynamicProgram:
     with new_context(), source.reporting():
         module = source.parse()
         function = entries.select(module, entry)
         if not entries.is_dynamic(function):
-            return lower(module, function, options)
+            return lower(module, function, options, pipeline)
         signature, bounds = entries.signature(function), entries.bounds(function)
         by_value = entries.global_constants(function)
         inline_and_flatten(module)
         check_dynamic(module, skip_branches=bool(by_value))
 
     def build_for(specialization: Specialization) -> Program:
-        return _located(source, partial(_specialize, entry, options, specialization))
+        return _located(source, partial(_specialize, entry, options, pipeline, specialization))
 
     return DynamicProgram(signature, bounds, by_value, build_for)
 
 
 def _specialize(
-    entry: str, options: Options, specialization: Specialization, source: Source
+    entry: str, options: Options, pipeline: Pipeline, specialization: Specialization, source: Source
 ) -> Program:
     with new_context(), source.reporting():
         module = source.parse()
         function = entries.select(module, entry)
         entries.specialize(module, function, specialization)
-        return lower(module, function, options)
+        return lower(module, function, options, pipeline)
 
 
-def lower(module: Module, function: Operation, options: Options) -> Program:
+def lower(module: Module, function: Operation, options: Options, pipeline: Pipeline) -> Program:
     """Run the pipeline on `module`, whose one public function is `function`, and load it."""
     normalize, *later = pipeline.enabled(options)
     normalize.run(module, options)

@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from hloom import pipeline
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import TARGETS, Target, host
+from hloom.pipeline import Pipeline
 from hloom.runtime.cores import MAX_THREADS
 
 LOGISTIC_STRATEGIES = ("exp", "tanh")
@@ -19,6 +19,7 @@ def checked_options(
     logistic: str = "exp",
     disable: str | Iterable[str] = (),
     target: str | Target | None = None,
+    pipeline: Pipeline | None = None,
 ) -> Options:
     if isinstance(threads, bool) or not isinstance(threads, Integral):
         raise Error(f"threads must be an integer, not {threads!r}")
@@ -27,7 +28,8 @@ def checked_options(
     if fast_math not in (True, False):
         raise Error(f"fast_math must be True or False, not {fast_math!r}")
     require_one_of(LOGISTIC_STRATEGIES, logistic, "logistic strategy")
-    return Options(int(threads), bool(fast_math), logistic, _disabled(disable), _target(target))
+    disabled = _disabled(disable, pipeline or Pipeline())
+    return Options(int(threads), bool(fast_math), logistic, disabled, _target(target))
 
 
 def require_one_of(known: Collection[str], name: object, kind: str) -> None:
@@ -38,12 +40,12 @@ def require_one_of(known: Collection[str], name: object, kind: str) -> None:
     raise Error(f"unknown {kind} {name!r}; {hint}")
 
 
-def _disabled(disable: str | Iterable[str]) -> frozenset[str]:
+def _disabled(disable: str | Iterable[str], pipeline: Pipeline) -> frozenset[str]:
     if not isinstance(disable, Iterable):
         raise Error(f"disable must be a list of names, not {disable!r}")
     names = [disable] if isinstance(disable, str) else list(disable)
     for name in names:
-        if any(step.name == name and not step.optional for step in pipeline.PASSES):
+        if any(step.name == name and not step.optional for step in pipeline.passes.values()):
             raise Error(f"the pass {name} cannot be disabled: programs do not run without it")
         require_one_of(pipeline.optional_names(), name, "pass or rule")
     return frozenset(names)

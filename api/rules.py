@@ -3,7 +3,7 @@
 from hloom.checking.checker import RuleError, check_rule
 from hloom.dialect import dtypes, graph, hlo, views
 from hloom.dialect import patterns as m
-from hloom.dialect.bindings import Module, Operation, Value
+from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms.simplify import Exactness, rule
 
@@ -18,6 +18,7 @@ __all__ = [
     "dtypes",
     "graph",
     "hlo",
+    "ir",
     "m",
     "module_pass",
     "rule",

@@ -34,7 +34,7 @@ class RuleError(Error):
 
 def check_rule(
     rule: Rule,
-    examples: SourceLike | Iterable[SourceLike] = (),
+    examples: SourceLike | Iterable[SourceLike | Source] = (),
     *,
     dtypes: Iterable[str] | None = None,
     samples: int = 6,
@@ -56,6 +56,8 @@ def check_rule(
     """
     if not isinstance(rule, Rule):
         raise Error(f"check_rule takes a function decorated with @rule, not {rule!r}")
+    if samples < 1 or seed < 0:
+        raise Error(f"samples must be positive and seed not negative, not {samples} and {seed}")
     names = list(DTYPES if dtypes is None else [dtypes] if isinstance(dtypes, str) else dtypes)
     for name in names:
         require_one_of(DTYPES, name, "element type")
@@ -70,7 +72,7 @@ def check_rule(
     if not count:
         raise RuleError(
             f"rule {rule.name} never fires, on programs built from its pattern or on an example. "
-            "Pass a module on which it does as examples=."
+            "Give an example on which it does."
         )
     return count
 

@@ -25,7 +25,7 @@ def violations(before: Array, after: Array, exactness: Exactness) -> Array:
 
 
 def _float_violations(before: Array, after: Array, size: Array, exactness: Exactness) -> Array:
-    info = ml_dtypes.finfo(before.dtype)
+    info = ml_dtypes.finfo(before.dtype)  # type: ignore[no-untyped-call]
     eps, tiny = float(info.eps), float(info.smallest_normal)
     old, new, size = (array.astype(np.float64) for array in (before, after, size))
     same = (old == new) & (np.signbit(old) == np.signbit(new)) | np.isnan(old) & np.isnan(new)

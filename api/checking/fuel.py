@@ -10,7 +10,7 @@ MAX_TRIPS = 20_000
 
 
 def inline(block: Block, *inputs: Value) -> list[Value]:
-    """Copy `block` to the insertion point. Fuel is the last input, and what is left the last result."""
+    """Copy `block` to the insertion point. The last input and the last result are fuel."""
     return _inline(block, {}, *inputs)
 
 

@@ -16,6 +16,8 @@ _EXHAUSTIVE_BITS = 16
 _ELEMENTS = 16384
 _MIN_CALLS, _MAX_CALLS = 4, 256
 _MAX_GRID_CALLS = 2048
+# Arguments larger than this together get only a few calls, or a whole model would not fit.
+_MANY_ELEMENTS = 2**18
 
 
 def for_arguments(specs: Sequence[TensorSpec], well_scaled: bool, seed: int) -> list[Array]:
@@ -25,16 +27,20 @@ def for_arguments(specs: Sequence[TensorSpec], well_scaled: bool, seed: int) -> 
     sizes = [math.prod(spec.shape) for spec in specs]
     width = max([1, *sizes])
     calls = min(max(_ELEMENTS // width, _MIN_CALLS), _MAX_CALLS)
+    is_exhaustive = not well_scaled and sum(dtype.bits for dtype in dtypes) <= _EXHAUSTIVE_BITS
+    if width * len(specs) > _MANY_ELEMENTS and not is_exhaustive:
+        return [_large(spec, well_scaled, rng) for spec in specs]
     if well_scaled:
         # Positive calls keep a sum of logarithms or roots from being NaN every time.
         parts = [[scaled(d, (calls, width), rng, signs) for d in dtypes] for signs in (False, True)]
-    elif sum(dtype.bits for dtype in dtypes) <= _EXHAUSTIVE_BITS:
+    elif is_exhaustive:
         parts = [_crossed([_every(d) for d in dtypes], width, 2**_EXHAUSTIVE_BITS, rng)]
         parts.append([_ordinary(d, (calls, width), rng) for d in dtypes])
     else:
         parts = [_crossed([special(d) for d in dtypes], width, _MAX_GRID_CALLS, rng)]
         for draw in (_ordinary, _wild, mixed):
             parts.append([draw(d, (calls, width), rng) for d in dtypes])
+        parts += _swept(dtypes, width, rng)
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     return [
         np.ascontiguousarray(column[:, :size]).reshape(len(column), *spec.shape)
@@ -55,7 +61,7 @@ def special(dtype: DType) -> Array:
         whole = {*range(-3, 5), 7, 8, bits - 1, bits, bits + 1, 2 ** (bits // 2), 2**24 + 1}
         whole |= {low, low + 1, high // 2, high // 2 + 1, high - 1, high}
         return np.array(sorted(n for n in whole if low <= n <= high), dtype.numpy)
-    info = ml_dtypes.finfo(dtype.numpy)
+    info = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
     large, tiny, eps = float(info.max), float(info.smallest_normal), float(info.eps)
     numbers = [0.0, 1.0, math.inf, math.nan, large, float(info.smallest_subnormal), tiny, 0.5, 2.0]
     numbers += [3.0, 0.1, 1.5, 2.5, 1 + eps, 1 - eps / 2, eps, 1 / eps, 2 * large**0.5, tiny**0.6]
@@ -78,6 +84,32 @@ def mixed(dtype: DType, shape: Sequence[int], rng: np.random.Generator) -> Array
     stacked = np.stack([*kinds, _wild(dtype, shape, rng)])
     picks = rng.choice(3, (1, *shape), p=[0.45, 0.4, 0.15])
     return np.take_along_axis(stacked, picks, 0)[0, ...]
+
+
+def _large(spec: TensorSpec, well_scaled: bool, rng: np.random.Generator) -> Array:
+    dtype, shape = spec.dtype, spec.shape
+    draws = [scaled(dtype, shape, rng, signs) for signs in (False, True)]
+    if dtype.is_float and dtype.bits > 8 and len(shape) > 1 and 0 not in shape:
+        # As with the weights of a network, a chain of products then neither grows nor dies out.
+        draws[1] = _cast(draws[1] * math.prod(shape) ** -0.25, dtype)
+    if not well_scaled:
+        draws += [_ordinary(dtype, shape, rng), mixed(dtype, shape, rng)]
+    return np.stack(draws)
+
+
+def _swept(dtypes: Sequence[DType], width: int, rng: np.random.Generator) -> list[list[Array]]:
+    """Calls in which each narrow argument takes its every value, if few calls can hold them."""
+    narrow = [d for d in dtypes if 8 <= d.bits <= _EXHAUSTIVE_BITS]
+    calls = -(-(2 ** max([0, *(d.bits for d in narrow)])) // width)
+    if not narrow or calls > _MAX_CALLS:
+        return []
+    shape = calls, width
+    return [
+        [
+            np.resize(rng.permutation(_every(d)), shape) if d in narrow else mixed(d, shape, rng)
+            for d in dtypes
+        ]
+    ]
 
 
 def _crossed(

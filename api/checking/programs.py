@@ -12,7 +12,7 @@ from hloom.dialect import dtypes, folding, graph, hlo, traits
 from hloom.dialect.bindings import Module, Value, func, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.graph import Shape
-from hloom.dialect.patterns import core, idioms, leaves
+from hloom.dialect.patterns import core, idioms, leaves, ops
 
 T = TypeVar("T")
 
@@ -33,12 +33,14 @@ class Term:
         kind: The short name of an op, or "argument", "splat", "array" or "square".
         names: The captures that stand for this value.
         number: The element of a splat, if the pattern fixes it.
+        directions: Those that a comparison may have.
     """
 
     kind: str
     operands: tuple["Term", ...] = ()
     names: tuple[str, ...] = ()
     number: complex | None = None
+    directions: tuple[str, ...] = ("EQ", "NE", "LT", "LE", "GT", "GE")
 
 
 def alternatives(pattern: core.Pattern) -> list[Term]:
@@ -49,6 +51,9 @@ def alternatives(pattern: core.Pattern) -> list[Term]:
         case core.Both():
             sides = itertools.product(alternatives(pattern.first), alternatives(pattern.second))
             return [replace(max(a, b, key=_detail), names=a.names + b.names) for a, b in sides]
+        case ops.Comparison():
+            terms = alternatives(pattern.pattern)
+            return [replace(term, directions=pattern.directions) for term in terms]
         case core.Where():
             return alternatives(pattern.pattern)
         case leaves.Splat():
@@ -113,7 +118,7 @@ class Builder:
 
     def _choose(self, choices: Sequence[T]) -> T:
         self.has_chosen = True
-        return choices[self._rng.integers(len(choices))]
+        return choices[int(self._rng.integers(len(choices)))]
 
     def _value(self, term: Term, dtype: DType, shape: Shape) -> Value:
         """A value of `term`, of the given type unless the term dictates another."""
@@ -170,7 +175,7 @@ class Builder:
             terms, self._dtype if kind in ("compare", "is_finite") else dtype, shape
         )
         if kind == "compare":
-            direction = self._choose(["EQ", "NE", "LT", "LE", "GT", "GE"])
+            direction = self._choose(term.directions)
             total = graph.dtype(operands[0]).is_float and self._choose([False, False, True])
             return hlo.compare(direction, operands[0], operands[1], total and not self._well_scaled)
         if kind == "square":

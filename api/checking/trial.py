@@ -1,12 +1,13 @@
 """Runs pairs of programs on the same inputs, and finds where their results part."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hloom import compiler, pipeline
+from hloom import compiler
 from hloom import entry as entries
 from hloom.checking import comparison, fuel, inputs
 from hloom.dialect import dtypes, graph, hlo
@@ -16,12 +17,15 @@ from hloom.dialect.context import run_upstream
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import host
+from hloom.pipeline import PASSES, Pipeline
 from hloom.runtime import Signature
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.simplify import Exactness
 
 _PAIRS_PER_COMPILATION = 12
 _SHOWN_ELEMENTS = 64
+# Calls are sampled where their results together would be larger, as a broadcast scalar's are.
+_RESULT_ELEMENTS, _FEW_CALLS = 2**18, 64
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Counterexample:
     index: tuple[int, ...]
 
     def __str__(self) -> str:
+        return "\n".join([self.difference(), "before:", self.program, "after:", self.rewritten])
+
+    def difference(self) -> str:
+        """The element that differs and the inputs, without the programs."""
         old, new = self.before[self.result], self.after[self.result]
         place = f" at {list(self.index)}" if self.index else ""
         lines = [f"result {self.result}{place} was {old[self.index]!s}, and is {new[self.index]!s}"]
@@ -61,7 +69,7 @@ class Counterexample:
                 lines.append(f"  argument {i}{place}: {array[self.index]!s}")
             else:
                 lines.append(f"  argument {i}: {np.array2string(array, threshold=_SHOWN_ELEMENTS)}")
-        return "\n".join([*lines, "before:", self.program, "after:", self.rewritten])
+        return "\n".join(lines)
 
 
 def copy(module: Module) -> Module:
@@ -116,6 +124,10 @@ class _Trial:
         well_scaled = exactness is Exactness.FAST_MATH
         self.inputs = inputs.for_arguments(self.signature.arguments, well_scaled, seed)
         self.calls = len(self.inputs[0]) if self.inputs else 1
+        elements = sum(math.prod(spec.shape) for spec in self.signature.results)
+        if self.calls > (limit := max(_RESULT_ELEMENTS // max(elements, 1), _FEW_CALLS)):
+            rows = np.random.default_rng(seed).choice(self.calls, limit, replace=False)
+            self.inputs, self.calls = [array[rows] for array in self.inputs], limit
         self.width = len(self.signature.results) + 1
         self.returned: list[tuple[Array, ...]] = []
 
@@ -163,9 +175,9 @@ def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
                 function.erase()
         func.ReturnOp(results)
     graph.update_function_type(main)
-    optional = frozenset(step.name for step in pipeline.PASSES if step.optional)
+    optional = frozenset(step.name for step in PASSES if step.optional)
     options = Options(disable=optional, target=replace(host(), has_fma=False))
-    return compiler.lower(module, entries.select(module, entries.MAIN), options).call
+    return compiler.lower(module, entries.select(module, entries.MAIN), options, Pipeline()).call
 
 
 def _types(signature: Signature) -> Iterator[Any]:

@@ -9,7 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from hloom import plugins
 from hloom.dialect.errors import Error
+from hloom.dialect.passes import Options
+from hloom.options import checked_options
+from hloom.pipeline import Pipeline
 from hloom.source import Source
 
 
@@ -32,6 +36,19 @@ def add_compile_options(parser: argparse.ArgumentParser, default_threads: str) -
         help="optional passes and rules to leave out, separated by commas",
     )
     add("--target", metavar="NAME", help="tile for avx512, avx2, sse or neon (default: this CPU)")
+    add(
+        "--load-plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="add the rules and passes of a Python file; may be repeated",
+    )
+
+
+def read_compile_options(given: argparse.Namespace, threads: int) -> tuple[Options, Pipeline]:
+    pipeline = Pipeline(plugins.load(given.load_plugin))
+    settings = given.fast_math, given.logistic, given.disable, given.target
+    return checked_options(threads, *settings, pipeline), pipeline
 
 
 def read_source(name: str) -> Source:

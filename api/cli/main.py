@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from hloom.cli import console, run
+from hloom.cli import check_rules, console, run
 
 # Each has a docstring for its help, `add_arguments(parser)` and `execute(arguments)`.
-_COMMANDS = {"run": run}
+_COMMANDS = {"run": run, "check-rules": check_rules}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

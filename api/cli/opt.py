@@ -7,17 +7,17 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from hloom import pipeline
+from hloom.checking.passes import checking
 from hloom.cli import console, steps
 from hloom.cli.diagnostics import Diagnostic, mismatches
 from hloom.dialect.bindings import Module
 from hloom.dialect.context import new_context
-from hloom.dialect.errors import CompileError, location_position
-from hloom.options import checked_options
+from hloom.dialect.errors import CompileError, Error, location_position
+from hloom.pipeline import PASSES, Pipeline
 from hloom.source import Source
 
 SPLIT_MARKER = b"// -----"
@@ -44,6 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     for flag, text in {
         "split-input-file": "process each piece between '// -----' lines on its own",
         "verify-diagnostics": "check diagnostics against expected-error {{...}} comments",
+        "list-rules": "print each rule's name, exactness and file, and read no module",
+        "rule-statistics": "print how often each rule fired on stderr",
+        "check-each": "run the module after each pass, and stop at one that changes a result",
         "emit-bytecode": "write bytecode instead of text",
         "mlir-print-ir-after-all": "print the module on stderr after each pass",
         "mlir-print-debuginfo": "print locations",
@@ -70,14 +73,14 @@ def _pass_help() -> str:
     return "\n".join(
         [
             "passes, with options as in --hloom-pipeline='threads=2 logistic=tanh':",
-            *(entry(step.name, step.summary, step.flags) for step in pipeline.PASSES),
+            *(entry(step.name, step.summary, step.flags) for step in PASSES),
             entry(steps.WHOLE_PIPELINE, "Run all of the above.", steps.PIPELINE_FLAGS),
             "\nAny other flag names a pass of MLIR or StableHLO, such as --cse.",
         ]
     )
 
 
-def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[steps.Step]]:
+def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[steps.Step], Pipeline]:
     """Split the command line into settings and passes. Long flags may have a single dash."""
     parser = _parser()
     settings: list[str] = []
@@ -97,17 +100,24 @@ def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[steps.Step]]:
     if given.emit_bytecode and given.split_input_file:
         parser.error("--emit-bytecode writes one module, so it excludes --split-input-file")
     threads = 1 if given.threads is None else given.threads
-    base = checked_options(threads, given.fast_math, given.logistic, given.disable, given.target)
-    return given, [step for name, text in passes for step in steps.from_flag(name, text, base)]
+    base, pipeline = console.read_compile_options(given, threads)
+    for name in pipeline.passes:
+        if f"--{name}" in parser._option_string_actions or name == steps.WHOLE_PIPELINE:
+            raise Error(f"a plugin's pass is named {name}, and so is an option of hloom-opt")
+    chosen = [step for name, text in passes for step in steps.from_flag(name, text, base, pipeline)]
+    return given, chosen, pipeline
 
 
-def _run(given: argparse.Namespace, passes: list[steps.Step]) -> int:
+def _run(given: argparse.Namespace, passes: list[steps.Step], pipeline: Pipeline) -> int:
+    if given.list_rules:
+        _print_rules(pipeline)
+        return 0
     source = console.read_source(given.file)
     seconds: dict[str, float] = defaultdict(float)
     outputs: list[bytes] = []
     failed = False
     for piece in _pieces(source) if given.split_input_file and source.is_text else [source]:
-        output, diagnostics = _process(piece, passes, given, seconds)
+        output, diagnostics = _process(piece, passes, pipeline, given, seconds)
         outputs.append(output)
         if given.verify_diagnostics:
             text = piece.data.decode(errors="replace")
@@ -117,6 +127,8 @@ def _run(given: argparse.Namespace, passes: list[steps.Step]) -> int:
             failed |= diagnostic.severity == "error"
     if given.mlir_timing:
         _print_times(seconds)
+    if given.rule_statistics:
+        _print_statistics(pipeline)
     joined = (SPLIT_MARKER + b"\n").join(outputs)
     if given.output == "-":
         sys.stdout.buffer.write(joined)
@@ -135,7 +147,11 @@ def _pieces(source: Source) -> Iterator[Source]:
 
 
 def _process(
-    source: Source, passes: list[steps.Step], given: argparse.Namespace, seconds: dict[str, float]
+    source: Source,
+    passes: list[steps.Step],
+    pipeline: Pipeline,
+    given: argparse.Namespace,
+    seconds: dict[str, float],
 ) -> tuple[bytes, list[Diagnostic]]:
     diagnostics: list[Diagnostic] = []
 
@@ -150,18 +166,26 @@ def _process(
                 with _timed(seconds, "parse"):
                     module = source.parse()
                 for step in passes:
-                    with _timed(seconds, step.name):
-                        step.run(module)
-                    if given.mlir_print_ir_after_all:
-                        header = f"// -----// IR Dump After {step.name} //----- //"
-                        print(header, _text(module, given), sep="\n", file=sys.stderr)
-                    with _timed(seconds, "verify"):
-                        module.operation.verify()
+                    check = checking(module, step.name, step.options, pipeline)
+                    with check if given.check_each else nullcontext():
+                        _run_step(step, module, given, seconds)
         except CompileError as error:
             return b"", [*diagnostics, Diagnostic.of("error", str(error), source.name)]
         with _timed(seconds, "print"):
             output = _bytecode(module) if given.emit_bytecode else _text(module, given).encode()
     return output, diagnostics
+
+
+def _run_step(
+    step: steps.Step, module: Module, given: argparse.Namespace, seconds: dict[str, float]
+) -> None:
+    with _timed(seconds, step.name):
+        step.run(module)
+    if given.mlir_print_ir_after_all:
+        header = f"// -----// IR Dump After {step.name} //----- //"
+        print(header, _text(module, given), sep="\n", file=sys.stderr)
+    with _timed(seconds, "verify"):
+        module.operation.verify()
 
 
 def _text(module: Module, given: argparse.Namespace) -> str:
@@ -184,6 +208,19 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds[name] += time.perf_counter() - start
+
+
+def _print_rules(pipeline: Pipeline) -> None:
+    width = max(len(rule.name) for rule in pipeline.rules)
+    for rule in pipeline.rules:
+        print(f"{rule.name:{width}}  {rule.exactness.value:9}  {Path(rule.file).name}")
+
+
+def _print_statistics(pipeline: Pipeline) -> None:
+    print("Rule statistics", file=sys.stderr)
+    counts = sorted(pipeline.fired.items(), key=lambda item: (-item[1], item[0]))
+    for name, count in [*counts, ("Total", pipeline.fired.total())]:
+        print(f"  {count:8}  {name}", file=sys.stderr)
 
 
 def _print_times(seconds: dict[str, float]) -> None:

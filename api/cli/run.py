@@ -10,7 +10,6 @@ import numpy as np
 from hloom import compiler
 from hloom.cli import arrays, console
 from hloom.dialect.errors import Error
-from hloom.options import checked_options
 from hloom.runtime import default_threads
 
 
@@ -44,9 +43,9 @@ def execute(given: argparse.Namespace) -> int:
     if given.seed < 0:
         raise Error(f"the seed cannot be negative, but is {given.seed}")
     threads = default_threads() if given.threads is None else given.threads
-    options = checked_options(threads, given.fast_math, given.logistic, given.disable, given.target)
+    options, pipeline = console.read_compile_options(given, threads)
     loaded = [array for path in given.input for array in arrays.load(path)]
-    program = compiler.build(console.read_source(given.file), given.entry, options)
+    program = compiler.build(console.read_source(given.file), given.entry, options, pipeline)
     signature = program.signature
     arrays.check_destinations(given.output, signature)
     if given.input or not signature.arguments:

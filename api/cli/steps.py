@@ -7,51 +7,51 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from hloom import pipeline
 from hloom.dialect.bindings import Module, PassManager
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options, Pass
 from hloom.options import checked_options, require_one_of
+from hloom.pipeline import Pipeline
 
 WHOLE_PIPELINE = "hloom-pipeline"
 PIPELINE_FLAGS = {field.name.replace("_", "-"): field.name for field in fields(Options)}
 
-_OURS = {step.name: step for step in pipeline.PASSES}
-
 
 @dataclass(frozen=True)
 class Step:
-    """A pass with its options."""
+    """A pass with its options. A pass of MLIR or StableHLO has none of ours."""
 
     name: str
     run: Callable[[Module], None]
+    options: Options | None = None
 
 
-def from_flag(name: str, settings: str, base: Options) -> list[Step]:
+def from_flag(name: str, settings: str, base: Options, pipeline: Pipeline) -> list[Step]:
     """The steps of `--name=settings`."""
     if name == "pass-pipeline":
-        return _from_pipeline(settings, base)
+        return _from_pipeline(settings, base, pipeline)
     if name == WHOLE_PIPELINE:
-        options = _with_settings(base, name, PIPELINE_FLAGS, settings)
+        options = _with_settings(base, name, PIPELINE_FLAGS, settings, pipeline)
         return [_ours(step, options) for step in pipeline.enabled(options)]
-    if name in _OURS:
-        options = _with_settings(base, name, dict(_OURS[name].flags), settings)
-        return [] if name in options.disable else [_ours(_OURS[name], options)]
-    return [_upstream(f"{name}{{{settings}}}" if settings else name)]
+    if step := pipeline.passes.get(name):
+        options = _with_settings(base, name, dict(step.flags), settings, pipeline)
+        return [] if name in options.disable else [_ours(step, options)]
+    return [_upstream(f"{name}{{{settings}}}" if settings else name, pipeline)]
 
 
-def _from_pipeline(text: str, base: Options) -> list[Step]:
+def _from_pipeline(text: str, base: Options, pipeline: Pipeline) -> list[Step]:
     anchored = re.fullmatch(r"\s*(?:builtin\.module|any)\s*\((.*)\)\s*", text, re.DOTALL)
     if not anchored:
         raise Error(f"a pass pipeline has the form 'builtin.module(pass, ...)', not {text!r}")
     steps: list[Step] = []
+    ours = "|".join([*map(re.escape, pipeline.passes), r"hloom-[\w-]+"])
     for element in _elements(anchored[1]):
-        if leaf := re.fullmatch(r"(hloom-[\w-]+)\s*(?:\{(.*)\})?", element, re.DOTALL):
-            steps += from_flag(leaf[1], leaf[2] or "", base)
-        elif nested := re.search(r"[(,]\s*(hloom-[\w-]+)", element):
+        if leaf := re.fullmatch(rf"({ours})\s*(?:\{{(.*)\}})?", element, re.DOTALL):
+            steps += from_flag(leaf[1], leaf[2] or "", base, pipeline)
+        elif nested := re.search(rf"[(,]\s*({ours})(?![\w.-])", element):
             raise Error(f"{nested[1]} runs on a module, so it cannot be nested in {element}")
         else:
-            steps.append(_upstream(element))
+            steps.append(_upstream(element, pipeline))
     return steps
 
 
@@ -68,10 +68,12 @@ def _elements(text: str) -> Iterator[str]:
 
 
 def _ours(step: Pass, options: Options) -> Step:
-    return Step(step.name, lambda module: step.run(module, options))
+    return Step(step.name, lambda module: step.run(module, options), options)
 
 
-def _with_settings(base: Options, name: str, flags: dict[str, str], settings: str) -> Options:
+def _with_settings(
+    base: Options, name: str, flags: dict[str, str], settings: str, pipeline: Pipeline
+) -> Options:
     values: dict[str, Any] = dict(vars(base))
     try:
         for setting in shlex.split(settings):
@@ -82,7 +84,7 @@ def _with_settings(base: Options, name: str, flags: dict[str, str], settings: st
             values[flags[key]] = _value(values[flags[key]], key, text)
     except ValueError as error:
         raise Error(f"cannot read the options of {name}, {settings!r}: {error}") from None
-    return checked_options(**values)
+    return checked_options(**values, pipeline=pipeline)
 
 
 def _value(current: object, key: str, text: str) -> object:
@@ -94,25 +96,25 @@ def _value(current: object, key: str, text: str) -> object:
     return int(text) if isinstance(current, int) else text
 
 
-def _upstream(element: str) -> Step:
+def _upstream(element: str, pipeline: Pipeline) -> Step:
     name = element.partition("{")[0] if "(" not in element else element
 
     def run(module: Module) -> None:
-        _manager(element).run(module.operation)
+        _manager(element, pipeline).run(module.operation)
 
     return Step(name, run)
 
 
-def _manager(element: str) -> Any:
+def _manager(element: str, pipeline: Pipeline) -> Any:
     try:
         return PassManager.parse(f"builtin.module({element})")
     except ValueError as error:
         message = str(error)
     # As in mlir-opt, a pass on functions needs no explicit nesting.
     if "(" not in element and (anchor := re.search(r"restricted to '([\w.]+)'", message)):
-        return _manager(f"{anchor[1]}({element})")
+        return _manager(f"{anchor[1]}({element})", pipeline)
     if unknown := re.search(r"'([^']*)' does not refer to a registered pass", message):
-        close = difflib.get_close_matches(unknown[1], [*_OURS, WHOLE_PIPELINE], n=1)
+        close = difflib.get_close_matches(unknown[1], [*pipeline.passes, WHOLE_PIPELINE], n=1)
         hint = f"did you mean {close[0]!r}?" if close else "see --help"
         raise Error(f"unknown pass or option {unknown[1]!r}; {hint}")
     cause = message.strip().partition("\n")[0].rpartition("error: ")[2]

@@ -1,0 +1,63 @@
+"""Tests that a pass keeps the results of a whole module."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hloom.checking import trial
+from hloom.dialect import graph
+from hloom.dialect.bindings import Module
+from hloom.dialect.errors import CompileError, Error
+from hloom.dialect.passes import Options
+from hloom.pipeline import PASSES, Pipeline
+from hloom.transforms.expand_logistic import expand_logistic
+from hloom.transforms.simplify import Exactness, Rule
+
+_STABLEHLO_LEVEL = ("builtin.module", "func.", "stablehlo.", "chlo.")
+_SUMS = frozenset(
+    f"stablehlo.{name}" for name in ("convolution", "dot_general", "reduce", "reduce_window")
+)
+
+
+@contextmanager
+def checking(
+    module: Module, name: str, options: Options | None, pipeline: Pipeline
+) -> Iterator[None]:
+    """Compare each public function before and after the pass `name`, which the block runs.
+
+    A pass that leaves anything but StableHLO is not checked, since the result cannot be run.
+
+    Raises:
+        CompileError: The pass changes a result, or the module cannot be run.
+    """
+    before, counts = trial.copy(module), pipeline.fired.copy()
+    yield
+    after = trial.copy(module)
+    ops = {op.name for op in graph.walk(after.operation)}
+    if not all(op.startswith(_STABLEHLO_LEVEL) for op in ops) or str(before) == str(after):
+        return
+    fired = [rule for rule in pipeline.rules if pipeline.fired[rule.name] > counts[rule.name]]
+    # No bound in ULP holds at the end of a program, where later ops may have magnified a rounding.
+    exactness = Exactness.FAST_MATH if _may_round(name, options, fired, before) else Exactness.EXACT
+    for function in trial.public_names(before):
+        try:
+            sides = (trial.isolate(side, function) for side in (before, after))
+            found = trial.counterexample([trial.Pair(function, *sides)], exactness, seed=0)
+        except Error as error:
+            raise CompileError(f"cannot check {name}: {error}") from None
+        if found:
+            rules = f"\nrules that fired: {', '.join(r.name for r in fired)}" if fired else ""
+            raise CompileError(f"{name} changes @{function}: {found.difference()}{rules}")
+
+
+def _may_round(name: str, options: Options | None, fired: list[Rule], module: Module) -> bool:
+    if fired:
+        # The order of a sum follows the shapes of its operands, which an exact rule may change.
+        return any(rule.exactness is not Exactness.EXACT for rule in fired) or _has_sum(module)
+    is_plugin = all(step.name != name for step in PASSES)
+    return name == expand_logistic.name or bool(is_plugin and options and options.fast_math)
+
+
+def _has_sum(module: Module) -> bool:
+    sums = (op for op in graph.walk(module.operation) if op.name in _SUMS)
+    dtypes = {graph.dtype(result) for op in sums for result in op.results}
+    return any(dtype.is_float or dtype.is_complex for dtype in dtypes)
