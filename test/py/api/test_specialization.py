@@ -72,9 +72,9 @@ def test_the_platform_index_drops_other_platforms():
 
 
 def test_the_cache_is_bounded_and_compiles_a_shape_once(monkeypatch):
-    compiled, lower = [], compiler._lower
+    compiled, lower = [], compiler.lower
     monkeypatch.setattr(specialization, "MAX_SPECIALIZATIONS", 2)
-    monkeypatch.setattr(compiler, "_lower", lambda *given: compiled.append(1) or lower(*given))
+    monkeypatch.setattr(compiler, "lower", lambda *given: compiled.append(1) or lower(*given))
     add = hloom.compile(ADD)
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda x: add(x, x), [numbers(3)] * 8):
