@@ -1,8 +1,9 @@
 """The built-in rules, in topic files.
 
 A rule may not make a program slower, nor move a result further than its `Exactness` allows.
-Rewriting terminates because every rule removes a power, removes an op, turns an op into a
-constant, or makes an op read from further up its chain, and none undoes any of these.
+Rewriting terminates because no rule undoes another. Each removes an op, trades it for cheaper
+ones, makes it read from further up its chain, or moves it one way only: broadcasts towards the
+results, transposes into one another or into a contraction, and invariant code out of loops.
 """
 
 from hloom.transforms.simplify.definition import rules_in

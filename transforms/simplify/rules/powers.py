@@ -13,7 +13,8 @@ from hloom.dialect.bindings import Value
 from hloom.dialect.dtypes import F32, F64
 from hloom.transforms.simplify.definition import Exactness, rule
 
-x = m.var("x").where(m.is_not_complex)
+# With no zero to round to, an f8E8M0FNU product that underflows is NaN.
+x = m.var("x").where(lambda value: m.is_integer(value) or m.is_signed_float(value))
 
 # This takes ten products at most, far fewer than the logarithm and exponential of a power.
 _MAX_EXPONENT = 64

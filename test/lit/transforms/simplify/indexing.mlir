@@ -258,3 +258,128 @@ func.func @gather_as_slice__not_batched(%arg0: tensor<2x3xf32>) -> tensor<2xf32>
   %0 = "stablehlo.gather"(%arg0, %c) <{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [1], operand_batching_dims = [0], start_indices_batching_dims = [0], start_index_map = [1], index_vector_dim = 1>, slice_sizes = array<i64: 1, 1>}> : (tensor<2x3xf32>, tensor<2xi32>) -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
+
+// CHECK-LABEL: func.func @gather_as_slice__iota(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.slice %arg0 [0:6, 0:2]
+// CHECK-NEXT: return %[[V0]]
+func.func @gather_as_slice__iota(%x: tensor<200x2xf32>) -> tensor<6x2xf32> {
+  %iota = stablehlo.iota dim = 0 : tensor<6xi32>
+  %i = stablehlo.reshape %iota : (tensor<6xi32>) -> tensor<6x1xi32>
+  %y = "stablehlo.gather"(%x, %i) <{dimension_numbers = #stablehlo.gather<offset_dims = [1],
+      collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>,
+      slice_sizes = array<i64: 1, 2>}> : (tensor<200x2xf32>, tensor<6x1xi32>) -> tensor<6x2xf32>
+  return %y : tensor<6x2xf32>
+}
+
+// CHECK-LABEL: func.func @gather_as_slice__not_repeating_iota(
+// CHECK: %[[Y:.+]] = "stablehlo.gather"(%arg0
+// CHECK: return %[[Y]]
+func.func @gather_as_slice__not_repeating_iota(%x: tensor<200x2xf32>) -> tensor<6x2xf32> {
+  %iota = stablehlo.iota dim = 0 : tensor<3x2xi32>
+  %i = stablehlo.reshape %iota : (tensor<3x2xi32>) -> tensor<6x1xi32>
+  %y = "stablehlo.gather"(%x, %i) <{dimension_numbers = #stablehlo.gather<offset_dims = [1],
+      collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>,
+      slice_sizes = array<i64: 1, 2>}> : (tensor<200x2xf32>, tensor<6x1xi32>) -> tensor<6x2xf32>
+  return %y : tensor<6x2xf32>
+}
+
+// CHECK-LABEL: func.func @gather_as_slice__not_wrapping_iota(
+// CHECK: %[[Y:.+]] = "stablehlo.gather"(%arg0
+// CHECK: return %[[Y]]
+func.func @gather_as_slice__not_wrapping_iota(%x: tensor<200x2xf32>) -> tensor<130x2xf32> {
+  %iota = stablehlo.iota dim = 0 : tensor<130xi8>
+  %i = stablehlo.reshape %iota : (tensor<130xi8>) -> tensor<130x1xi8>
+  %y = "stablehlo.gather"(%x, %i) <{dimension_numbers = #stablehlo.gather<offset_dims = [1],
+      collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>,
+      slice_sizes = array<i64: 1, 2>}> : (tensor<200x2xf32>, tensor<130x1xi8>) -> tensor<130x2xf32>
+  return %y : tensor<130x2xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<2> : tensor<i32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.constant dense<1> : tensor<i32>
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.dynamic_update_slice %arg0, %arg1, %[[V1]], %[[V0]]
+// CHECK-NEXT: return %[[V2]]
+func.func @scatter_as_update(%x: tensor<5x4xf32>, %u: tensor<3x2xf32>) -> tensor<5x4xf32> {
+  %i = stablehlo.constant dense<[2, 1]> : tensor<2xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2xi32>, tensor<3x2xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update__bounded_row(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<3> : tensor<1xi32>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.and %arg2, %[[V0]]
+// CHECK-NEXT: %[[V2:.+]] = stablehlo.reshape %[[V1]] : (tensor<1xi32>) -> tensor<i32>
+// CHECK-NEXT: %[[V3:.+]] = stablehlo.constant dense<0> : tensor<i32>
+// CHECK-NEXT: %[[V4:.+]] = stablehlo.reshape %arg1 : (tensor<4xf32>) -> tensor<1x4xf32>
+// CHECK-NEXT: %[[V5:.+]] = stablehlo.dynamic_update_slice %arg0, %[[V4]], %[[V2]], %[[V3]]
+// CHECK-NEXT: return %[[V5]]
+func.func @scatter_as_update__bounded_row(%x: tensor<5x4xf32>, %u: tensor<4xf32>, %k: tensor<1xi32>) -> tensor<5x4xf32> {
+  %three = stablehlo.constant dense<3> : tensor<1xi32>
+  %row = stablehlo.and %k, %three : tensor<1xi32>
+  %column = stablehlo.constant dense<0> : tensor<1xi32>
+  %i = stablehlo.concatenate %row, %column, dim = 0 : (tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0, 1], index_vector_dim = 0>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2xi32>, tensor<4xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update__not_past_the_edge(
+// CHECK: %[[Y:.+]] = "stablehlo.scatter"(%arg0
+// CHECK: return %[[Y]]
+func.func @scatter_as_update__not_past_the_edge(%x: tensor<5x4xf32>, %u: tensor<3x2xf32>) -> tensor<5x4xf32> {
+  %i = stablehlo.constant dense<[3, 1]> : tensor<2xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2xi32>, tensor<3x2xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update__not_unbounded(
+// CHECK: %[[Y:.+]] = "stablehlo.scatter"(%arg0
+// CHECK: return %[[Y]]
+func.func @scatter_as_update__not_unbounded(%x: tensor<5x4xf32>, %u: tensor<3x2xf32>, %k: tensor<2xi32>) -> tensor<5x4xf32> {
+  %i = stablehlo.abs %k : tensor<2xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2xi32>, tensor<3x2xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update__not_sum(
+// CHECK: %[[Y:.+]] = "stablehlo.scatter"(%arg0
+// CHECK: return %[[Y]]
+func.func @scatter_as_update__not_sum(%x: tensor<5x4xf32>, %u: tensor<3x2xf32>) -> tensor<5x4xf32> {
+  %i = stablehlo.constant dense<[2, 1]> : tensor<2xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0, 1], scatter_dims_to_operand_dims = [1, 0], index_vector_dim = 0>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    %sum = stablehlo.add %old, %new : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2xi32>, tensor<3x2xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: func.func @scatter_as_update__not_two_windows(
+// CHECK: %[[Y:.+]] = "stablehlo.scatter"(%arg0
+// CHECK: return %[[Y]]
+func.func @scatter_as_update__not_two_windows(%x: tensor<5x4xf32>, %u: tensor<4x2xf32>) -> tensor<5x4xf32> {
+  %i = stablehlo.constant dense<[[2], [1]]> : tensor<2x1xi32>
+  %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+      update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) : (tensor<5x4xf32>, tensor<2x1xi32>, tensor<4x2xf32>) -> tensor<5x4xf32>
+  return %y : tensor<5x4xf32>
+}

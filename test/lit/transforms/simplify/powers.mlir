@@ -618,3 +618,13 @@ func.func @inverse_power_as_division__not_complex(%x: tensor<2xcomplex<f32>>) ->
   %y = stablehlo.power %x, %e : tensor<2xcomplex<f32>>
   return %y : tensor<2xcomplex<f32>>
 }
+
+// CHECK-LABEL: func.func @square_as_product__not_without_a_zero(
+// CHECK-NEXT: %[[V0:.+]] = stablehlo.constant dense<2.000000e+00> : tensor<2xf8E8M0FNU>
+// CHECK-NEXT: %[[V1:.+]] = stablehlo.power %arg0, %[[V0]]
+// CHECK-NEXT: return %[[V1]]
+func.func @square_as_product__not_without_a_zero(%x: tensor<2xf8E8M0FNU>) -> tensor<2xf8E8M0FNU> {
+  %e = stablehlo.constant dense<2.0> : tensor<2xf8E8M0FNU>
+  %y = stablehlo.power %x, %e : tensor<2xf8E8M0FNU>
+  return %y : tensor<2xf8E8M0FNU>
+}

@@ -19,8 +19,9 @@ from hloom.source import Source
 from hloom.transforms.simplify import RULES
 
 LIT = Path(__file__).parents[3] / "lit" / "transforms" / "simplify"
-QUICK = {"dtypes": ["f32", "i8", "i1"], "samples": 1}
-FULL = {"samples": 1}
+# The lit functions bring other types to the quick check.
+QUICK = {"dtypes": ["f32"], "samples": 1}
+FULL = {"samples": 2}
 
 
 @cache
