@@ -241,7 +241,7 @@ CHANNEL = (
     "channel_handle = #stablehlo.channel_handle<handle = 1, type = {}>, is_host_transfer = true"
 )
 ASYNC = """%f = "stablehlo.async_start"(%x) ({ ^bb0(%a: !f):
-    %s = stablehlo.slice %a [0:2] : (!f) -> !f stablehlo.return %s : !f
+    %b = stablehlo.slice %a [0:2] : (!f) -> !f stablehlo.return %b : !f
   }) : (!f) -> !stablehlo.future<!f>
   %r = "stablehlo.async_done"(%f) : (!stablehlo.future<!f>) -> !f"""
 
