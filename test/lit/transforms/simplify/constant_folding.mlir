@@ -285,3 +285,12 @@ func.func @fold_moved_splat__reshape() -> tensor<2x3xi32> {
   %y = stablehlo.reshape %c : (tensor<6xi32>) -> tensor<2x3xi32>
   return %y : tensor<2x3xi32>
 }
+
+// CHECK-LABEL: func.func @fold_elementwise__not_for_complex(
+// CHECK: %[[Y:.+]] = stablehlo.multiply
+// CHECK-NEXT: return %[[Y]]
+func.func @fold_elementwise__not_for_complex() -> tensor<complex<f32>> {
+  %c = stablehlo.constant dense<(0.1, 0.3)> : tensor<complex<f32>>
+  %y = stablehlo.multiply %c, %c : tensor<complex<f32>>
+  return %y : tensor<complex<f32>>
+}

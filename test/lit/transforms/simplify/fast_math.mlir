@@ -535,3 +535,12 @@ func.func @power_of_constant__not_for_narrow_floats(%arg0: tensor<4xbf16>) -> te
   %0 = stablehlo.power %cst, %arg0 : tensor<4xbf16>
   return %0 : tensor<4xbf16>
 }
+
+// CHECK-LABEL: func.func @division_by_broadcast__not_without_repeats(
+// CHECK: %[[Y:.+]] = stablehlo.divide %arg0
+// CHECK-NEXT: return %[[Y]]
+func.func @division_by_broadcast__not_without_repeats(%x: tensor<1x4xf32>, %d: tensor<4xf32>) -> tensor<1x4xf32> {
+  %b = stablehlo.broadcast_in_dim %d, dims = [1] : (tensor<4xf32>) -> tensor<1x4xf32>
+  %y = stablehlo.divide %x, %b : tensor<1x4xf32>
+  return %y : tensor<1x4xf32>
+}

@@ -364,3 +364,136 @@ func.func @branch_on_constant__not_on_an_argument(%x: tensor<4xf32>, %p: tensor<
   }) : (tensor<i1>) -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
+
+// CHECK-LABEL: func.func @loop_of_few_trips__not_with_a_side_effect(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.custom_call
+// CHECK: return %[[R]]#1
+func.func @loop_of_few_trips__not_with_a_side_effect(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.custom_call @log(%i) {has_side_effect = true} : (tensor<i32>) -> ()
+    %b = stablehlo.sine %a : tensor<f32>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %b : tensor<i32>, tensor<f32>
+  }
+  return %r#1 : tensor<f32>
+}
+
+// CHECK-LABEL: func.func @invariant_carry__not_with_a_side_effect(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.custom_call
+// CHECK: return %[[R]]#1
+func.func @invariant_carry__not_with_a_side_effect(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.custom_call @log(%i) {has_side_effect = true} : (tensor<i32>) -> ()
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %a : tensor<i32>, tensor<f32>
+  }
+  return %r#1 : tensor<f32>
+}
+
+// CHECK-LABEL: func.func @dead_carry__not_with_a_side_effect(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.custom_call
+// CHECK: stablehlo.sine
+// CHECK: return %[[R]]#0
+func.func @dead_carry__not_with_a_side_effect(%x: tensor<f32>) -> tensor<i32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.custom_call @log(%i) {has_side_effect = true} : (tensor<i32>) -> ()
+    %b = stablehlo.sine %a : tensor<f32>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %b : tensor<i32>, tensor<f32>
+  }
+  return %r#0 : tensor<i32>
+}
+
+// CHECK-LABEL: func.func @final_counter_as_constant__not_with_a_side_effect(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.custom_call
+// CHECK: return %[[R]]#0
+func.func @final_counter_as_constant__not_with_a_side_effect(%x: tensor<f32>) -> tensor<i32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.custom_call @log(%i) {has_side_effect = true} : (tensor<i32>) -> ()
+    %b = stablehlo.sine %a : tensor<f32>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %b : tensor<i32>, tensor<f32>
+  }
+  return %r#0 : tensor<i32>
+}
+
+// CHECK-LABEL: func.func @hoist_invariant_code__not_with_a_side_effect(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.custom_call
+// CHECK: stablehlo.sine %arg0
+// CHECK: return %[[R]]#1
+func.func @hoist_invariant_code__not_with_a_side_effect(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.custom_call @log(%i) {has_side_effect = true} : (tensor<i32>) -> ()
+    %b = stablehlo.sine %x : tensor<f32>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %b : tensor<i32>, tensor<f32>
+  }
+  return %r#1 : tensor<f32>
+}
+
+// CHECK-LABEL: func.func @hoist_invariant_code__not_an_inner_loop(
+// CHECK: %[[R:.+]]:2 = stablehlo.while
+// CHECK: stablehlo.while
+// CHECK: return %[[R]]#1
+func.func @hoist_invariant_code__not_an_inner_loop(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %two = stablehlo.constant dense<20> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %a = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %more = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %b = stablehlo.while(%y = %x) : tensor<f32>
+    cond {
+      %finite = stablehlo.is_finite %y : (tensor<f32>) -> tensor<i1>
+      stablehlo.return %finite : tensor<i1>
+    } do {
+      %twice = stablehlo.add %y, %y : tensor<f32>
+      stablehlo.return %twice : tensor<f32>
+    }
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next, %b : tensor<i32>, tensor<f32>
+  }
+  return %r#1 : tensor<f32>
+}

@@ -354,3 +354,19 @@ func.func @zero_added_to_sum__not_product(%x: tensor<4x2xf32>) -> tensor<4xf32> 
   %y = stablehlo.add %zero, %sum : tensor<4xf32>
   return %y : tensor<4xf32>
 }
+
+// CHECK-LABEL: func.func @reduce_window_of_pad__not_scan(
+// CHECK: %[[PADDED:.+]] = stablehlo.pad %arg0
+// CHECK-NEXT: "stablehlo.reduce_window"(%[[PADDED]]
+func.func @reduce_window_of_pad__not_scan(%x: tensor<7xf32>) -> tensor<8xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %padded = stablehlo.pad %x, %zero, low = [1], high = [0], interior = [0]
+      : (tensor<7xf32>, tensor<f32>) -> tensor<8xf32>
+  %y = "stablehlo.reduce_window"(%padded, %zero) <{
+      padding = dense<[[7, 0]]> : tensor<1x2xi64>, window_dimensions = array<i64: 8>}> ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %sum = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) : (tensor<8xf32>, tensor<f32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
+}

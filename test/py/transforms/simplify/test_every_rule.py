@@ -20,7 +20,7 @@ from hloom.transforms.simplify import RULES
 
 LIT = Path(__file__).parents[3] / "lit" / "transforms" / "simplify"
 # The lit functions bring other types to the quick check.
-QUICK = {"dtypes": ["f32"], "samples": 1}
+QUICK = {"dtypes": ["f32", "i8"], "samples": 1}
 FULL = {"samples": 2}
 
 
