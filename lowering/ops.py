@@ -10,6 +10,8 @@ from hloom.dialect.native import Var
 LAUNCH = "hloom.launch"
 # (destination, source, context) {bytes}
 COPY = "hloom.copy"
+# (inputs..., inits...) {dimension, reverse} and a region
+SCAN = "hloom.scan"
 # (inputs..., indices, updates...) {scatter_dimension_numbers, signed_indices} and a region
 SCATTER = "hloom.scatter"
 # (inputs...) {dimension}, with a scalar comparator.

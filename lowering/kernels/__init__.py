@@ -5,9 +5,10 @@ from collections.abc import Callable
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.passes import Options, module_pass
-from hloom.lowering.kernels import contraction, loop, reduction, rows, scatter, sort
+from hloom.lowering.kernels import contraction, loop, reduction, rows, scan, scatter, sort
 from hloom.lowering.kernels.kernel import Kernel
 from hloom.lowering.math import expand_math
+from hloom.lowering.vectorize.widening import widen_vectors
 from hloom.transforms.fusion.kinds import STAGE, Kind
 
 BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
@@ -15,6 +16,7 @@ BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
     Kind.REDUCTION: reduction.build_reduction,
     Kind.LOOP: loop.build_loop,
     Kind.ROWS: rows.build_rows,
+    Kind.SCAN: scan.build_scan,
     Kind.SCATTER: scatter.build_scatter,
     Kind.SORT: sort.build_sort,
     Kind.UPDATE: loop.build_update,
@@ -47,4 +49,5 @@ def vectorize(module: Module, options: Options) -> None:
     attributes[abi.ARENA_BYTES] = graph.i64_attribute(arena)
     private = max((kernel.private_bytes for kernel in kernels), default=0)
     attributes[abi.WORKER_BYTES] = graph.i64_attribute(private)
+    widen_vectors(module.operation, options.target)
     expand_math(module.operation, options.target)

@@ -35,11 +35,17 @@ def store_results(
 
     Fusion has made sure that it reads the anchor's results at that place alone.
     """
+    return store_at(frame, [loops[d] for d in kept_loops(frame.fusion.anchor)], values, trace)
+
+
+def store_at(
+    frame: Frame, at: Sequence[Index], values: Sequence[Var], trace: Trace | None = None
+) -> list[tuple[Buffer, Index]]:
+    """The same, given the index into the anchor's results."""
     anchor, roots = frame.fusion.anchor, frame.fusion.roots
     known = {result: lambda _, x=x: x for result, x in zip(anchor.results, values, strict=True)}
     evaluator = Evaluator({**frame.sources, **known}, trace)
-    at, shape = [loops[d] for d in kept_loops(anchor)], graph.shape(anchor.results[0])
-    index = indices.reshape(at, shape, graph.shape(roots[0]))
+    index = indices.reshape(at, graph.shape(anchor.results[0]), graph.shape(roots[0]))
     results = [evaluator.read(root, index) for root in roots]
     for output, result in zip(frame.outputs, results, strict=True):
         output.write(index, result)

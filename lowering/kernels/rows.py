@@ -12,7 +12,7 @@ from hloom.lowering.kernels import contraction, loop, reduction
 from hloom.lowering.kernels.block import Block
 from hloom.lowering.kernels.kernel import Frame, Fusion, Kernel
 from hloom.lowering.to_linalg.builder import held_type
-from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.index import Index, delinearize
 from hloom.transforms.fusion import alignment, kinds
@@ -92,6 +92,7 @@ def _run(frame: Frame, stages: Sequence[Fusion], block: Block) -> None:
     last_use = {operand: n for n, call in enumerate(calls) for operand in call.operands}
     private: dict[Value, tuple[int, Var]] = {}
     free: list[tuple[int, Var]] = []
+    ahead = _prefetches(frame, stages, block)
     for n, (call, stage) in enumerate(zip(calls, stages, strict=True)):
         dying = [x for x in call.operands if x in private and last_use[x] == n]
         free += [private.pop(x) for x in dying if x in _overwritten(call, stage)]
@@ -103,10 +104,60 @@ def _run(frame: Frame, stages: Sequence[Fusion], block: Block) -> None:
             private[result] = free.pop(fits[-1]) if fits else (size, _allocate(frame, size))
             pointer = private[result][1]
             buffers[result] = Buffer.dense(pointer, type_.element_type, shape, frame.target, corner)
-        sources = stage.sources([buffers[operand] for operand in call.operands])
+        inputs = [buffers[operand] for operand in call.operands]
+        if n in ahead:
+            # The offsets of the prefetched memory are those of whole tensors.
+            position, streams = ahead[n]
+            origin = inputs[position].origin.build()
+            moved = [(x.address(origin), x.element) for x in streams]
+            inputs[position] = replace(inputs[position], ahead=moved)
+        sources = stage.sources(inputs)
         outputs = [buffers[result] for result in call.results]
         STAGES[stage.kind](replace(frame, fusion=stage, sources=sources, outputs=outputs), block)
         free += [private.pop(x) for x in dying if x in private]
+
+
+def _prefetches(
+    frame: Frame, stages: Sequence[Fusion], block: Block
+) -> dict[int, tuple[int, list[Buffer]]]:
+    """For some stages, an operand whose loads bring in other tensors, and those tensors.
+
+    Memory would otherwise idle while the stages in the middle compute. The heaviest stage after
+    the first fetches the next block's inputs, and the heaviest before the last this block's outputs.
+    """
+    fusion, calls = frame.fusion, frame.fusion.ops
+    largest = max((x for call in calls for x in (*call.operands, *call.results)), key=graph.size)
+    size = graph.size(largest)
+    if graph.size_in_bytes(largest) < frame.target.l2_bytes or any(
+        stage.kind is Kind.CONTRACTION for stage in stages
+    ):
+        return {}
+    leads = {
+        n: position
+        for n, call in enumerate(calls)
+        for position, x in enumerate(call.operands)
+        if graph.size(x) == size
+    }
+    step = Index(math.prod(block.box(graph.shape(largest))[1]))
+    found: dict[int, tuple[int, list[Buffer]]] = {}
+
+    def add(stream: Buffer, among: range) -> None:
+        if candidates := [n for n in among if n in leads]:
+            n = max(candidates, key=lambda n: _weight(stages[n]))
+            found.setdefault(n, (leads[n], []))[1].append(stream)
+
+    for x in fusion.arguments:
+        if graph.size(x) == size and isinstance(source := frame.sources[x], Buffer):
+            first = next(n for n, call in enumerate(calls) if x in call.operands)
+            add(replace(source, pointer=source.address(step)), range(first + 1, len(calls)))
+    for x, output in zip(fusion.results, frame.outputs, strict=True):
+        if graph.size(x) == size:
+            add(output, range(next(n for n, call in enumerate(calls) if x in call.results)))
+    return found
+
+
+def _weight(stage: Fusion) -> int:
+    return tiling.instructions([inner.name for op in stage.ops for inner in graph.walk(op)])
 
 
 def _allocate(frame: Frame, size: int) -> Var:

@@ -1,13 +1,15 @@
-"""`reduce` and `reduce_window` as generics with reduction loops."""
+"""`reduce` and `reduce_window` as generics with reduction loops, or as a scan."""
 
 from collections.abc import Callable, Sequence
 
 from hloom.dialect import dtypes, graph, views
 from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.native import Var
+from hloom.lowering import ops
 from hloom.lowering.to_linalg import builder, elementwise, movement
 from hloom.lowering.to_linalg.builder import AffineExpr, Tensors, rule
-from hloom.transforms import reducers
+from hloom.transforms import reducers, scans
+from hloom.transforms.fusion import kinds
 
 # On a reduction that may be reordered: "<op>:<dtype>" for each result, or just SELECTION.
 REDUCER = "hloom.reducer"
@@ -23,6 +25,8 @@ def _reduce(op: Operation, tensors: Tensors) -> list[Value]:
 
 @rule("reduce_window")
 def _reduce_window(op: Operation, tensors: Tensors) -> list[Value]:
+    if kinds.of_fusion(op.parent) is kinds.Kind.SCAN:
+        return _scan(op, tensors)
     window, shape = views.Window.of(op), graph.shape(op.results[0])
     rank, loops = len(shape), builder.dims(2 * len(shape))
     index = [
@@ -37,6 +41,46 @@ def _reduce_window(op: Operation, tensors: Tensors) -> list[Value]:
     return _reduction(op, tensors, extents, reduced, index, padded)
 
 
+class _Accumulation:
+    """The operands and the reducer of an op, in the types that its totals are held in."""
+
+    def __init__(self, op: Operation, tensors: Tensors) -> None:
+        self._region, self._tensors = graph.body(op), tensors
+        self.monoids = reducers.monoids(self._region)
+        self._stored = stored = [graph.dtype(result) for result in op.results]
+        # A long sum of f16 or bf16 would soon stop growing.
+        self._is_sum = set(self.monoids or ()) == {"add"} and all(t.is_float for t in stored)
+        self.held = [dtypes.F32 if self._is_sum and t.is_narrow_float else t for t in stored]
+        self.operands = [
+            builder.convert(tensors[x], graph.dtype(x), dtype)
+            for x, dtype in zip(op.operands, self.held * 2, strict=True)
+        ]
+
+    def step(self, totals: Sequence[Var], elements: Sequence[Var]) -> list[Var]:
+        if self._is_sum:
+            return [a + b for a, b in zip(totals, elements, strict=True)]
+        return elementwise.scalar_region(self._region, [*totals, *elements], self._tensors)
+
+    def finish(self, totals: Sequence[Value]) -> list[Value]:
+        return [builder.convert(*x) for x in zip(totals, self.held, self._stored, strict=True)]
+
+
+def _scan(op: Operation, tensors: Tensors) -> list[Value]:
+    count, accumulation, geometry = len(op.results), _Accumulation(op, tensors), scans.geometry(op)
+    assert geometry is not None
+    attributes = {
+        "dimension": graph.i64_attribute(geometry.dimension),
+        "reverse": ir.BoolAttr.get(geometry.is_reversed),
+    }
+    types = [x.type for x in accumulation.operands[:count]]
+    scan = ir.Operation.create(ops.SCAN, types, accumulation.operands, attributes, regions=1)
+    block = scan.regions[0].blocks.append(*[type_.element_type for type_ in types] * 2)
+    with ir.InsertionPoint(block):
+        scalars = [Var(x) for x in block.arguments]
+        ops.yield_(accumulation.step(scalars[:count], scalars[count:]))
+    return accumulation.finish(builder.anchor(scan).results)
+
+
 def _reduction(
     op: Operation,
     tensors: Tensors,
@@ -46,15 +90,8 @@ def _reduction(
     prepare: Callable[[Value, Value], Value],
 ) -> list[Value]:
     count, shape, region = len(op.results), graph.shape(op.results[0]), graph.body(op)
-    monoids = reducers.monoids(region)
-    stored = [graph.dtype(result) for result in op.results]
-    # A long sum of f16 or bf16 would soon stop growing.
-    is_sum = monoids is not None and set(monoids) == {"add"} and all(t.is_float for t in stored)
-    held = [dtypes.F32 if is_sum and t.is_narrow_float else t for t in stored]
-    operands = [
-        builder.convert(tensors[x], stored[n % count], held[n % count])
-        for n, x in enumerate(op.operands)
-    ]
+    accumulation = _Accumulation(op, tensors)
+    operands, monoids, held = accumulation.operands, accumulation.monoids, accumulation.held
     results = [
         builder.map_(shape, init.type.element_type, [(init, [])], lambda element: element)
         for init in operands[count:]
@@ -68,10 +105,7 @@ def _reduction(
             inputs.append((builder.empty(extents, dtypes.BOOL.mlir), loops))
 
         def body(*scalars: Var) -> list[Var]:
-            elements, totals = scalars[:count], scalars[-count:]
-            if is_sum:
-                return [a + b for a, b in zip(totals, elements, strict=True)]
-            return elementwise.scalar_region(region, [*totals, *elements], tensors)
+            return accumulation.step(scalars[-count:], scalars[:count])
 
         generic = builder.generic(inputs, [(x, kept) for x in results], reduced, body)
         names = [f"{monoid}:{t}" for monoid, t in zip(monoids or (), held, strict=False)]
@@ -79,4 +113,4 @@ def _reduction(
             names = [ir.StringAttr.get(name) for name in names or [SELECTION]]
             generic.attributes[REDUCER] = ir.ArrayAttr.get(names)
         results = list(builder.anchor(generic).results)
-    return [builder.convert(*each) for each in zip(results, held, stored, strict=True)]
+    return accumulation.finish(results)

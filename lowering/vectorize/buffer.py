@@ -13,6 +13,7 @@ from hloom.lowering.vectorize.index import Index, linearize, row_major
 
 # Up to this stride, loading the gaps and shuffling beats loading each element alone.
 MAX_DENSE_STRIDE = 4
+LINE_BYTES = 64
 
 
 def stored_type(element: Type) -> Type:
@@ -25,7 +26,11 @@ def element_bytes(element: Type) -> int:
 
 @dataclass(frozen=True)
 class Buffer:
-    """Memory that holds a tensor, or the box of it that starts `origin` elements in."""
+    """Memory that holds a tensor, or the box of it that starts `origin` elements in.
+
+    Attributes:
+        ahead: Other memory, and its element type, that each load prefetches at its own offset.
+    """
 
     pointer: Var
     element: Type
@@ -33,6 +38,7 @@ class Buffer:
     size: int
     target: Target
     origin: Index = field(default_factory=Index)
+    ahead: Sequence[tuple[Var, Type]] = ()
 
     @classmethod
     def dense(
@@ -69,6 +75,8 @@ class Buffer:
             loaded = self._gather(offset, clamp=mask is not None)
         elif mask is None:
             loaded = self._load_lanes(self.address(offset.uniform_part), offset.lanes)
+            for pointer, element in self.ahead:
+                prefetch(pointer, element, offset)
         elif offset.lanes == tuple(range(offset.width)):
             type_ = native.vector_of(stored_type(self.element), offset.width)
             address, zero = self.address(offset.uniform_part), native.const(0, type_)
@@ -98,7 +106,8 @@ class Buffer:
         width = self.target.lanes(element_bytes(type_))
         pieces = []
         for start, stop in _runs(lanes, MAX_DENSE_STRIDE):
-            step = stop - start if (stop - start) % width == 0 else min(width, stop - start)
+            is_whole = (stop - start) % width == 0 or stop - start == len(lanes)
+            step = stop - start if is_whole else min(width, stop - start)
             pieces += [(min(at, stop - step), step) for at in range(start, stop, step)]
         parts = [
             native.load(
@@ -125,6 +134,14 @@ class Buffer:
         for start, stop in _runs(list(position), 1):
             run = shuffles.take(x, [position[at] for at in range(start, stop)])
             native.store(run, native.offset(base, start, type_))
+
+
+def prefetch(pointer: Var, element: Type, offset: Index) -> None:
+    """Ask for the cache lines of these elements. Nothing happens if they do not exist."""
+    size = element_bytes(element)
+    first = native.offset(pointer, offset.uniform_part.build(), stored_type(element))
+    for line in sorted({lane * size // LINE_BYTES for lane in offset.lanes or [0]}):
+        llvm.Prefetch(native.offset(first, line * LINE_BYTES).value, 0, 3, 1)
 
 
 def _runs(offsets: Sequence[int], max_step: int) -> list[tuple[int, int]]:

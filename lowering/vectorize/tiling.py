@@ -89,8 +89,7 @@ class Probe:
     @property
     def weight(self) -> int:
         """About how many instructions one vector takes."""
-        calls = sum(name.startswith("math.") and name != "math.fma" for name in self.trace.ops)
-        return len(self.trace.ops) + len(self.trace.loads) + 15 * calls
+        return instructions(self.trace.ops) + len(self.trace.loads)
 
     def fill(self, axes: Sequence[Axis], lanes: int) -> None:
         """Give the innermost axes tiles of about `lanes` points in all."""
@@ -125,7 +124,9 @@ class Probe:
             across.tile, axes[-1].tile = min(side, across.size), side
         else:
             # Several registers at once hide latency, until they no longer fit the register file.
-            unroll = 4 if self.weight <= 6 else 2 if self.weight <= 150 else 1
+            # The widest tile of a heavy loop takes long to compile, so only long loops get it.
+            light = 80 if math.prod(self.shape) >= 2048 else 6
+            unroll = 4 if self.weight <= light else 2 if self.weight <= 150 else 1
             self.fill(axes, min(_MAX_LANES, unroll * self.native_lanes))
         self.cut(axes)
 
@@ -154,6 +155,11 @@ class Probe:
                     change = -(rest // slope) if slope > 0 else rest // -slope + 1
                     cuts |= {change // axis.tile, -(-change // axis.tile)}
         return cuts
+
+
+def instructions(names: Sequence[str]) -> int:
+    """About how many instructions these ops become."""
+    return len(names) + 15 * sum(name.startswith("math.") and name != "math.fma" for name in names)
 
 
 def share(axes: Sequence[Axis], counts: Sequence[int], task: Var) -> None:

@@ -12,6 +12,8 @@ from hloom.transforms.fusion import kinds
 _REPEATED_INSTRUCTIONS = 6
 _REPEATED_BYTES_PER_BYTE = 2.25
 
+_MAX_TRACKED_SLICES = 16
+
 _SLICES = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
 _VIEWS = ("stablehlo.broadcast_in_dim", "stablehlo.reshape", "stablehlo.transpose")
 
@@ -35,6 +37,8 @@ class BlockFacts:
     def __init__(self, ops: Sequence[Operation]) -> None:
         self.stored: set[Value] = set()
         self._updates: dict[Value, int] = {}
+        # For each update that overwrites what a value is computed from, the largest slice read.
+        self._slices: dict[Value, dict[int, int]] = {}
         self._cones: dict[Value, _Cone] = {}
         for position, op in enumerate(ops):
             self.stored.update(graph.captures(op))
@@ -45,6 +49,14 @@ class BlockFacts:
         for op in ops:
             if kinds.is_map(op):
                 self._cones[op.result] = self._cone(op)
+                self._note_slices(op)
+
+    def _note_slices(self, op: Operation) -> None:
+        slices = [pair for x in op.operands for pair in self._slices.get(x, {}).items()]
+        if op.name in _SLICES and (update := self._updates.get(_viewed(op.operands[0]))):
+            slices.append((update, graph.size(op.result)))
+        if slices:
+            self._slices[op.result] = dict(sorted(slices)[-_MAX_TRACKED_SLICES:])
 
     def _cone(self, op: Operation) -> _Cone:
         if cost.is_expensive(op):
@@ -83,6 +95,10 @@ class BlockFacts:
     def is_overwritten_before(self, op: Operation, position: int) -> bool:
         """Whether `op` is a slice that, delayed to `position`, forces a copy of its operand."""
         return op.name in _SLICES and self.is_updated_by(op.operands[0], position)
+
+    def feeds_own_update(self, op: Operation, position: int) -> bool:
+        """Whether `op` stands for slices, no smaller than itself, of what `position` updates."""
+        return graph.size(op.result) <= self._slices.get(op.result, {}).get(position, -1)
 
 
 def _viewed(value: Value) -> Value:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Operation, Value
+from hloom.transforms import scans
 from hloom.transforms.fusion import alignment
 from hloom.transforms.fusion.kinds import Kind
 
@@ -114,7 +115,7 @@ def _depth(op: Operation, read: Read) -> int:
 def _reads_per_element(op: Operation, index: int, is_anchor: bool) -> float:
     """How many elements of an operand `op` reads for each element of its result."""
     name, results = op.name, max(1, graph.size(op.results[0]))
-    if name == "stablehlo.reduce_window" and index < len(op.results):
+    if name == "stablehlo.reduce_window" and index < len(op.results) and not scans.is_scan(op):
         return math.prod(views.Window.of(op).dimensions)
     if name == "stablehlo.gather" and index == 1:
         return len(views.GatherDims.of(op).start_index_map)

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from hloom.dialect import constants, graph, traits, views
 from hloom.dialect.bindings import Operation
+from hloom.transforms import scans
 
 # On a fusion: pairs (argument, result), flattened. The result may be written over the argument.
 OVERWRITES = "hloom.overwrites"
@@ -27,6 +28,7 @@ class Kind(StrEnum):
     UPDATE = "update"
     REDUCTION = "reduction"
     CONTRACTION = "contraction"
+    SCAN = "scan"
     SCATTER = "scatter"
     SORT = "sort"
 
@@ -42,7 +44,7 @@ _ANCHORS = {
     "stablehlo.sort": Kind.SORT,
 }
 # Elementwise ops on the anchor's result run before it is stored.
-WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION})
+WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION, Kind.SCAN})
 
 
 def of_fusion(function: Operation) -> Kind:
@@ -51,6 +53,8 @@ def of_fusion(function: Operation) -> Kind:
 
 def of_root(op: Operation) -> Kind | None:
     """The kind of kernel that `op` is alone, or None if no kernel computes it."""
+    if scans.is_scan(op):
+        return Kind.SCAN
     name = views.composite_name(op) or op.name
     return _ANCHORS.get(name, Kind.LOOP if is_map(op) else None)
 

@@ -56,6 +56,8 @@ def should_fuse(op: Operation, reads: Sequence[Read], facts: BlockFacts) -> Deci
         return Decision.refuse(f"a contraction reads each element of {op.name} many times")
     if facts.is_overwritten_before(op, max(read.group.position for read in reads)):
         return Decision.refuse(f"the operand of {op.name} is updated in place before its use")
+    if any(facts.feeds_own_update(op, read.group.position) for read in reads):
+        return Decision.refuse(f"{op.name} is computed from the tensor that it is written into")
     if op.name == "stablehlo.dynamic_update_slice" and not _is_last_update(op, reads):
         return Decision.refuse(f"{op.name} is cheaper in place")
     return _should_recompute(op, reads, facts)

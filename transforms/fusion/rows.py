@@ -14,7 +14,7 @@ from hloom.transforms.fusion.kinds import Kind
 
 # Smaller tensors stay in cache anyway, and longer rows do not.
 _MIN_BYTES = 48 << 10
-_MAX_ROW_BYTES = 256 << 10
+_MAX_ROW_BYTES = 1 << 20
 # Fewer rows would not keep the threads evenly busy.
 _MIN_ROWS = 8
 _MAX_STAGES = 12

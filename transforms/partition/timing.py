@@ -36,7 +36,7 @@ def _elements_visited(op: Operation) -> int:
         return graph.size(op.result)
     if kind in (Kind.UPDATE, Kind.SCATTER):
         return graph.size(op.operands[1 if kind is Kind.UPDATE else -1])
-    if op.name == "stablehlo.reduce_window":
+    if op.name == "stablehlo.reduce_window" and kind is not Kind.SCAN:
         return graph.size(op.results[0]) * math.prod(views.Window.of(op).dimensions)
     return max(map(graph.size, (*op.operands, *op.results)))
 
@@ -50,4 +50,5 @@ def _instructions(op: Operation, elements: int) -> float:
     if kind is Kind.SORT:
         length = graph.shape(op.results[0])[views.sort_dimension(op)]
         return elements * math.log2(length + 1) * 16
-    return elements * (1 + sum(len(block.operations) for block in graph.blocks(op)))
+    joins = 5 if kind is Kind.SCAN else 1
+    return joins * elements * (1 + sum(len(block.operations) for block in graph.blocks(op)))

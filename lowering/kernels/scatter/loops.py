@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from hloom.dialect import graph, native
-from hloom.dialect.bindings import Value, llvm
+from hloom.dialect.bindings import Value
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.loop import materialize
 from hloom.lowering.kernels.scatter.maps import Scatter
 from hloom.lowering.vectorize import nest, tiling
-from hloom.lowering.vectorize.buffer import Buffer, element_bytes
+from hloom.lowering.vectorize.buffer import Buffer, element_bytes, prefetch
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
 from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Tile
@@ -21,7 +21,6 @@ _BLOCK = 512
 _MIN_STAGED_WEIGHT = 8
 # About what memory delivers during one of its latencies.
 _PREFETCH_BYTES = 4096
-_LINE_BYTES = 64
 
 
 class Loops:
@@ -154,10 +153,7 @@ class Loops:
                 if output.size * element_bytes(output.element) > output.target.l2_bytes:
                     accesses.append((output, output.offset(at)))
             for buffer, offset in accesses:
-                size = element_bytes(buffer.element)
                 if offset.terms and not offset.is_scattered:
-                    for line in {lane * size // _LINE_BYTES for lane in offset.lanes or [0]}:
-                        first = buffer.address(offset.uniform_part)
-                        llvm.Prefetch(native.offset(first, line * _LINE_BYTES).value, 0, 3, 1)
+                    prefetch(buffer.pointer, buffer.element, offset)
 
         nest.sweep(self.window, visit)
