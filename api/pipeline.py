@@ -14,7 +14,9 @@ from hloom.lowering.kernels import vectorize
 from hloom.lowering.to_linalg import to_linalg
 from hloom.lowering.to_llvm import to_llvm
 from hloom.plugins import Plugin
-from hloom.transforms.batch_products import batch_products
+from hloom.transforms.contractions.batch_products import batch_products
+from hloom.transforms.contractions.layouts import assign_layouts
+from hloom.transforms.contractions.phases import split_phases
 from hloom.transforms.expand_gather import expand_gather
 from hloom.transforms.expand_logistic import expand_logistic
 from hloom.transforms.fusion import fuse, outline
@@ -26,6 +28,8 @@ PASSES: tuple[Pass, ...] = (
     normalize,
     simplify_pass,
     batch_products,
+    assign_layouts,
+    split_phases,
     expand_logistic,
     fuse,
     expand_gather,

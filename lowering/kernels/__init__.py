@@ -1,10 +1,12 @@
 """The kernel kinds, and the pass that builds each fusion as one of them."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from hloom.dialect import abi, graph
-from hloom.dialect.bindings import Module, ir
+from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, module_pass
+from hloom.lowering import ops
 from hloom.lowering.kernels import contraction, loop, reduction, rows, scan, scatter, sort
 from hloom.lowering.kernels.kernel import Kernel
 from hloom.lowering.math import expand_math
@@ -27,8 +29,15 @@ BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
 def vectorize(module: Module, options: Options) -> None:
     """Tile and vectorise each fusion, with polynomials for its math."""
     fusions = list(filter(graph.is_fusion, graph.functions(module)))
+    constants: dict[str, dict[int, list[Operation]]] = defaultdict(dict)
+    for op in graph.operations(module.body):
+        if ops.READER in op.attributes:
+            callee, argument = op.attributes[ops.READER]
+            constants[callee.value].setdefault(argument.value, []).append(op)
     kernels = [
-        Kernel(function, options) for function in fusions if STAGE not in function.attributes
+        Kernel(function, options, constants[graph.symbol(function)])
+        for function in fusions
+        if STAGE not in function.attributes
     ]
     for kernel in kernels:
         function = kernel.fusion.function

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -130,9 +130,16 @@ class Phase:
 
 
 class Kernel:
-    """Builds the functions of one fusion: one for each phase, and one that runs them in turn."""
+    """Builds the functions of one fusion: one for each phase, and one that runs them in turn.
 
-    def __init__(self, function: Operation, options: Options) -> None:
+    Attributes:
+        constants: For each argument that is always a constant with no other reader, the constants.
+    """
+
+    def __init__(
+        self, function: Operation, options: Options, constants: Mapping[int, Sequence[Operation]]
+    ) -> None:
+        self.constants = constants
         self.fusion = Fusion(function)
         self.name = graph.symbol(function)
         self.target = options.target

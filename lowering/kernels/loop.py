@@ -8,6 +8,8 @@ from hloom.dialect import graph
 from hloom.dialect.bindings import Value
 from hloom.lowering.kernels.block import Block
 from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.kernels.sweep import Sweep
+from hloom.lowering.kernels.transposition import Transposition
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
@@ -28,28 +30,10 @@ def materialize(
     `share` may restrict the loops to one task's part.
     """
     shape = graph.shape(tensors[0]) if shape is None else shape
-    corner = [Index()] * len(shape) if origin is None else origin
-    if 0 in shape:
-        return
-
-    def probed(evaluator: Evaluator, point: list[Index]) -> list[tuple[Buffer, Index]]:
-        index = [start + i for start, i in zip(corner, point, strict=True)]
-        for tensor in tensors:
-            evaluator.read(tensor, index)
-        return [(output, output.offset(index)) for output in outputs]
-
-    def visit(tile: nest.Tile) -> None:
-        evaluator, index = Evaluator(sources), tile.index(corner)
-        # All loads come first, since a result may share memory with an argument.
-        values = [evaluator.read(tensor, index) for tensor in tensors]
-        for output, value in zip(outputs, values, strict=True):
-            output.write(index, value)
-
-    probe = tiling.Probe.run(shape, sources, outputs[0].target, probed)
-    axes = probe.axes(sorted(range(len(shape)), key=lambda d: -outputs[0].strides[d]))
-    probe.tile(axes)
-    share(axes)
-    nest.sweep(axes, visit)
+    if 0 not in shape:
+        sweep = Sweep(tensors, outputs, sources, shape, origin)
+        share(sweep.axes)
+        sweep.build()
 
 
 def as_partitioned(frame: Frame, partition: Sequence[int], axes: Sequence[nest.Axis]) -> None:
@@ -67,8 +51,13 @@ def evenly(frame: Frame, threads: int, axes: Sequence[nest.Axis]) -> None:
 
 def build_loop(kernel: Kernel) -> None:
     def phase(frame: Frame) -> None:
-        share = partial(as_partitioned, frame, kernel.partition)
-        materialize(frame.fusion.roots, frame.outputs, frame.sources, share=share)
+        roots = frame.fusion.roots
+        sweep = Sweep(roots, frame.outputs, frame.sources, graph.shape(roots[0]))
+        if transposition := Transposition.find(sweep):
+            transposition.build(frame, kernel.threads)
+        else:
+            as_partitioned(frame, kernel.partition, sweep.axes)
+            sweep.build()
 
     kernel.phase(kernel.tasks, phase)
 

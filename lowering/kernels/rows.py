@@ -42,10 +42,8 @@ class _Blocking:
 
     def block(self, number: Index) -> Block:
         *outer, along = delinearize(number, self.grid)
-        start, last = along * self.size, self.rows[self.split] - self.size
-        if start.bounds[1] > last:
-            # A ragged block would need code of its own. This one writes a few rows a second time.
-            start = Index.of(start.build().min(last), 0, last)
+        # A ragged block would need code of its own. The last writes a few rows a second time.
+        start = (along * self.size).at_most(self.rows[self.split] - self.size)
         return Block([*outer, start], [*[1] * self.split, self.size])
 
 
@@ -72,7 +70,7 @@ def _blocking(kernel: Kernel, stages: Sequence[Fusion]) -> _Blocking:
     row_bytes = max(1, *(graph.size_in_bytes(x) // count for x in by_row))
     if any(stage.kind is Kind.CONTRACTION for stage in stages):
         # Packing the other operand is repaid only over many rows.
-        wanted = max(24, target.l2_bytes // 4 // row_bytes)
+        wanted = max(48, target.l2_bytes // 4 // row_bytes)
     else:
         wanted = max(1, target.l1_bytes // 4 // row_bytes)
     wanted = max(1, min(wanted, count // _MIN_BLOCKS))
@@ -123,7 +121,7 @@ def _prefetches(
     """For some stages, an operand whose loads bring in other tensors, and those tensors.
 
     Memory would otherwise idle while the stages in the middle compute. The heaviest stage after
-    the first fetches the next block's inputs, and the heaviest before the last this block's outputs.
+    the first fetches the next block's inputs, and the heaviest before the last the outputs.
     """
     fusion, calls = frame.fusion, frame.fusion.ops
     largest = max((x for call in calls for x in (*call.operands, *call.results)), key=graph.size)

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from hloom.dialect import dtypes, graph, native, views
-from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.dtypes import DType
+from hloom.dialect.native import Var
 from hloom.lowering import formulas
 from hloom.lowering.to_linalg import builder, movement
 from hloom.lowering.to_linalg.builder import Operand, Tensors, rule
+
+# On a contraction: each element of its operands holds two 16-bit integers, neighbours in depth.
+PAIRED = "hloom.paired"
+_MIN_PAIRED_DEPTH = 16
 
 
 def accumulator(op: Operation) -> DType:
@@ -27,15 +32,50 @@ def _zeros(op: Operation, shape: Sequence[int]) -> Value:
     return builder.map_(shape, element, [], lambda: native.const(0, element))
 
 
+def sum_of_pair(a: Var, b: Var) -> Var:
+    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16)
+
+
+def _can_pair(op: Operation, dims: views.DotDims) -> bool:
+    types, contracted = map(graph.dtype, op.operands), dims.lhs_contracting_dimensions
+    return (
+        accumulator(op) is dtypes.I32
+        and all(t.is_integer and t.bits <= 8 + 8 * t.is_signed for t in types)
+        and bool(contracted)
+        and graph.shape(op.operands[0])[contracted[-1]] >= _MIN_PAIRED_DEPTH
+    )
+
+
+def _paired(x: Value, dimension: int) -> Value:
+    shape, element = list(graph.shape(x)), x.type.element_type
+    edges = [(0, size % 2 * (d == dimension)) for d, size in enumerate(shape)]
+    zero = builder.map_((), element, [], lambda: native.const(0, element))
+    x = movement.pad(x, zero, edges, [1] * len(shape))
+    shape[dimension] = -(-shape[dimension] // 2)
+    loops = builder.dims(len(shape))
+    halves = [
+        (x, [i * 2 + half if d == dimension else i for d, i in enumerate(loops)])
+        for half in range(2)
+    ]
+    return builder.map_(shape, element, halves, lambda low, high: low & 0xFFFF | high << 16)
+
+
 def _contract(
-    op: Operation, inputs: Sequence[Operand], shape: Sequence[int], contracted: int
+    op: Operation,
+    inputs: Sequence[Operand],
+    shape: Sequence[int],
+    contracted: int,
+    is_paired: bool = False,
 ) -> list[Value]:
     """The loops are those of `shape`, then `contracted` more."""
     result = _zeros(op, shape)
     if 0 not in shape and all(graph.size(x) for x, _ in inputs):
         reduced = [False] * len(shape) + [True] * contracted
         output = (result, builder.dims(len(shape)))
-        generic = builder.generic(inputs, [output], reduced, lambda a, b, sum_: [sum_ + a * b])
+        product = sum_of_pair if is_paired else Var.__mul__
+        generic = builder.generic(inputs, [output], reduced, lambda a, b, s: [s + product(a, b)])
+        if is_paired:
+            generic.attributes[PAIRED] = ir.UnitAttr.get()
         result = builder.anchor(generic).result
     result = builder.reshape(result, graph.shape(op.result))
     return [builder.convert(result, accumulator(op), graph.dtype(op.result))]
@@ -44,6 +84,9 @@ def _contract(
 @rule("dot_general")
 def _dot_general(op: Operation, tensors: Tensors) -> list[Value]:
     dims, (lhs, rhs) = views.DotDims.of(op), _operands(op, tensors)
+    if is_paired := _can_pair(op, dims):
+        lhs = _paired(lhs, dims.lhs_contracting_dimensions[-1])
+        rhs = _paired(rhs, dims.rhs_contracting_dimensions[-1])
     rank, depth = graph.rank(op.result), len(dims.lhs_contracting_dimensions)
     loops = builder.dims(rank + depth)
     batch, contracted = loops[: len(dims.lhs_batching_dimensions)], loops[rank:]
@@ -66,7 +109,7 @@ def _dot_general(op: Operation, tensors: Tensors) -> list[Value]:
             loops[split:rank],
         ),
     ]
-    return _contract(op, inputs, graph.shape(op.result), depth)
+    return _contract(op, inputs, graph.shape(op.result), depth, is_paired)
 
 
 @rule("convolution")

@@ -137,11 +137,11 @@ class Buffer:
 
 
 def prefetch(pointer: Var, element: Type, offset: Index) -> None:
-    """Ask for the cache lines of these elements. Nothing happens if they do not exist."""
+    """Bring these elements into L2. Nothing happens if they do not exist."""
     size = element_bytes(element)
     first = native.offset(pointer, offset.uniform_part.build(), stored_type(element))
     for line in sorted({lane * size // LINE_BYTES for lane in offset.lanes or [0]}):
-        llvm.Prefetch(native.offset(first, line * LINE_BYTES).value, 0, 3, 1)
+        llvm.Prefetch(native.offset(first, line * LINE_BYTES).value, 0, 2, 1)
 
 
 def _runs(offsets: Sequence[int], max_step: int) -> list[tuple[int, int]]:

@@ -32,6 +32,7 @@ class Trace:
     """What an evaluation did, for the kernel to choose its loops by."""
 
     loads: list[tuple[Buffer, Index]] = field(default_factory=list)
+    reads: list[tuple[Value, Sequence[Index]]] = field(default_factory=list)
     conditions: list[Index] = field(default_factory=list)
     indices_as_data: list[Index] = field(default_factory=list)
     ops: list[str] = field(default_factory=list)
@@ -95,6 +96,7 @@ class Evaluator:
         if isinstance(source, Buffer):
             offset = source.offset(index)
             self.trace.loads.append((source, offset))
+            self.trace.reads.append((tensor, index))
             return source.load(offset, self._mask)
         if source is not None:
             return source(index)

@@ -120,6 +120,11 @@ class Index:
         fine = [(atom, n) for atom, n in self.terms if n % step]
         return Index(0, coarse), Index(self.constant, fine, self.lanes)
 
+    def at_most(self, limit: int) -> "Index":
+        """The lesser of `limit` and an index that is the same in all lanes."""
+        low, high = self.bounds
+        return self if high <= limit else Index.of(self.build().min(limit), min(low, limit), limit)
+
     @cached_property
     def bounds(self) -> tuple[int, int]:
         """The least and the greatest value that any lane can have."""

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from hloom.dialect import native
@@ -45,6 +45,20 @@ class Axis:
             return first, end
         return self.share[0].max(first), self.share[1].min(end)
 
+    def part(self, tile: int, first: Index, count: int) -> "Axis":
+        """`count` elements from `first`, both multiples of `tile`."""
+        part = replace(self, tile=tile, cuts=set())
+        if first.is_constant and count >= self.size:
+            return part
+        start = (first // tile).build()
+        return replace(part, share=(start, start + count // tile), span=count // tile)
+
+    def moved(self, point: Sequence[Index], position: Index) -> list[Index]:
+        moved = list(point)
+        for d, i in zip(self.dims, delinearize(position, self.shape), strict=True):
+            moved[d] += i
+        return moved
+
     def pieces(self) -> list[tuple[int, int, int]]:
         """Runs of tiles with the same code: the first, the end, and the extent of each."""
         whole = self.size // self.tile
@@ -84,8 +98,7 @@ class Tile:
         """The point of each lane. Lanes run row-major over `lane_order`, or else over the axes."""
         index, order = list(origin), lane_order or self.axes
         for axis, position in zip(order, self.positions(order), strict=True):
-            for d, i in zip(axis.dims, delinearize(position, axis.shape), strict=True):
-                index[d] += i
+            index = axis.moved(index, position)
         return index
 
 

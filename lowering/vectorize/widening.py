@@ -118,6 +118,7 @@ class _Widener:
             native.store(self._part(value, starts.index(start)), address)
 
     def _mask_as_integer(self, op: Operation) -> Var:
+        # Any other cast is of vectors that were a power of two from the start.
         mask, held = op.operands[0], self._held(op.operands[0])
         narrow = Var(mask).shuffle([held.index(lane) for lane in range(self._lanes[mask])])
         return Var(llvm.bitcast(op.result.type, narrow.value))

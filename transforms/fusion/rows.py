@@ -6,7 +6,7 @@ Softmax is a maximum, a map, a sum and a map. Attention has a contraction on eac
 import math
 from collections.abc import Iterator
 
-from hloom.dialect import graph
+from hloom.dialect import graph, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.transforms.fusion import alignment
 from hloom.transforms.fusion.groups import Group, joined_inputs
@@ -21,6 +21,7 @@ _MAX_STAGES = 12
 # A contraction packs its right operand again for each block of rows.
 _MAX_SHARED_OPERAND_BYTES = 96 << 10
 _MAX_BATCHED_OPERAND_BYTES = 2 << 20
+_LARGE_SAVING = 8
 
 
 def combine(first: Group, second: Group) -> Group | None:
@@ -67,12 +68,16 @@ def _repays_packing(stage: Group, stages: list[Group], dims: int) -> bool:
     if stage.kind is not Kind.CONTRACTION:
         return True
     dot: Operation = stage.anchor
-    kept = [min(dims, alignment.kept_dims(dot, index)) for index in range(2)]
-    if min(kept) == dims:
+    shape, numbers = graph.shape(dot.result), views.DotDims.of(dot)
+    batches = len(numbers.lhs_batching_dimensions)
+    split = batches + len(numbers.lhs_free(graph.rank(dot.operands[0])))
+    last = [d for d, size in enumerate(shape) if size != 1][dims - 1]
+    if last < batches:
         return True
-    repacked, batch_dims = dot.operands[kept.index(min(kept))], min(kept)
-    size = graph.size_in_bytes(repacked)
-    limit = _MAX_BATCHED_OPERAND_BYTES if batch_dims else _MAX_SHARED_OPERAND_BYTES
+    if last >= split and math.prod(shape[batches:split]) > 1:
+        return False
+    size = graph.size_in_bytes(dot.operands[last < split])
+    count = math.prod(shape[:batches])
+    limit = _MAX_BATCHED_OPERAND_BYTES if count > 1 else _MAX_SHARED_OPERAND_BYTES
     saved = max(graph.size_in_bytes(root) for other in stages[:-1] for root in other.roots)
-    batches = math.prod(alignment.long_dims(repacked)[:batch_dims])
-    return max(kept) == dims and size <= limit * batches and saved >= size
+    return saved >= size and (size <= limit * count or saved >= _LARGE_SAVING * size)

@@ -7,11 +7,12 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from hloom.dialect import graph
+from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Value
 from hloom.lowering.kernels import anchored, loop, reduction
 from hloom.lowering.kernels.block import WHOLE, Block
 from hloom.lowering.kernels.contraction.analysis import Analysis, Roles, strides
+from hloom.lowering.kernels.contraction.panels import Prepacked
 from hloom.lowering.kernels.contraction.product import Product
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.vectorize import nest
@@ -21,36 +22,58 @@ from hloom.lowering.vectorize.index import Index, linearize
 
 # A copy smaller than this is not worth sharing out.
 _MIN_SHARED_COPY = 16 << 10
+_MIN_REUSE = 16
 
 
 def build_contraction(kernel: Kernel) -> None:
     generic = kernel.fusion.anchor
     corner, extents = WHOLE.box(anchored.loop_extents(generic))
-    if Roles.of(generic, extents).is_thin:
-        reduction.build_reduction(kernel)
+    if (roles := Roles.of(generic, extents)).is_thin:
+        reduction.build_reduction(kernel, partial(_prepare_thin, kernel, roles))
         return
 
     def multiply(frame: Frame) -> None:
         analysis = Analysis(frame, corner, extents)
         if copied := analysis.copied_operand():
-            operand, order = copied
-            shared = kernel.allocate(operand.type.element_type, graph.shape(operand))
-
-            def place(frame: Frame) -> Buffer:
-                return replace(shared.buffer(frame), strides=strides(shared.shape, order))
-
-            def copy(frame: Frame) -> None:
-                share = partial(loop.evenly, frame, kernel.threads)
-                loop.materialize([operand], [place(frame)], frame.sources, share=share)
-
-            kernel.phase(kernel.tasks if graph.size(operand) >= _MIN_SHARED_COPY else 1, copy)
-            frame.sources[operand] = place(frame)
-        plan = analysis.plan(kernel.threads)
+            _copy(kernel, frame, *copied)
+        plan = analysis.plan(kernel.threads, kernel.constants)
+        if plan.right.argument is not None:
+            for constant in kernel.constants[plan.right.argument]:
+                constant.attributes[abi.PACKING] = Prepacked.packing(plan).attribute()
         blocks = math.prod(plan.grid)
         bounds = frame.share_out(blocks, 32 * kernel.threads)
         nest.loop(*bounds, (0, blocks), lambda n: Product(frame, plan, corner, n).build())
 
     kernel.phase(kernel.tasks, multiply)
+
+
+def _prepare_thin(kernel: Kernel, roles: Roles, frame: Frame) -> None:
+    """A small operand that is read many times is laid out along the depth, as the other is."""
+    small = min(range(2), key=lambda n: roles.size(roles.free[n]))
+    sizes = (
+        roles.size(roles.free[small]),
+        roles.size(roles.depth),
+        roles.size(roles.free[1 - small]),
+    )
+    if sizes[0] > 1 and min(sizes[1:]) >= _MIN_REUSE:
+        analysis = Analysis(frame, *WHOLE.box(roles.extents))
+        if analysis.runs_along_depth(1 - small) and not analysis.runs_along_depth(small):
+            _copy(kernel, frame, *analysis.with_depth_last(small))
+
+
+def _copy(kernel: Kernel, frame: Frame, operand: Value, order: list[int]) -> None:
+    """Have `frame` read a copy of `operand` that an earlier phase makes."""
+    shared = kernel.allocate(operand.type.element_type, graph.shape(operand))
+
+    def place(frame: Frame) -> Buffer:
+        return replace(shared.buffer(frame), strides=strides(shared.shape, order))
+
+    def copy(frame: Frame) -> None:
+        share = partial(loop.evenly, frame, kernel.threads)
+        loop.materialize([operand], [place(frame)], frame.sources, share=share)
+
+    kernel.phase(kernel.tasks if graph.size(operand) >= _MIN_SHARED_COPY else 1, copy)
+    frame.sources[operand] = place(frame)
 
 
 def build_stage(frame: Frame, block: Block) -> None:

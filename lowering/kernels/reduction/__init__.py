@@ -1,7 +1,7 @@
 """The reduction kind: along rows, down columns, over windows, and for thin contractions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hloom.dialect import graph
@@ -34,12 +34,14 @@ def build_stage(frame: Frame, block: Block) -> None:
     Fold(_problem(frame, block), frame).build()
 
 
-def build_reduction(kernel: Kernel) -> None:
+def build_reduction(kernel: Kernel, prepare: Callable[[Frame], None] = lambda frame: None) -> None:
+    """`prepare` may change where the elements come from."""
     chunks = 1
     partials: list[Shared] = []
 
     def first_phase(frame: Frame) -> None:
         nonlocal chunks
+        prepare(frame)
         fold = Fold(_problem(frame, WHOLE), frame)
         chunks = _chunks(fold.schedule) if fold.problem.reducer.commutes else 1
         if chunks == 1:
@@ -71,7 +73,7 @@ def _problem(frame: Frame, block: Block) -> Problem:
         return Evaluator(frame.sources)
 
     if frame.fusion.kind is Kind.CONTRACTION:
-        reducer: reducers.Reducer = reducers.SumOfProducts(generic, evaluator, frame.target.has_fma)
+        reducer: reducers.Reducer = reducers.SumOfProducts(generic, evaluator, frame.target)
     else:
         reducer = reducers.of_reduction(generic, evaluator)
 

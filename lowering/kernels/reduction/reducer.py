@@ -8,7 +8,9 @@ from hloom.dialect import dtypes, graph, native
 from hloom.dialect.bindings import Operation
 from hloom.dialect.dtypes import DType
 from hloom.dialect.native import Var
+from hloom.dialect.target import Target
 from hloom.lowering import formulas
+from hloom.lowering.kernels.multiply_add import multiply_add
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.lowering.vectorize.index import Index
@@ -148,10 +150,10 @@ class SumOfProducts(Reducer):
     commutes = True
 
     def __init__(
-        self, generic: Operation, evaluator: Callable[[], Evaluator], has_fma: bool, count: int = 2
+        self, generic: Operation, evaluator: Callable[[], Evaluator], target: Target, count: int = 2
     ) -> None:
         super().__init__(generic, evaluator)
-        self._has_fma = has_fma
+        self._target = target
         self._element = generic.results[0].type.element_type
         self.count = count
         self.rounds = self._element in (native.f32(), native.f64())
@@ -165,17 +167,13 @@ class SumOfProducts(Reducer):
     def step(self, state: Values, elements: Values) -> list[Var]:
         if self.count == 1:
             return self.merge(state, elements)
-        return [multiply_add(elements[0], elements[1], state[0], self._has_fma)]
+        return [multiply_add(self._generic, elements[0], elements[1], state[0], self._target)]
 
     def merge(self, first: Values, second: Values) -> list[Var]:
         return [first[0] + second[0]]
 
     def of_totals(self) -> Reducer:
-        return SumOfProducts(self._generic, self._evaluator, self._has_fma, 1)
-
-
-def multiply_add(a: Var, b: Var, total: Var, has_fma: bool) -> Var:
-    return native.fma(a, b, total) if has_fma and total.is_float else total + a * b
+        return SumOfProducts(self._generic, self._evaluator, self._target, 1)
 
 
 def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator]) -> Reducer:

@@ -108,9 +108,13 @@ def _main_read(probe: Probe, reduced: Sequence[Axis]) -> tuple[Index, int]:
 
 
 def _tile_rows(probe: Probe, kept: Sequence[Axis], row: Axis, registers: int) -> None:
-    """Lanes run along the reduced axis; for shorter rows, across a few rows as well."""
+    """Lanes run along the reduced axis; for short or many rows, across a few rows as well."""
     lanes = probe.native_lanes
-    rows = min(kept[-1].size, registers) if kept and row.size < _LONG_ROW else 1
+    # Several rows from memory keep more loads in flight than one.
+    is_large = math.prod(probe.shape) > probe.target.l2_bytes and probe.weight <= 40
+    rows = min(kept[-1].size, registers) if kept and (row.size < _LONG_ROW or is_large) else 1
+    if is_large and row.size >= _LONG_ROW and math.prod(a.size for a in kept) < 16 * rows:
+        rows = 1
     if row.size <= _SHORT_ROW:
         row.tile = row.size
     else:

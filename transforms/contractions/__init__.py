@@ -1,0 +1,1 @@
+"""Rewrites of dots and convolutions that make their kernels faster."""
