@@ -12,7 +12,7 @@ test: $(VENV)/.hloom-dev
 	"$(BIN)/lit" -sv test/lit
 	"$(BIN)/pytest" -q -n 2
 
-test-slow: $(VENV)/.hloom-dev
+test-slow: $(VENV)/.hloom-frameworks
 	"$(BIN)/pytest" -q -n 2 -m slow
 
 # For some of the workloads: make bench ARGS="-k seed/"
@@ -46,3 +46,7 @@ $(VENV)/.hloom: pyproject.toml | $(VENV)/bin/pip
 $(VENV)/.hloom-dev: pyproject.toml | $(VENV)/bin/pip
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	touch "$@" "$(VENV)/.hloom"
+
+$(VENV)/.hloom-frameworks: pyproject.toml $(VENV)/.hloom-dev
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[dev,frameworks]"
+	touch "$@"

@@ -75,6 +75,9 @@ def choose(probe: Probe, kept_dims: Sequence[int], commutes: bool) -> Schedule:
             and kept[-1].size > kept[-1].tile
             and steps * kept[-1].size * width > probe.target.l2_bytes // 2
         )
+        if is_streamed:
+            # Memory delivers most when the rows take turns a line at a time.
+            kept[-1].tile = min(kept[-1].tile, 2 * lanes)
     for axis in kept[:-1] if len(kept) > 1 and kept[-1].tile > 1 else kept[:1]:
         # A few results that read the same elements, as in a product with two rows, load them once.
         if axis.tile == 1 and stride(axis) == 0 and axis.size <= 4 and steps > _UNROLLED_STEPS:
