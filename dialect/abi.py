@@ -29,6 +29,7 @@ ENTRY_PREFIX = "hloom_"
 ARENA_BYTES = "hloom.arena_bytes"
 WORKER_BYTES = "hloom.worker_bytes"
 POLLS = "hloom.polls"  # present if the module has a `while`
+LAPACK = "hloom.lapack"  # present if the module calls LAPACK: the names of the routines
 # An op at the top of the lowered module. Its place among its like is its place in `buffers`.
 CONSTANT = "stablehlo.constant"
 PACKING = "hloom.packing"  # on a constant that the code reads as a `Packing`
