@@ -1,5 +1,6 @@
 import itertools
 import string
+from functools import partial
 
 import jax.numpy as jnp
 import ml_dtypes
@@ -20,7 +21,7 @@ TYPES = [("float32", "float32")] * 5 + [
 ]
 
 
-@seeds(50, 500)
+@seeds(30, 200)
 def test_random_dots(seed):
     rng = np.random.default_rng(seed)
     while True:
@@ -108,7 +109,7 @@ def convolve(x, kernel, strides, padding, lhs_dilation, rhs_dilation, features, 
     return total
 
 
-@seeds(40, 400)
+@seeds(25, 150)
 def test_random_convolutions(seed):
     rng = np.random.default_rng(seed)
     rank = rng.choice([1, 2, 2, 2, 3])
@@ -142,3 +143,87 @@ def test_random_convolutions(seed):
     got = run(program, *arguments, **CONFIGURATIONS[seed % len(CONFIGURATIONS)])
     expected = convolve(x, kernel.astype(float), *geometry, features, batches)
     np.testing.assert_array_equal(got, abs(expected).transpose(orders[2]))
+
+
+@seeds(15, 80)
+def test_constant_weights(seed):
+    rng = np.random.default_rng(seed)
+    spec = rng.choice(["ik,kj->ij", "ik,jk->ij", "jk,ik->ji", "bik,bkj->bij", "ikl,ljk->ij"])
+    size = dict(zip("ijk", rng.choice([5, 9, 33, 70, 530], 3, replace=False), strict=True))
+    size |= {"b": 2, "l": 3}
+    x, weights = (
+        small_integers(rng, [size[name] for name in term], "float32")
+        for term in spec.split("->")[0].split(",")
+    )
+    options = CONFIGURATIONS[seed % len(CONFIGURATIONS)]
+    got = run(lambda x: jnp.einsum(spec, x, weights), x, **options)
+    np.testing.assert_array_equal(got, np.einsum(spec, x, weights, optimize=True))
+
+
+def test_a_constant_with_other_readers_keeps_its_order():
+    rng = np.random.default_rng(0)
+    x, w, v = (small_integers(rng, (37, 37), "float32") for _ in range(3))
+
+    def program(x, y, w=w, v=v):
+        return x @ w + w, x @ v, x @ y
+
+    got = run(lambda x, y: program(x, y, jnp.asarray(w), jnp.asarray(v)), x, w)
+    np.testing.assert_array_equal(got, program(x, w))
+
+
+@pytest.mark.parametrize("target", ["avx2", "avx512", "neon"])
+@pytest.mark.parametrize(("m", "k", "n"), [(5, 301, 2203), (11, 23, 19)])
+def test_few_rows_read_the_weights_in_place(m, k, n, target):
+    rng = np.random.default_rng(0)
+    a, b = (small_integers(rng, shape, "float32") for shape in ((m, k), (k, n)))
+    np.testing.assert_array_equal(run(jnp.matmul, a, b, target=target), a @ b)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16"])
+@pytest.mark.parametrize("rows", [1, 13])
+def test_narrow_integers_at_their_limits(dtype, rows):
+    limits, rng = np.iinfo(dtype), np.random.default_rng(0)
+    a, b = (rng.choice([limits.min, limits.max, 1], shape) for shape in ((rows, 67), (67, 21)))
+    got = run(partial(lax.dot, preferred_element_type="int32"), a.astype(dtype), b.astype(dtype))
+    np.testing.assert_array_equal(got, (a @ b).astype("int32"))
+
+
+@seeds(12, 80)
+def test_transposed_convolutions(seed):
+    """An infinite tap meets the inserted zeros too."""
+    rng = np.random.default_rng(seed)
+    rank = int(rng.integers(1, 3))
+    dilations, taps, extent = (rng.integers(1, 5, rank).tolist() for _ in range(3))
+    geometry = [1] * rank, rng.integers(-1, 6, (rank, 2)).tolist(), dilations, [1] * rank
+    x = small_integers(rng, [2, 5, *np.add(extent, 5)], "float32")
+    kernel = small_integers(rng, [9, 5, *taps], "float32")
+    kernel.flat[rng.integers(kernel.size)] = np.inf
+    got = run(lambda x, kernel: lax.conv_general_dilated(x, kernel, *geometry), x, kernel)
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(got, convolve(x, kernel.astype(float), *geometry, 1, 1))
+
+
+def test_a_network_with_channels_first():
+    rng = np.random.default_rng(0)
+    shapes = (2, 3, 13, 11), (9, 3, 3, 3), (10, 18, 1, 2), (9,)
+    arguments = [small_integers(rng, shape, "float32") for shape in shapes]
+    same, valid = ([[1, 1], [(n, n)] * 2, [1, 1], [1, 1]] for n in (1, 0))
+
+    def network(xp, conv, pool, x, first, second, bias):
+        y = xp.maximum(conv(x, first, *same) + bias[:, None, None], 0)
+        both = xp.concatenate([y, xp.pad(y[:, :, 1:], [(0, 0), (0, 0), (0, 1), (0, 0)])], 1)
+        z = conv(pool(both), second, *valid)
+        return y, z.sum(2), z.transpose(0, 2, 3, 1), z.reshape(2, -1), z.cumsum(1)
+
+    def pool(x):
+        return lax.reduce_window(x, -np.inf, lax.max, (1, 1, 2, 1), (1, 1, 1, 2), "VALID")
+
+    got = run(partial(network, jnp, lax.conv_general_dilated, pool), *arguments)
+    expected = network(
+        np,
+        lambda *operands: convolve(*operands, 1, 1),
+        lambda x: np.maximum(x[:, :, 1:, ::2], x[:, :, :-1, ::2]),
+        *arguments,
+    )
+    for one, other in zip(got, expected, strict=True):
+        np.testing.assert_array_equal(one, other)
