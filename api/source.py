@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hloom.dialect import bytecode
+from hloom.dialect import bytecode, rehearsal
 from hloom.dialect.bindings import Module, ir, stablehlo
 from hloom.dialect.errors import CompileError, location_position
 
@@ -67,6 +67,9 @@ class Source:
     def parse(self) -> Module:
         """The verified module, in the current context. Call it under `reporting`."""
         if not self.is_text:
+            size = len(self.data)
+            if not rehearsal.survives(self._read_whole, 10 + (size >> 20), (1 << 30) + 64 * size):
+                raise CompileError(f"{self.name} is damaged: MLIR's bytecode reader fails on it")
             return self._deserialize()
         text = self.data.removeprefix(codecs.BOM_UTF8)
         if b"\0" in text:
@@ -74,6 +77,10 @@ class Source:
         if _nesting(text) > MAX_NESTING:
             raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
         return ir.Module.parse(_without_shardy(text))
+
+    def _read_whole(self) -> None:
+        """Printing touches every attribute, which parsing alone does not."""
+        self._deserialize().operation.get_asm(large_elements_limit=8, large_resource_limit=8)
 
     def _deserialize(self) -> Module:
         faults: list[tuple[str, str]] = []

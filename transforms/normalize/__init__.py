@@ -11,7 +11,7 @@ from hloom.transforms.normalize.regions import expand_maps, normalize_regions
 from hloom.transforms.normalize.shapes import refine_shapes
 from hloom.transforms.normalize.shapes.custom_calls import attach_computations, drop_meshes
 from hloom.transforms.normalize.structure import flatten_structure
-from hloom.transforms.normalize.supported import check_supported
+from hloom.transforms.normalize.supported import check_ranks, check_supported
 
 __all__ = ["decompositions", "inline_and_flatten", "normalize"]
 
@@ -41,3 +41,4 @@ def inline_and_flatten(module: Module) -> None:
     restore_chlo(module)
     inline_calls(module)
     flatten_structure(module)
+    check_ranks(module)

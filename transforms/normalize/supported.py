@@ -19,6 +19,22 @@ SUPPORTED_OPS = (
 
 # Beyond any address space, and far enough below 2^63 that sums of offsets cannot overflow.
 MAX_TENSOR_BYTES = 1 << 48
+# NumPy allows 64 dimensions, and some decompositions double their number.
+MAX_RANK = 32
+
+
+def check_ranks(module: Module) -> None:
+    """This comes early, since many steps take time quadratic in the rank."""
+    deep = {
+        t
+        for t in graph.types(module.operation)
+        if getattr(t, "has_rank", False) and t.rank > MAX_RANK
+    }
+    for op in graph.walk(module.operation) if deep else ():
+        arguments = (value for block in graph.blocks(op) for value in block.arguments)
+        if found := deep & {value.type for value in (*op.results, *arguments)}:
+            rank = max(type_.rank for type_ in found)
+            raise unsupported(op, f"uses a tensor of rank {rank}, but the limit is {MAX_RANK}")
 
 
 def check_supported(module: Module) -> None:
