@@ -16,7 +16,7 @@ from hloom.executable import Executable
 from hloom.options import checked_options
 from hloom.pipeline import Pipeline
 from hloom.plugins import PluginLike, load
-from hloom.runtime import Program, default_threads
+from hloom.runtime import Program, Signature, default_threads
 from hloom.source import Source, SourceLike
 from hloom.specialization import DynamicProgram, Specialization
 from hloom.transforms.normalize import inline_and_flatten
@@ -63,10 +63,10 @@ def build(
     source: Source, entry: str, options: Options, pipeline: Pipeline
 ) -> Program | DynamicProgram:
     """Run the pipeline in a context of its own, and load the result."""
-    return _located(source, partial(_build, entry=entry, options=options, pipeline=pipeline))
+    return located(source, partial(_build, entry=entry, options=options, pipeline=pipeline))
 
 
-def _located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
+def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
     """Make an attempt whose error, if it fails, names a line of the module."""
     try:
         return attempt(source)
@@ -78,10 +78,10 @@ def _located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
         # An op keeps only its `loc(...)`, which need not name a line of the module, or any line.
         try:
             attempt(bare)
-        except CompileError as located:
-            elsewhere = origin and not str(located).startswith(origin[0])
+        except CompileError as placed:
+            elsewhere = origin and not str(placed).startswith(origin[0])
             error.args = (
-                f"{located} (from {origin[1]})" if origin and elsewhere else str(located),
+                f"{placed} (from {origin[1]})" if origin and elsewhere else str(placed),
             )
         raise
 
@@ -100,7 +100,7 @@ def _build(
         check_dynamic(module, skip_branches=bool(by_value))
 
     def build_for(specialization: Specialization) -> Program:
-        return _located(source, partial(_specialize, entry, options, pipeline, specialization))
+        return located(source, partial(_specialize, entry, options, pipeline, specialization))
 
     return DynamicProgram(signature, bounds, by_value, build_for)
 
@@ -117,11 +117,18 @@ def _specialize(
 
 def lower(module: Module, function: Operation, options: Options, pipeline: Pipeline) -> Program:
     """Run the pipeline on `module`, whose one public function is `function`, and load it."""
+    signature = run_passes(module, function, options, pipeline)
+    return Program(module, abi.ENTRY_PREFIX + entries.MAIN, signature, options.threads)
+
+
+def run_passes(
+    module: Module, function: Operation, options: Options, pipeline: Pipeline
+) -> Signature:
+    """Take `module` down to the LLVM dialect, with `function` as its main function."""
     normalize, *later = pipeline.enabled(options)
     normalize.run(module, options)
     signature = entries.signature(function)
     entries.rename_to_main(module, function)
     for step in later:
         step.run(module, options)
-    symbol = abi.ENTRY_PREFIX + entries.MAIN
-    return Program(module, symbol, signature, options.threads)
+    return signature
