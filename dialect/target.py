@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from hloom.dialect.errors import CompileError
+
 
 @dataclass(frozen=True)
 class Target:
@@ -35,10 +37,38 @@ NEON = Target("neon", vector_bytes=16, registers=32, has_fma=True, l1_bytes=64 <
 
 TARGETS = {target.instruction_set: target for target in (AVX512, AVX2, SSE, NEON)}
 
+# By LLVM's names. It ends the process on a CPU that its back end does not know.
+_X86_CPUS = {
+    **dict.fromkeys(("x86-64", "x86-64-v2", "nehalem", "sandybridge"), SSE),
+    **dict.fromkeys(("haswell", "skylake"), replace(AVX2, l2_bytes=256 << 10)),
+    **dict.fromkeys(("x86-64-v3", "alderlake", "znver1", "znver2", "znver3"), AVX2),
+    **dict.fromkeys(("x86-64-v4", "skylake-avx512", "cascadelake", "icelake-server"), AVX512),
+    **dict.fromkeys(("sapphirerapids", "znver4", "znver5"), AVX512),
+}
+_ARM_CPUS = dict.fromkeys(
+    ("generic", "cortex-a72", "neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1"), NEON
+)
+
+
+def _is_arm() -> bool:
+    return platform.machine().lower() in ("aarch64", "arm64")
+
+
+def cpus() -> dict[str, Target]:
+    """The CPUs of this machine's architecture, each with its tiles."""
+    return _ARM_CPUS if _is_arm() else _X86_CPUS
+
+
+def of_cpu(cpu: str) -> Target:
+    """The target whose code runs on `cpu`, and perhaps not here."""
+    if cpu not in cpus():
+        raise CompileError(f"unknown CPU {cpu!r}; on this machine, choose from {', '.join(cpus())}")
+    return replace(cpus()[cpu], cpu=cpu)
+
 
 @cache
 def host() -> Target:
-    if platform.machine().lower() in ("aarch64", "arm64"):
+    if _is_arm():
         return _with_host_caches(NEON)
     flags = set(Path("/proc/cpuinfo").read_text().split())
     if {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags:

@@ -1,25 +1,13 @@
 """The last step: launches and copies become calls, and everything becomes the LLVM dialect."""
 
-import platform
-
-from hloom.dialect import abi, graph, native
+from hloom.dialect import abi, graph, native, target
 from hloom.dialect.bindings import Module, Operation, ir
-from hloom.dialect.errors import CompileError
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import ops
 
 _COPY_TASK = "hloom.copy_task"
 _COPY_TASK_BYTES = 128 << 10
-
-# LLVM ends the process on a CPU that its back end does not know.
-_X86_CPUS = (
-    *("x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"),
-    *("nehalem", "sandybridge", "haswell", "skylake", "alderlake"),
-    *("skylake-avx512", "cascadelake", "icelake-server", "sapphirerapids"),
-    *("znver1", "znver2", "znver3", "znver4", "znver5"),
-)
-_ARM_CPUS = ("generic", "cortex-a72", "neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1")
 
 
 @module_pass("hloom-to-llvm")
@@ -34,14 +22,12 @@ def to_llvm(module: Module, options: Options) -> None:
             _build_copy_task()
     native.lower_to_llvm(module)
     if options.target.cpu is not None:
-        _set_cpu(module, options.target.cpu)
+        set_cpu(module, options.target.cpu)
 
 
-def _set_cpu(module: Module, cpu: str) -> None:
-    is_arm = platform.machine().lower() in ("aarch64", "arm64")
-    baseline, known = ("neon", _ARM_CPUS) if is_arm else ("sse2", _X86_CPUS)
-    if cpu not in known:
-        raise CompileError(f"unknown CPU {cpu!r}; on this machine, choose from {', '.join(known)}")
+def set_cpu(module: Module, cpu: str) -> None:
+    """Have LLVM compile each function of `module` for `cpu` instead of for the host."""
+    baseline = "neon" if target.of_cpu(cpu).instruction_set == "neon" else "sse2"
     # A function that lists no features gets the host's. Any list replaces those, and LLVM then adds
     # the features of the CPU.
     features = ir.Attribute.parse(f'#llvm.target_features<["+{baseline}"]>')
