@@ -122,6 +122,11 @@ class Source:
             yield
         except ir.MLIRError as error:
             raise CompileError(self.named(_describe(error))) from None
+        except (UnicodeDecodeError, RuntimeError) as error:
+            # The bindings raise either when they hand over a string that is not UTF-8.
+            if isinstance(error, RuntimeError) and "str_from_cstr" not in str(error):
+                raise
+            raise CompileError(f"{self.name} holds a name that is not valid UTF-8") from None
         except CompileError as error:
             error.args = (self.named(str(error)),)
             raise
