@@ -1,4 +1,4 @@
-"""Reading a module from text, bytecode or a portable artifact, and reporting its faults."""
+"""Reading a module in any of the forms that users hold, and reporting its faults."""
 
 import codecs
 import os
@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
@@ -15,7 +16,13 @@ from hloom.dialect import bytecode, rehearsal
 from hloom.dialect.bindings import Module, ir, stablehlo
 from hloom.dialect.errors import CompileError, location_position
 
-SourceLike: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str]
+if TYPE_CHECKING:
+    from jax.export import Exported
+    from jax.stages import Lowered, Traced
+
+SourceLike: TypeAlias = Union[
+    str, bytes, bytearray, memoryview, os.PathLike[str], "Lowered", "Traced", "Exported"
+]
 
 # MLIR's parser recurses on brackets, and so do passes on regions.
 MAX_NESTING = 200
@@ -31,6 +38,10 @@ _SHARDY_HINT = re.compile(
     rb"(?<== )sdy\.(?:sharding_constraint|reshard|propagation_barrier) (%[\w#.$-]+) "
     rb".*?(?= : tensor<)"
 )
+_HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
+_MHLO_OP = re.compile(rb'=\s*"?mhlo\.\w+(?:"\s*\(|[\s(])')
+# The name of a dialect that only JAX has, in the string table of bytecode.
+_JAX_DIALECT = re.compile(rb"(?:sdy|mhlo)\0")
 # What MLIR calls a source that it parses from memory.
 _UNNAMED = "-:"
 
@@ -47,14 +58,19 @@ class Source:
         if isinstance(source, Source):
             return source
         if isinstance(source, str):
-            if re.fullmatch(r"[^\n{]*\.mlir(bc)?", source):
+            if re.fullmatch(r"[^\n{]*\.(mlir|mlirbc|hlo)", source):
                 raise CompileError(f"a str is MLIR text; to read a file, pass Path({source!r})")
             return cls("<source>", source.encode(errors="replace"))
         if isinstance(source, bytes | bytearray | memoryview):
             return cls("<source>", bytes(source))
         if not isinstance(source, os.PathLike):
-            kind = type(source).__name__
-            raise CompileError(f"the source must be MLIR text, bytes or a Path, not {kind}")
+            kind = type(source)
+            if kind.__module__.startswith("jax.") and (text := _jax().from_object(source)):
+                return cls("<source>", text)
+            raise CompileError(
+                "the source must be MLIR text, bytes, a Path, or JAX's Lowered or Exported, "
+                f"not {kind.__name__}"
+            )
         try:
             return cls(os.fspath(source), Path(source).read_bytes())
         except OSError as error:
@@ -76,6 +92,10 @@ class Source:
             raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
         if _nesting(text) > MAX_NESTING:
             raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
+        if _HLO_START.match(text):
+            text = _jax().from_hlo(text, self.name)
+        elif _is_mhlo(text):
+            text = _jax().from_mhlo(text, self.name)
         return ir.Module.parse(_without_shardy(text))
 
     def _read_whole(self) -> None:
@@ -86,7 +106,10 @@ class Source:
         faults: list[tuple[str, str]] = []
 
         def record(diagnostic: Any) -> bool:
-            faults.append((location_position(diagnostic.location), diagnostic.message))
+            try:
+                faults.append((location_position(diagnostic.location), diagnostic.message))
+            except RuntimeError:
+                faults.append((self.name, "it holds a name that is not valid UTF-8"))
             return True
 
         is_artifact = _ARTIFACT_PRODUCER.match(self.data)
@@ -98,7 +121,10 @@ class Source:
             except ValueError as error:
                 position, cause = faults[0] if faults else (self.name, str(error))
                 place = f"{self.name} is not a readable artifact" if is_artifact else position
-                raise CompileError(f"{place}: {cause}") from None
+                if not _JAX_DIALECT.search(self.data):
+                    raise CompileError(f"{place}: {cause}") from None
+        text = _jax().from_bytecode(self.data, self.name, bool(is_artifact))
+        return Source(self.name, text).parse()
 
     def without_locations(self) -> "Source":
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""
@@ -136,6 +162,17 @@ class Source:
         if message.startswith(_UNNAMED):
             return f"{self.name}:{message.removeprefix(_UNNAMED)}"
         return re.sub("^unknown location", lambda _: self.name, message)
+
+
+def _jax() -> Any:
+    """The readers that need JAX, which is optional and slow to import."""
+    return import_module("hloom.jax_modules")
+
+
+def _is_mhlo(text: bytes) -> bool:
+    """Whether there is an MHLO op outside comments. Attributes named `mhlo.*` are everywhere."""
+    starts = (found.start() for found in _MHLO_OP.finditer(text))
+    return any(b"//" not in text[text.rfind(b"\n", 0, start) + 1 : start] for start in starts)
 
 
 def _without_shardy(text: bytes) -> bytes:

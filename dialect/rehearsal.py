@@ -15,8 +15,7 @@ from pathlib import Path
 
 from hloom.dialect.errors import Error
 
-# Unlike `os.fork`, this runs no Python hooks. JAX's warns of a deadlock that the copy cannot have,
-# since it holds the GIL throughout and uses no other thread.
+# Unlike `os.fork`, this runs no Python hooks. JAX's would print a warning for each module read.
 _fork = ctypes.PyDLL(None, use_errno=True).fork
 
 
@@ -45,7 +44,10 @@ def _perform(action: Callable[[], object], seconds: int, address_space: int, sen
         gc.disable()
         faulthandler.disable()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        ctypes.PyDLL(None).signal(signal.SIGXCPU, 0)
+        for number in (signal.SIGXCPU, signal.SIGALRM):
+            ctypes.PyDLL(None).signal(number, 0)
+        # A wait for a lock of one of the original's other threads would use no CPU time.
+        signal.alarm(10 * seconds)
         limits = {
             resource.RLIMIT_CORE: 0,
             resource.RLIMIT_CPU: seconds,
