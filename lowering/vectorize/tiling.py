@@ -148,9 +148,9 @@ class Probe:
             slope = condition.coefficient(symbol)
             others = condition - symbol * slope
             low, high = others.bounds
-            # A window moves the change by a few places; a start that is data could put it anywhere.
+            # A window moves the change by its width; a start that is data could put it anywhere.
             is_fixed = sum(bool(others.coefficient(i)) for i in self.point) == len(others.terms)
-            if slope and is_fixed and high - low <= _MAX_LANES:
+            if slope and is_fixed and high - low <= max(_MAX_LANES, axis.size // 2):
                 for rest in (low, high):
                     change = -(rest // slope) if slope > 0 else rest // -slope + 1
                     cuts |= {change // axis.tile, -(-change // axis.tile)}

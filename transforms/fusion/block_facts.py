@@ -12,6 +12,7 @@ from hloom.transforms.fusion import kinds
 _REPEATED_INSTRUCTIONS = 6
 _REPEATED_BYTES_PER_BYTE = 2.25
 
+_LARGE_BYTES = 512 << 10
 _MAX_TRACKED_SLICES = 16
 
 _SLICES = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
@@ -83,9 +84,16 @@ class BlockFacts:
         return _TOO_COSTLY
 
     def is_cheap_to_repeat(self, value: Value) -> bool:
+        return self._is_cheap(value, _REPEATED_BYTES_PER_BYTE)
+
+    def is_expansion(self, value: Value) -> bool:
+        """Whether a large value is cheaply made of far fewer bytes, as dequantised weights are."""
+        return graph.size_in_bytes(value) >= _LARGE_BYTES and self._is_cheap(value, 0.6)
+
+    def _is_cheap(self, value: Value, bytes_per_byte: float) -> bool:
         cone, elements = self._cones[value], graph.size(value)
         loaded = sum(min(graph.size(x), elements) * graph.dtype(x).bytes for x in cone.loads)
-        allowed = _REPEATED_BYTES_PER_BYTE * graph.size_in_bytes(value)
+        allowed = bytes_per_byte * graph.size_in_bytes(value)
         return cone.instructions <= _REPEATED_INSTRUCTIONS and loaded <= allowed
 
     def is_updated_by(self, value: Value, position: int) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Operation, Value
-from hloom.transforms import scans
+from hloom.transforms import cost, scans
 from hloom.transforms.fusion import alignment
 from hloom.transforms.fusion.kinds import Kind
 
@@ -55,7 +55,8 @@ class Read(NamedTuple):
         count: About how many elements are read, repeats included.
         is_identity: Whether root element n reads element n, in row-major order, and no other.
         depth: How many ops lie between the root and the value, weighted as in `_depth`.
-        is_contracted: Whether the value is, or is moved into, an operand of a contraction.
+        is_contracted: Whether the value is, or is moved into, an operand that a contraction
+            reads more than once.
         aligned: In how many leading dimensions the index is that of the root.
     """
 
@@ -95,9 +96,16 @@ def operand_read(read: Read, op: Operation, index: int, is_anchor: bool, path: i
         read.count_ * _reads_per_element(op, index, is_anchor),
         read.is_identity and (is_pointwise or op.name == "stablehlo.reshape"),
         read.depth + _depth(op, read),
-        read.is_contracted or (is_anchor and read.group.kind is Kind.CONTRACTION),
+        read.is_contracted or (is_anchor and _is_reused(op, index)),
         read.aligned if is_pointwise else min(read.aligned, alignment.kept_dims(op, index)),
     )
+
+
+def _is_reused(op: Operation, index: int) -> bool:
+    if op.name == "stablehlo.dot_general":
+        products = graph.size(op.result) * cost.contraction_depth(op)
+        return products > graph.size(op.operands[index])
+    return bool(op.name == "stablehlo.convolution")
 
 
 def _depth(op: Operation, read: Read) -> int:

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from hloom.dialect import constants, graph, traits, views
 from hloom.dialect.bindings import Operation
-from hloom.transforms import scans
+from hloom.transforms import lapack, scans
 
 # On a fusion: pairs (argument, result), flattened. The result may be written over the argument.
 OVERWRITES = "hloom.overwrites"
@@ -31,6 +31,7 @@ class Kind(StrEnum):
     SCAN = "scan"
     SCATTER = "scatter"
     SORT = "sort"
+    LAPACK = "lapack"
 
 
 _ANCHORS = {
@@ -55,6 +56,8 @@ def of_root(op: Operation) -> Kind | None:
     """The kind of kernel that `op` is alone, or None if no kernel computes it."""
     if scans.is_scan(op):
         return Kind.SCAN
+    if lapack.is_call(op):
+        return Kind.LAPACK
     name = views.composite_name(op) or op.name
     return _ANCHORS.get(name, Kind.LOOP if is_map(op) else None)
 
@@ -77,6 +80,11 @@ def _is_scalar(constant: Operation) -> bool:
 def tied_operands(op: Operation) -> int:
     """How many leading operands `op` updates in place when it is the anchor."""
     return len(op.results) if _ANCHORS.get(op.name) in (Kind.UPDATE, Kind.SCATTER) else 0
+
+
+def stored_operands(op: Operation) -> int:
+    """How many leading operands must be in memory when `op` is the anchor."""
+    return len(op.operands) if lapack.is_call(op) else tied_operands(op)
 
 
 def tied_arguments(fusion: Operation) -> int:

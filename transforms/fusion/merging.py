@@ -41,7 +41,7 @@ class _Merger:
         self._due: dict[Value, int] = {}
         for at, op in reversed(list(enumerate(ops))):
             is_view = op.name == "stablehlo.reshape" and op.operands[0] in facts.stored
-            count = None if is_view or kinds.of_root(op) is None else kinds.tied_operands(op)
+            count = None if is_view or kinds.of_root(op) is None else kinds.stored_operands(op)
             self._due.update(dict.fromkeys([*list(op.operands)[:count], *graph.captures(op)], at))
         for group in groups:
             self._register(group)

@@ -86,9 +86,9 @@ class _Planner:
     def _compute(self, position: int, op: Operation, read: Read, is_anchor: bool) -> None:
         read.group.ops[position] = op
         read.group.depth = max(read.group.depth, read.depth + 1)
-        tied = kinds.tied_operands(op) if is_anchor else 0
+        stored = kinds.stored_operands(op) if is_anchor else 0
         for index, operand in enumerate(op.operands):
-            if index < tied:
+            if index < stored:
                 self._facts.stored.add(operand)
                 continue
             inner = groups.operand_read(read, op, index, is_anchor, next(self._paths))

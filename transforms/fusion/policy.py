@@ -52,7 +52,7 @@ def should_fuse(op: Operation, reads: Sequence[Read], facts: BlockFacts) -> Deci
     index_maps = max(Counter(read.group for read in reads).values())
     if index_maps > MAX_INDEX_MAPS:
         return Decision.refuse(f"one kernel would compute {op.name} at {index_maps} indices")
-    if any(read.is_contracted for read in reads) and not _folds_into_packing(op):
+    if any(read.is_contracted for read in reads) and not _folds_into_packing(op, facts):
         return Decision.refuse(f"a contraction reads each element of {op.name} many times")
     if facts.is_overwritten_before(op, max(read.group.position for read in reads)):
         return Decision.refuse(f"the operand of {op.name} is updated in place before its use")
@@ -92,9 +92,9 @@ def _should_recompute(op: Operation, reads: Sequence[Read], facts: BlockFacts) -
     )
 
 
-def _folds_into_packing(op: Operation) -> bool:
+def _folds_into_packing(op: Operation, facts: BlockFacts) -> bool:
     is_view = op.name in traits.DATA_MOVEMENT and op.name != "stablehlo.dynamic_update_slice"
-    return bool(is_view or op.name == "stablehlo.convert")
+    return bool(is_view or op.name == "stablehlo.convert" or facts.is_expansion(op.result))
 
 
 def _is_last_update(op: Operation, reads: Sequence[Read]) -> bool:

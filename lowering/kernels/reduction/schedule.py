@@ -54,17 +54,20 @@ def choose(probe: Probe, kept_dims: Sequence[int], commutes: bool) -> Schedule:
     steps = math.prod(axis.size for axis in reduced)
     order = [*kept, *reduced]
     is_streamed = False
+    is_long_row = bool(reduced) and stride(reduced[-1]) == 1 and reduced[-1].size >= _LONG_ROW // 4
     if commutes and reduced and not fills_vectors:
         if kept and stride(kept[-1]) == 1 and stride(reduced[-1]) > 1:
             order = [*kept[:-1], *reduced, kept[-1]]
             probe.fill(order[-2:], min(4, registers) * lanes)
         else:
             _tile_rows(probe, kept, reduced[-1], min(4, registers))
-    elif commutes and reduced and stride(reduced[-1]) == 1 and reduced[-1].size >= _LONG_ROW // 4:
+    elif commutes and is_long_row and stride(kept[-1]) != 1:
         _tile_rows(probe, kept, reduced[-1], min(4, registers))
     elif kept:
         is_window = any(not index.is_constant for index in probe.trace.conditions)
-        probe.fill(kept, min(registers, 2 if is_window or steps <= 4 else 8) * lanes)
+        probe.fill(
+            kept, min(registers, 2 if (is_window and not is_long_row) or steps <= 4 else 8) * lanes
+        )
         is_far = bool(reduced) and stride(reduced[0]) * width >= 1024
         is_streamed = (
             commutes
