@@ -40,8 +40,8 @@ _SHARDY_HINT = re.compile(
 )
 _HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
 _MHLO_OP = re.compile(rb'=\s*"?mhlo\.\w+(?:"\s*\(|[\s(])')
-# The name of a dialect that only JAX has, in the string table of bytecode.
-_JAX_DIALECT = re.compile(rb"(?:sdy|mhlo)\0")
+# The dialects that only JAX has, as they stand in the string table of bytecode.
+_JAX_DIALECTS = (b"\0sdy\0", b"\0mhlo\0")
 # What MLIR calls a source that it parses from memory.
 _UNNAMED = "-:"
 
@@ -82,6 +82,10 @@ class Source:
 
     def parse(self) -> Module:
         """The verified module, in the current context. Call it under `reporting`."""
+        if not self.is_text and any(name in self.data for name in _JAX_DIALECTS):
+            is_artifact = bool(_ARTIFACT_PRODUCER.match(self.data))
+            text = _jax().from_bytecode(self.data, self.name, is_artifact)
+            return Source(self.name, text).parse()
         if not self.is_text:
             size = len(self.data)
             if not rehearsal.survives(self._read_whole, 10 + (size >> 20), (1 << 30) + 64 * size):
@@ -121,10 +125,7 @@ class Source:
             except ValueError as error:
                 position, cause = faults[0] if faults else (self.name, str(error))
                 place = f"{self.name} is not a readable artifact" if is_artifact else position
-                if not _JAX_DIALECT.search(self.data):
-                    raise CompileError(f"{place}: {cause}") from None
-        text = _jax().from_bytecode(self.data, self.name, bool(is_artifact))
-        return Source(self.name, text).parse()
+                raise CompileError(f"{place}: {cause}") from None
 
     def without_locations(self) -> "Source":
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""

@@ -24,6 +24,7 @@ from hloom.dialect.bindings import Attribute, Module, Operation
 
 ALIGNMENT = 64
 ENTRY_PREFIX = "hloom_"
+LAPACK_PREFIX = "lapack_"  # of the external symbol of each routine in `LAPACK`
 
 # Attributes of the lowered module.
 ARENA_BYTES = "hloom.arena_bytes"

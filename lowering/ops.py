@@ -19,6 +19,8 @@ SORT = "hloom.sort"
 # (inputs...) {dimension, shared_keys}. The first region maps elements to signed keys; a second
 # may map the key back. Results that are shorter than the inputs hold the first elements.
 SORT_BY_KEYS = "hloom.sort_by_keys"
+# (operands...), with the types and attributes of a call in `transforms.lapack`.
+LAPACK = "hloom.lapack"
 # Ends the region of a kernel kind that has no linalg form.
 YIELD = "hloom.yield"
 

@@ -2,20 +2,27 @@
 
 import ctypes
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hloom.dialect import native as n
 from hloom.dialect.bindings import ExecutionEngine, Module, ir, llvm
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
+from hloom.runtime import lapack
 
 
 class Engine:
     """Compiles `module`, which it changes. `addresses` of `symbols` are valid while it lives."""
 
-    def __init__(self, module: Module, symbols: Sequence[str], opt_level: int) -> None:
+    def __init__(
+        self, module: Module, symbols: Sequence[str], opt_level: int, keep_object: bool = False
+    ) -> None:
         with module.context, ir.Location.unknown():
             getters = [_add_address_getter(module, symbol) for symbol in symbols]
-            self._engine = ExecutionEngine(module, opt_level=opt_level, enable_object_dump=False)
+            self._engine = ExecutionEngine(module, opt_level, enable_object_dump=keep_object)
+        for symbol, address in lapack.symbols(module).items():
+            self._engine.raw_register_runtime(symbol, ctypes.c_void_p(address))
         self.addresses = dict(zip(symbols, map(self._call_getter, getters), strict=True))
 
     def _call_getter(self, name: str) -> int:
@@ -37,6 +44,15 @@ def _add_address_getter(module: Module, symbol: str) -> str:
     with ir.InsertionPoint(module.body), n.function(name, [], n.ptr(), public=True):
         llvm.ReturnOp(arg=n.function_address(symbol).value)
     return name
+
+
+def object_code(module: Module, symbol: str, opt_level: int = 2) -> bytes:
+    """The code that `Engine` would load, as an object file. It changes `module`."""
+    engine = Engine(module, [symbol], opt_level, keep_object=True)
+    with TemporaryDirectory() as directory:
+        path = Path(directory, "code.o")
+        engine._engine.dump_to_object_file(str(path))
+        return path.read_bytes()
 
 
 def compile_permanently(build: Callable[[], None], symbols: Sequence[str]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import ops
-from hloom.lowering.kernels import contraction, loop, reduction, rows, scan, scatter, sort
+from hloom.lowering.kernels import contraction, lapack, loop, reduction, rows, scan, scatter, sort
 from hloom.lowering.kernels.kernel import Kernel
 from hloom.lowering.math import expand_math
 from hloom.lowering.vectorize.widening import widen_vectors
@@ -16,6 +16,7 @@ from hloom.transforms.fusion.kinds import STAGE, Kind
 BUILDERS: dict[Kind, Callable[[Kernel], None]] = {
     Kind.CONTRACTION: contraction.build_contraction,
     Kind.REDUCTION: reduction.build_reduction,
+    Kind.LAPACK: lapack.build_lapack,
     Kind.LOOP: loop.build_loop,
     Kind.ROWS: rows.build_rows,
     Kind.SCAN: scan.build_scan,

@@ -8,6 +8,7 @@ from hloom.lowering.to_linalg import (
     contractions,
     control_flow,
     elementwise,
+    lapack,
     movement,
     reductions,
     scatter,
@@ -16,7 +17,16 @@ from hloom.lowering.to_linalg import (
 from hloom.lowering.to_linalg.builder import RULES, Tensors, cast, held_type
 from hloom.transforms.fusion import blocks, kinds
 
-__all__ = ["contractions", "elementwise", "movement", "reductions", "scatter", "sort", "to_linalg"]
+__all__ = [
+    "contractions",
+    "elementwise",
+    "lapack",
+    "movement",
+    "reductions",
+    "scatter",
+    "sort",
+    "to_linalg",
+]
 
 
 @module_pass("hloom-to-linalg")

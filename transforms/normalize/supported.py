@@ -1,10 +1,12 @@
 """The ops and types that the lowering takes, and the check that a module has no others."""
 
 import math
+import re
 
 from hloom.dialect import constants, dtypes, graph, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
 from hloom.dialect.errors import UnsupportedError, unsupported
+from hloom.transforms import lapack
 
 _OTHERS = """
     composite constant convolution dot_general iota reduce reduce_window return scatter sort"""
@@ -15,6 +17,11 @@ SUPPORTED_OPS = (
     | traits.CONTROL_FLOW
     | {f"stablehlo.{name}" for name in _OTHERS.split()}
     | {"func.func", "func.return"}
+)
+
+_CALLBACK_HINT = (
+    "compiled code cannot call back into Python, as jax.debug.print, jax.debug.callback, "
+    "jax.pure_callback and io_callback do. Return the value from the function instead"
 )
 
 # Beyond any address space, and far enough below 2^63 that sums of offsets cannot overflow.
@@ -41,7 +48,7 @@ def check_supported(module: Module) -> None:
     ops = graph.walk(module.operation)[:-1]
     # Ops come first: that an op is unknown says more than that it makes a token.
     for op in ops:
-        if op.name not in SUPPORTED_OPS:
+        if not is_supported(op):
             raise refusal(op)
     accepted: set[Type] = set()
     for op in ops:
@@ -51,15 +58,23 @@ def check_supported(module: Module) -> None:
             if type_ not in accepted and (fault := type_fault(type_)):
                 raise unsupported(op, f"uses {type_}, but {fault}")
             accepted.add(type_)
+        if lapack.is_call(op):
+            lapack.Call.of(op)
         if op.name == "stablehlo.constant" and not constants.is_dense(op):
             raise unsupported(
                 op, "is supported only with a dense<...> or dense_resource<...> value"
             )
 
 
+def is_supported(op: Operation) -> bool:
+    return op.name in SUPPORTED_OPS or lapack.is_call(op)
+
+
 def refusal(op: Operation) -> UnsupportedError:
     if op.name == "stablehlo.custom_call":
-        return unsupported(op, f"@{op.attributes['call_target_name'].value} is not supported")
+        target = op.attributes["call_target_name"].value
+        hint = f": {_CALLBACK_HINT}" if re.fullmatch(r"xla_\w*python_\w*callback", target) else ""
+        return unsupported(op, f"@{target} is not supported{hint}")
     return unsupported(op)
 
 

@@ -6,6 +6,7 @@ from hloom.dialect import graph
 from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.graph import Shape
 from hloom.dialect.passes import Options, module_pass
+from hloom.transforms import lapack
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 from hloom.transforms.partition import shapes, timing
@@ -19,6 +20,8 @@ _MIN_TASK_NANOSECONDS = 4_000
 # Above this, further tasks are free, and let a thread that is ahead help one that is behind.
 _LONG_TASK_NANOSECONDS = 50_000
 _MAX_TASKS_PER_THREAD = 8
+# On a matrix that takes more multiplications than this, LAPACK starts threads of its own.
+_SERIAL_LAPACK_OPERATIONS = 64**3
 
 
 @module_pass("hloom-partition", flags={"threads": "threads"})
@@ -34,6 +37,10 @@ def _counts(function: Operation, options: Options) -> Shape:
     if threads == 1:
         return (1,)
     kind = kinds.of_fusion(function)
+    if kind is Kind.LAPACK:
+        call = lapack.Call.of(graph.operations(graph.body(function))[-2])
+        if call.operations > _SERIAL_LAPACK_OPERATIONS:
+            return (1,)
     if kind not in (Kind.LOOP, Kind.UPDATE):
         rounds = min(_MAX_TASKS_PER_THREAD, int(nanoseconds / threads / _LONG_TASK_NANOSECONDS))
         return (threads * max(1, rounds),)

@@ -5,12 +5,14 @@ import math
 from hloom.dialect import graph, views
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.target import Target
-from hloom.transforms import cost
+from hloom.transforms import cost, lapack
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
 _INSTRUCTIONS_PER_NANOSECOND = 6
 _BYTES_PER_NANOSECOND = 50
+# LAPACK on a small matrix is scalar code, and has a price for each call.
+_LAPACK_CALL_NANOSECONDS = 150
 
 
 def nanoseconds(function: Operation, target: Target) -> float:
@@ -19,6 +21,9 @@ def nanoseconds(function: Operation, target: Target) -> float:
     if kinds.of_fusion(function) is Kind.ROWS:
         symbols = ir.SymbolTable(function.parent)
         return sum(nanoseconds(symbols[call.attributes["callee"].value], target) for call in ops)
+    if kinds.of_fusion(function) is Kind.LAPACK:
+        each = _LAPACK_CALL_NANOSECONDS + lapack.Call.of(ops[-1]).operations
+        return graph.shape(ops[-1].operands[0])[0] * each
     # Producers are computed where they are read, so a slice of a large value costs the slice.
     elements = max(map(_elements_visited, [ops[-1], *(op for op in ops if not kinds.is_map(op))]))
     written = [] if kinds.TIED in function.attributes else graph.yielded(block)

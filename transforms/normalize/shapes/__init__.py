@@ -13,7 +13,7 @@ from hloom.dialect.graph import Shape
 from hloom.transforms.normalize import supported
 from hloom.transforms.normalize.decompose import decomposed, has_decomposition
 from hloom.transforms.normalize.decompositions.deprecated import DEPRECATED
-from hloom.transforms.normalize.shapes import custom_calls, dynamic_ops, scalar_ops
+from hloom.transforms.normalize.shapes import custom_calls, dynamic_ops, lapack_calls, scalar_ops
 from hloom.transforms.normalize.shapes.evaluation import Evaluator, data_dependent
 from hloom.transforms.normalize.shapes.inference import result_shapes
 from hloom.transforms.normalize.shapes.rules import RULES, ShapeError, rule_key, shape_error
@@ -23,6 +23,7 @@ __all__ = [
     "check_dynamic",
     "custom_calls",
     "dynamic_ops",
+    "lapack_calls",
     "refine_shapes",
     "scalar_ops",
 ]
@@ -53,7 +54,7 @@ def check_dynamic(module: Module, skip_branches: bool) -> None:
 def _check_known(op: Operation) -> None:
     """Refuse an op that cannot be compiled whatever its shapes."""
     name = op.name
-    is_core = name in supported.SUPPORTED_OPS or name in (*_ASSUMING, "stablehlo.map")
+    is_core = supported.is_supported(op) or name in (*_ASSUMING, "stablehlo.map")
     is_replaced = rule_key(op) in RULES or name.startswith("chlo.")
     if not (is_core or is_replaced or has_decomposition(op)):
         raise supported.refusal(op)

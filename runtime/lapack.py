@@ -1,0 +1,33 @@
+"""The addresses of SciPy's LAPACK routines, for modules that call them."""
+
+import ctypes
+
+from hloom.dialect import abi
+from hloom.dialect.bindings import Module
+from hloom.dialect.errors import CompileError
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def symbols(module: Module) -> dict[str, int]:
+    """The address of each LAPACK symbol of a lowered module. The routines need no GIL."""
+    if abi.LAPACK not in module.operation.attributes:
+        return {}
+    routines = [name.value for name in module.operation.attributes[abi.LAPACK]]
+    try:
+        from scipy.linalg import cython_blas, cython_lapack  # type: ignore[import-untyped]
+    except ImportError as error:
+        raise CompileError(
+            f"the module calls LAPACK ({', '.join(routines)}), which needs SciPy: "
+            "pip install 'hloom[jax]'"
+        ) from error
+    capsules = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
+    return {
+        abi.LAPACK_PREFIX + name: _capsule_pointer(capsules[name], _capsule_name(capsules[name]))
+        for name in routines
+    }

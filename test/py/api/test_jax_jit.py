@@ -1,0 +1,241 @@
+import copy
+import gc
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import hloom
+from hloom import jax_jit
+
+X = np.array([1, -2, 3], np.float32)
+
+
+def assert_same(actual, expected):
+    assert jax.tree.structure(actual) == jax.tree.structure(expected)
+    for got, wanted in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+        assert isinstance(got, jax.Array) == isinstance(wanted, jax.Array)
+        assert jax.typeof(got) == jax.typeof(wanted)
+        if jax.dtypes.issubdtype(wanted.dtype, jax.dtypes.prng_key):
+            got, wanted = jax.random.key_data(got), jax.random.key_data(wanted)
+        if wanted.dtype != jax.dtypes.float0:
+            np.testing.assert_array_equal(got, wanted)
+
+
+def check(function, *args, options=None, **kwargs):
+    actual = hloom.jit(function, **options or {})(*args, **kwargs)
+    assert_same(actual, jax.jit(function, **options or {})(*args, **kwargs))
+
+
+@pytest.fixture
+def compilations(monkeypatch):
+    seen = []
+
+    def counted(source, **options):
+        seen.append(options)
+        return hloom.compile(source, **options)
+
+    monkeypatch.setattr(jax_jit, "compile", counted)
+    return seen
+
+
+def test_pytrees_keywords_and_unused_arguments():
+    def function(tree, unused, *, scale, nothing):
+        return {"sum": tree["a"] + tree["b"][0] * scale, "rest": (nothing, tree["b"][1], 7)}
+
+    tree = {"a": X, "b": [jnp.arange(3), jnp.ones(2, jnp.bfloat16)]}
+    check(function, tree, np.zeros((0, 2)), scale=np.float32(2), nothing=None)
+    check(lambda: None)
+    check(lambda x: (x,), np.arange(12.0).reshape(3, 4).T)
+
+
+@pytest.mark.parametrize("x64", [False, True])
+def test_scalars_weak_types_and_wide_arrays(x64):
+    def function(a, b, c, d, wide, narrow):
+        return a + 1, b * 2, c * 2, ~d, wide * 2, narrow * b
+
+    with jax.enable_x64(x64):
+        check(function, 3, 0.1, 1j, True, np.arange(3) / 3, np.ones(2, np.float16))
+        check(lambda x: x * np.float16(2), hloom.jit(lambda x: x + 1)(1.5))
+
+
+def test_one_compilation_for_each_signature(compilations):
+    double = hloom.jit(lambda x: x * 2, threads=1, fast_math=True)
+    with jax.enable_x64(False):
+        for x in (X, X + 1, jnp.asarray(X), X.astype(np.float64)):
+            np.testing.assert_array_equal(double(x), x * 2)
+        assert len(compilations) == 1
+        assert [double(1.0), double(2.0), double(np.float32(3)), double(4)] == [2, 4, 6, 8]
+        assert len(compilations) == 4
+        with pytest.raises(OverflowError):
+            double(2**40)
+    with jax.enable_x64(True):
+        assert double(2**40) == 2**41
+    assert compilations[0]["threads"] == 1 and compilations[0]["fast_math"]
+    double.clear_cache()
+    double(X)
+    assert len(compilations) == 6
+
+
+@pytest.mark.parametrize(
+    "options", [{"static_argnums": 1}, {"static_argnames": "n"}, {"static_argnums": [-1]}]
+)
+def test_static_arguments(options, compilations):
+    def function(x, n):
+        return x[: int(n)] + isinstance(n, float)
+
+    ours, theirs = hloom.jit(**options)(function), jax.jit(function, **options)
+    for n in (1, 2, 1.0, 1):
+        assert_same(ours(X, n), theirs(X, n))
+    assert len(compilations) == 3
+    if options != {"static_argnums": [-1]}:
+        assert_same(ours(n=2, x=X), theirs(X, 2))
+    with pytest.raises(ValueError, match="Non-hashable static arguments"):
+        ours(X, [1])
+
+
+def test_a_wrong_argument_is_named():
+    with pytest.raises(TypeError, match="label"):
+        hloom.jit(lambda x, label: x)(X, "cat")
+
+
+def test_methods_and_metadata():
+    class Scaler:
+        factor = 3
+
+        @partial(hloom.jit, static_argnums=0)
+        def apply(self, x):
+            """Scale."""
+            return x * self.factor
+
+    np.testing.assert_array_equal(Scaler().apply(X), X * 3)
+    np.testing.assert_array_equal(copy.deepcopy(Scaler.apply)(Scaler(), X), X * 3)
+    assert (Scaler.apply.__name__, Scaler.apply.__doc__) == ("apply", "Scale.")
+    assert Scaler.apply.eval_shape(Scaler(), X).shape == (3,)
+
+
+@pytest.mark.parametrize("make", [jax.random.key, jax.random.PRNGKey])
+def test_keys_in_and_out(make):
+    check(lambda key: (jax.random.split(key, 3), jax.random.bits(key, (5,))), make(7))
+
+
+def test_closed_over_arrays_and_integer_gradients():
+    table, key = jnp.arange(3000.0), jax.random.key(1, impl="rbg")
+    check(lambda i: (table[i] + X, key), np.array([5, 2999, 0]))
+    check(jax.grad(lambda x, n: (x * n).sum(), (0, 1), allow_int=True), X, np.arange(3))
+
+
+def test_results_share_memory_with_no_later_result():
+    step = hloom.jit(lambda x: x + 1, donate_argnums=0)
+    history = [jnp.zeros(5000, jnp.float32)]
+    for _ in range(40):
+        history.append(step(history[-1]))
+        step(history[0])
+        gc.collect(0)
+    # JAX must not write over memory that it has only borrowed, or keep it after donation.
+    assert jax.jit(lambda x: x * 2, donate_argnums=0)(history.pop())[0] == 80
+    np.testing.assert_array_equal(jnp.stack(history)[:, -1], np.arange(40))
+
+
+def test_nested_calls_are_inlined(compilations):
+    inner = hloom.jit(lambda x, n: (x**n).sum(), static_argnames="n")
+    np.testing.assert_array_equal(hloom.jit(jax.grad(lambda x: inner(x, n=2)))(X), 2 * X)
+    assert len(compilations) == 1
+
+
+@pytest.mark.parametrize("transform", [jax.jit, jax.grad, jax.vmap])
+def test_under_a_transformation_it_says_to_go_outermost(transform):
+    with pytest.raises(hloom.Error, match=r"Put hloom\.jit outermost"):
+        transform(hloom.jit(jnp.sum))(X)
+
+
+def test_disable_jit_runs_the_python():
+    with jax.disable_jit():
+        assert hloom.jit(lambda x: x * 2 if x > 0 else x)(3) == 6
+
+
+def test_threads_share_one_compilation(compilations):
+    function = hloom.jit(lambda x: jnp.full(2000, x) * 2)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(function, range(200)))
+    np.testing.assert_array_equal(np.stack(results)[:, -1], np.arange(200) * 2)
+    assert len(compilations) == 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: jax.debug.print("{}", x),
+        lambda x: jax.debug.print("{}", x, ordered=True),
+        lambda x: jax.pure_callback(np.sin, x, x),
+    ],
+)
+def test_callbacks_are_refused_with_their_line(function):
+    with pytest.raises(hloom.UnsupportedError, match=r"back into Python.*test_jax_jit\.py:\d+"):
+        hloom.jit(function)(X)
+
+
+def test_an_outer_ref_is_refused():
+    ref = jax.new_ref(X)
+    with pytest.raises(hloom.UnsupportedError, match=r"jax\.Ref"):
+        hloom.jit(lambda x: ref.__setitem__(..., x))(X)
+
+
+def test_missing_jax_names_the_install_command():
+    script = "import sys; sys.modules['jax'] = None; import hloom; hloom.jit(abs)"
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "pip install 'hloom[jax]'" in ended.stderr.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_a_flax_model_trains_as_under_jax():
+    nn, optax = pytest.importorskip("flax.linen"), pytest.importorskip("optax")
+
+    class Model(nn.Module):
+        @nn.compact
+        def __call__(self, x):
+            x = nn.BatchNorm(use_running_average=False)(nn.Conv(8, (3, 3), use_bias=False)(x))
+            x = nn.max_pool(nn.gelu(x), (2, 2), (2, 2)).reshape(len(x), -1, 8)
+            x += nn.MultiHeadDotProductAttention(2, use_bias=False)(nn.LayerNorm()(x))
+            x = nn.RNN(nn.GRUCell(8))(nn.Dropout(0.1, deterministic=False)(x))
+            return nn.Dense(3)(x[:, -1])
+
+    model = Model()
+    schedule = optax.cosine_decay_schedule(1e-2, 20)
+    optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(schedule))
+    rng = np.random.default_rng(0)
+    images, labels = rng.standard_normal((16, 6, 6, 2), np.float32), rng.integers(0, 3, 16)
+
+    def loss(params, stats, key):
+        variables = {"params": params, **stats}
+        logits, stats = model.apply(variables, images, rngs={"dropout": key}, mutable="batch_stats")
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean(), stats
+
+    def step(params, stats, state, key):
+        key, dropout = jax.random.split(key)
+        (value, stats), grads = jax.value_and_grad(loss, has_aux=True)(params, stats, dropout)
+        updates, state = optimizer.update(grads, state, params)
+        return value, (optax.apply_updates(params, updates), stats, state, key)
+
+    def train(jit):
+        stats = jit(model.init)(jax.random.key(0), images)
+        params = stats.pop("params")
+        carry, compiled, losses = (
+            (params, stats, optimizer.init(params), jax.random.key(1)),
+            jit(step),
+            [],
+        )
+        for _ in range(10):
+            value, carry = compiled(*carry)
+            losses.append(float(value))
+        return losses
+
+    with jax.enable_x64(False):
+        ours, theirs = train(hloom.jit), train(jax.jit)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+    assert ours[-1] < ours[0]
