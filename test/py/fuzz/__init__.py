@@ -1,0 +1,1 @@
+"""Differential testing of hloom on random programs. `python -m fuzz --help` lists the options."""

@@ -1,0 +1,120 @@
+"""Compiles a program in some configurations, runs it between guards, and judges the results."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import partial
+from unittest import mock
+
+import numpy as np
+
+import hloom
+from fuzz import guards
+from fuzz.values import Value, mismatches
+from hloom import compiler
+from hloom.dialect import abi
+from hloom.dialect.target import AVX2, TARGETS
+from hloom.pipeline import PASSES
+from hloom.runtime import memory
+
+_OPTIONAL = tuple(step.name for step in PASSES if step.optional)
+# Small caches bring the thresholds of blocking down to the sizes of these programs.
+_TARGETS = {
+    "host": None,
+    **{name: TARGETS[name] for name in ("avx2", "avx512", "neon")},
+    "small caches": replace(AVX2, l1_bytes=8 << 10, l2_bytes=64 << 10),
+}
+# NaN or -1 in every type, and a large number in every type.
+_POISONS = (0xFF, 0x7B)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """`at_end` says which guard the constants and the arena touch."""
+
+    target: str = "host"
+    threads: int = 1
+    disable: tuple = ()
+    opt_level: int = 2
+    at_end: bool = True
+
+
+def configurations(seed, everything=False):
+    """One for most seeds, and a second for one in eight."""
+    choose = random.Random(f"configuration {seed}").choice
+    first = Configuration(
+        target=choose(["host", *_TARGETS]),
+        threads=choose([1, 3]),
+        disable=choose([()] * 7 + [_OPTIONAL, ("hloom-simplify",), (choose(_OPTIONAL),)]),
+        opt_level=choose([0, 0, 0, 1, 2]),
+        at_end=choose([True, True, False]),
+    )
+    threaded = replace(first, threads=4 - first.threads, at_end=not first.at_end)
+    plain = replace(first, disable=() if first.disable else _OPTIONAL)
+    if everything:
+        return [first, threaded, plain, *(Configuration(target, 3) for target in _TARGETS)]
+    return [first, *{0: [threaded], 8: [threaded], 16: [plain]}.get(seed % 24, [])]
+
+
+def check(program, configurations):
+    """What is wrong with hloom's results for `program`, or None."""
+    expected, earlier = program.expected(), {}
+    for configuration in configurations:
+        # Neither threads nor the place of the buffers may change a bit.
+        peers = replace(configuration, threads=1, at_end=True)
+        for arguments, results in _calls(program, expected, configuration):
+            with np.errstate(all="ignore"):
+                fault = _difference("result", results, expected)
+                fault = fault or _difference("argument", arguments, map(Value, program.inputs))
+                same = earlier.setdefault(peers, list(map(Value, results)))
+                fault = fault or _difference("unrepeatable result", results, same)
+            if fault:
+                return f"{fault} in {configuration}"
+    return None
+
+
+def _calls(program, expected, configuration):
+    """The arguments and results of two calls, whose buffers touch either guard."""
+    arenas = []
+
+    def allocate(size, purpose):
+        if "scratch" not in purpose:
+            return guards.block(size, configuration.at_end, _POISONS[0])
+        size += -size % abi.ALIGNMENT
+        block = guards.block(size, configuration.at_end, _POISONS[0])
+        # The runtime reuses an arena only if no view refers to it.
+        arenas.append(np.frombuffer(block.base, np.uint8, size, _offset(block)))
+        return block
+
+    load = partial(compiler.Program, opt_level=configuration.opt_level)
+    with mock.patch.object(memory, "allocate", allocate):
+        with mock.patch.object(compiler, "Program", load):
+            executable = hloom.compile(
+                program.text,
+                threads=configuration.threads,
+                disable=configuration.disable,
+                target=_TARGETS[configuration.target],
+            )
+        calls = []
+        for at_end, poison in zip((True, False), _POISONS, strict=True):
+            for arena in arenas:
+                arena[:] = poison
+            arguments = [guards.guarded(x, at_end, poison) for x in program.inputs]
+            out = tuple(guards.poisoned_like(x.array, at_end, poison) for x in expected)
+            executable(*arguments, out=out if len(out) > 1 else out[0])
+            calls.append((arguments, out))
+    return calls
+
+
+def _offset(block):
+    return memory.address(block) - memory.address(np.frombuffer(block.base, np.uint8))
+
+
+def _difference(kind, arrays, expected):
+    for number, (array, value) in enumerate(zip(arrays, expected, strict=True)):
+        if (wrong := mismatches(array, value)).any():
+            at = tuple(map(int, np.unravel_index(np.argmax(wrong), array.shape)))
+            return (
+                f"wrong {kind}: number {number} differs in {wrong.sum()} of {array.size} elements, "
+                f"first at {at} with {array[at]} for {value.array[at]} ± {value.errors[at]:.3g}"
+            )
+    return None

@@ -1,0 +1,63 @@
+"""The program of a seed."""
+
+from functools import partial
+
+import numpy as np
+
+from fuzz import contractions, control, elementwise, indexing, movement, reductions, sorting
+from fuzz.builder import Builder
+from fuzz.program import Program
+from fuzz.values import UNKNOWN
+
+_ELEMENTWISE = [
+    *[elementwise.binary] * 5,
+    *[elementwise.unary, elementwise.convert] * 2,
+    *[elementwise.function, elementwise.compare, elementwise.select, elementwise.clamp],
+]
+_CONTROL = [control.loop, control.loop, control.recurrence, control.branch]
+# A program draws on a few families, so that their ops meet each other often.
+_FAMILIES = [
+    _ELEMENTWISE,
+    [movement.broadcast, movement.reshape, movement.transpose, movement.transpose],
+    [movement.slice_, movement.pad, movement.concatenate, movement.reverse, movement.transpose],
+    [movement.dynamic_slice, movement.dynamic_update_slice, indexing.gather, indexing.scatter],
+    [reductions.reduce, reductions.reduce, reductions.normalize, reductions.argmax],
+    [reductions.reduce_window, reductions.cumulative, reductions.normalize, sorting.sort],
+    [contractions.dot_general, contractions.dot_general, contractions.matmul],
+    [contractions.convolution, contractions.convolution, reductions.reduce_window],
+    _CONTROL,
+]
+_MAX_DEPTH = 3
+_MAX_RESULTS = 5
+
+
+def generate(seed):
+    b = Builder(seed)
+    families = [_ELEMENTWISE, *(b.choose(_FAMILIES) for _ in range(b.between(1, 4)))]
+    # Compiling takes nearly all the time, so most programs are short.
+    length = 5 + int(55 * b.random.random() ** 4)
+
+    def grow(count):
+        for _ in range(count):
+            make = b.choose(b.choose(families if b.chance(0.9) else _FAMILIES))
+            if make in _CONTROL:
+                if b.depth == _MAX_DEPTH or (b.depth and b.count > length):
+                    continue
+                make = partial(make, grow=grow)
+            made = make(b, b.pick())
+            made = made if isinstance(made, list) else [made]
+            b.visible += [x for x in made if x.size <= 5 * b.elements + 5000 and _is_known(x)]
+
+    with np.errstate(all="ignore"):
+        b.visible.append(b.argument(b.data(b.shape(), b.dtypes[0])))
+        while b.count < length or len(b.visible) < 2:
+            grow(1)
+    used = {x for op in b.main.walk() for x in op.operands}
+    results = [x for x in dict.fromkeys(b.visible[1:]) if x not in used][-_MAX_RESULTS:]
+    results += [b.pick() for _ in range(b.choose([0, 0, 0, 1]) if results else 1)]
+    return Program(b.main).edited(results)
+
+
+def _is_known(x):
+    """Whether the oracle can vouch for most of `x`, without which later ops would go unchecked."""
+    return x.is_exact or (x.sample.error == UNKNOWN).mean() < 0.3

@@ -1,0 +1,58 @@
+"""Random stable sorts by one or two keys, and the leading slices that make them selections."""
+
+import numpy as np
+
+from fuzz import elementwise
+from fuzz.arithmetic import total_order
+from fuzz.program import tensor_type
+from fuzz.values import BOOL, COMPLEX, I32, is_float, moved
+
+
+def _comparator(operands, keys, direction, total):
+    scalars, flag = [tensor_type((), x.dtype) for x in operands], tensor_type((), BOOL)
+
+    def compare(name, how, n):
+        kind = ", TOTALORDER" if total and is_float(operands[n].dtype) else ""
+        types = f"({scalars[n]}, {scalars[n]}) -> {flag}"
+        return f"%{name} = stablehlo.compare {how}, %a{n}, %b{n}{kind} : {types}"
+
+    lines = [compare("first", direction, 0)]
+    if keys == 2:
+        lines += [compare("equal", "EQ", 0), compare("second", direction, 1)]
+        lines += [f"%tie = stablehlo.and %equal, %second : {flag}"]
+        lines += [f"%either = stablehlo.or %first, %tie : {flag}"]
+    lines.append(f"stablehlo.return {'%either' if keys == 2 else '%first'} : {flag}")
+    arguments = ", ".join(f"%a{n}: {t}, %b{n}: {t}" for n, t in enumerate(scalars))
+    return "\n".join([f"{{\n^bb0({arguments}):", *lines, "}"])
+
+
+def sort(b, x):
+    if not x.rank or not x.is_exact or x.dtype in COMPLEX:
+        return elementwise.binary(b, x)
+    d = b.choose([x.rank - 1, b.between(0, x.rank - 1)])
+    operands = [x, *(b.like(x.shape, b.choose(b.dtypes)) for _ in range(b.choose([0, 0, 1, 2])))]
+    operands += [b.iota(x.shape, d, I32)] if b.chance(0.4) else []
+    keys = b.choose([1, 1, 2]) if operands[1:] and operands[1].dtype not in COMPLEX else 1
+    direction, total = b.choose(["LT", "GT"]), x.sample.signed and b.chance(0.6)
+
+    def oracle(*values):
+        ranks, unsure = [], False
+        for key in values[:keys]:
+            a, doubt = key.array, key.errors > 0
+            if is_float(a.dtype):
+                a = total_order(a if total else key.wide + 0.0)
+                doubt = key.unsure_bits if total else doubt | np.isnan(key.wide)
+            ranks.insert(0, a if direction == "LT" else ~a)
+            unsure = unsure | doubt.any(d, keepdims=True)
+        order = np.lexsort(ranks, d)
+        permute = moved(lambda a: np.take_along_axis(a, order, d))
+        return [permute(value).unknown_where(unsure) for value in values]
+
+    region = _comparator(operands, keys, direction, total)
+    results = b.ops("sort", operands, oracle, region=region, dimension=d, is_stable="true")
+    if x.size and b.chance(0.3):
+        limits = [b.extent(min(n, 40)) if axis == d else n for axis, n in enumerate(x.shape)]
+        bounds = {"start_indices": [0] * x.rank, "limit_indices": limits, "strides": [1] * x.rank}
+        leading = moved(lambda a: a[tuple(map(slice, limits))])
+        results = [b.op("slice", [result], leading, **bounds) for result in results]
+    return results[b.between(0, len(results) - 1) :]
