@@ -1,0 +1,66 @@
+"""Compiling ahead of time, to a shared library and its C header."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from hloom import compiler
+from hloom import entry as entries
+from hloom.aot import header, linker, names, object_file
+from hloom.dialect import abi
+from hloom.dialect.context import new_context
+from hloom.dialect.errors import CompileError
+from hloom.dialect.passes import Options
+from hloom.pipeline import Pipeline
+from hloom.source import Source
+
+
+@contextmanager
+def build(
+    source: Source, entry: str, name: str, options: Options, pipeline: Pipeline
+) -> Iterator[list[Path]]:
+    """The library and the header of the C function `name`, as temporary files."""
+    names.check(name)
+    with tempfile.TemporaryDirectory(prefix="hloom-") as temporary:
+        folder = Path(temporary)
+        text = compiler.located(source, partial(_compile, entry, name, options, pipeline, folder))
+        library = linker.link(name, folder)
+        declarations = folder / f"{name}.h"
+        declarations.write_text(text)
+        yield [library, declarations]
+
+
+def _compile(
+    entry: str, name: str, options: Options, pipeline: Pipeline, folder: Path, source: Source
+) -> str:
+    """Write the linker's inputs into `folder`, and return the text of the header."""
+    with new_context(), source.reporting():
+        module = source.parse()
+        function = entries.select(module, entry)
+        if entries.global_constants(function):
+            raise CompileError(
+                f"@{entry} takes a platform index or a size that must be known at compile time; "
+                "export it for the CPU alone, with static shapes"
+            )
+        for index, spec in enumerate(entries.signature(function).arguments):
+            if spec.is_dynamic:
+                raise CompileError(
+                    f"a library needs static shapes, but argument {index} of @{entry} is {spec}; "
+                    "export the function with the shapes that it will be called with"
+                )
+        labels = header.Labels.of(function)
+        signature = compiler.run_passes(module, function, options, pipeline)
+        if abi.LAPACK in module.operation.attributes:
+            raise CompileError(
+                f"@{entry} calls LAPACK, which a library that needs only libc and libm cannot do; "
+                "run it with hloom.compile, or leave the linear algebra to the caller"
+            )
+        needs = abi.take_memory(module)
+        scratch_bytes = needs.total_bytes(options.threads)
+        count = object_file.write_constants(needs.constants, folder / linker.CONSTANTS)
+        object_file.write_code(
+            module, name, signature, options, scratch_bytes, count, folder / linker.CODE
+        )
+    return header.text(name, signature, labels, source.name, options, scratch_bytes)

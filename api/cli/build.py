@@ -1,0 +1,49 @@
+"""Compile a module to a shared library and a C header."""
+
+import argparse
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from hloom import aot
+from hloom.cli import console
+from hloom.dialect import target
+from hloom.dialect.errors import Error
+from hloom.runtime import default_threads
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="MLIR text, bytecode or a portable artifact; - for stdin")
+    add("--entry", default="main", metavar="NAME", help="the function to build (default: main)")
+    add("--name", default="model", help="the name of the C function (default: model)")
+    add(
+        "-o",
+        "--output",
+        default=Path(),
+        type=Path,
+        metavar="DIR",
+        help="where to write libNAME.so and NAME.h (default: the current folder)",
+    )
+    cpus = ", ".join(target.cpus())
+    add("--cpu", metavar="NAME", help=f"one of {cpus} (default: this CPU)")
+    console.add_compile_options(parser, default_threads="HLOOM_NUM_THREADS, else every core")
+
+
+def execute(given: argparse.Namespace) -> int:
+    threads = default_threads() if given.threads is None else given.threads
+    options, pipeline = console.read_compile_options(given, threads)
+    if given.cpu is not None:
+        if given.target is not None:
+            raise Error("--cpu chooses the tiles too, so it cannot go with --target")
+        options = replace(options, target=target.of_cpu(given.cpu))
+    if given.output.exists() and not given.output.is_dir():
+        raise Error(f"--output must be a folder, but {given.output} is a file")
+    source = console.read_source(given.file)
+    with aot.build(source, given.entry, given.name, options, pipeline) as built:
+        given.output.mkdir(parents=True, exist_ok=True)
+        with console.whole_files([given.output / path.name for path in built]) as files:
+            for path, file in zip(built, files, strict=True):
+                with path.open("rb") as content:
+                    shutil.copyfileobj(content, file)
+    return 0
