@@ -16,13 +16,13 @@ _ON_REAL_FLOATS = frozenset(
 def restore_chlo(module: Module) -> None:
     """Turn composites that stand for a CHLO function into that op, whose formula is ours."""
     for op in graph.walk(module.operation):
-        if (name := views.composite_name(op)) and _is_chlo_function(op, name):
+        if (name := views.composite_name(op)) and is_chlo_function(op, name):
             with ir.InsertionPoint(op), op.location:
                 restored = ir.Operation.create(name, [op.result.type], list(op.operands))
             graph.replace(op, restored.results)
 
 
-def _is_chlo_function(op: Operation, name: str) -> bool:
+def is_chlo_function(op: Operation, name: str) -> bool:
     """Anyone can write the name, so the types must fit too."""
     types = [value.type for value in op.operands]
     if len(types) != 1 or types != [value.type for value in op.results]:
