@@ -14,8 +14,10 @@ from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
 from hloom.executable import Executable
 from hloom.options import checked_options
+from hloom.origin import Origin
 from hloom.pipeline import Pipeline
 from hloom.plugins import PluginLike, load
+from hloom.recipe import Recipe
 from hloom.runtime import Program, Signature, default_threads
 from hloom.source import Source, SourceLike
 from hloom.specialization import DynamicProgram, Specialization
@@ -53,10 +55,22 @@ def compile(
     Raises:
         hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
     """
-    threads = default_threads() if threads is None else threads
+    count = default_threads() if threads is None else threads
     pipeline = Pipeline(load(plugins))
-    options = checked_options(threads, fast_math, logistic, disable, target, pipeline)
-    return Executable(build(Source.of(source), entry, options, pipeline))
+    options = checked_options(count, fast_math, logistic, disable, target, pipeline)
+    module = Source.of(source)
+    program = build(module, entry, options, pipeline)
+    recipe = Recipe(
+        name=module.name,
+        entry=entry,
+        threads=None if threads is None else options.threads,
+        fast_math=options.fast_math,
+        logistic=options.logistic,
+        disable=tuple(sorted(options.disable)),
+        target=None if target is None else options.target.instruction_set,
+        plugins=tuple((plugin.name, plugin.source) for plugin in pipeline.plugins),
+    )
+    return Executable(program, Origin(module.data, recipe))
 
 
 def build(

@@ -1,0 +1,72 @@
+"""Unpickling an executable, which compiles it once in each process."""
+
+import os
+import threading
+import weakref
+from collections import OrderedDict
+
+from hloom import compiler
+from hloom.dialect.bindings import Module
+from hloom.executable import Executable
+from hloom.options import checked_options
+from hloom.origin import Origin
+from hloom.pipeline import Pipeline
+from hloom.plugins import Plugin
+from hloom.recipe import checked_digest, decode
+from hloom.runtime import default_threads
+from hloom.source import Source
+
+MAX_KEPT = 16
+MAX_KEPT_BYTES = 2 << 30
+
+# By the digest of the stored bytes. `_recent` keeps some alive between tasks, and has their sizes.
+_alive: weakref.WeakValueDictionary[bytes, Executable] = weakref.WeakValueDictionary()
+_recent: OrderedDict[Executable, int] = OrderedDict()
+# `_compiling` makes threads that meet one new pickle compile it once. A known one does not wait.
+_compiling, _updating = threading.RLock(), threading.RLock()
+
+
+class _Artifact(Source):
+    def parse(self) -> Module:
+        """The checksum vouches for these bytes, so a worker need not fork to try them out."""
+        return self._deserialize()
+
+
+def load(data: bytes) -> Executable:
+    """Every pickle names this function, so it can never move or take other arguments."""
+    digest = checked_digest(data)
+    executable = _alive.get(digest)
+    if executable is None:
+        with _compiling:
+            executable = _alive.get(digest)
+            if executable is None:
+                executable = _alive[digest] = _compile(data)
+    with _updating:
+        _recent[executable] = len(data)
+        _recent.move_to_end(executable)
+        while len(_recent) > 1 and (
+            len(_recent) > MAX_KEPT or sum(_recent.values()) > MAX_KEPT_BYTES
+        ):
+            _recent.popitem(last=False)
+    return executable
+
+
+def _compile(data: bytes) -> Executable:
+    recipe, artifact = decode(data)
+    pipeline = Pipeline([Plugin.from_source(name, text or b"") for name, text in recipe.plugins])
+    threads = default_threads() if recipe.threads is None else recipe.threads
+    # A pass or rule that this release no longer has is as good as disabled.
+    disable = set(recipe.disable).intersection(pipeline.optional_names())
+    settings = recipe.fast_math, recipe.logistic, disable, recipe.target
+    options = checked_options(threads, *settings, pipeline)
+    program = compiler.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
+    return Executable(program, Origin(data))
+
+
+def _forget_locks() -> None:
+    """A thread that held one does not exist in a forked child."""
+    global _compiling, _updating
+    _compiling, _updating = threading.RLock(), threading.RLock()
+
+
+os.register_at_fork(after_in_child=_forget_locks)
