@@ -105,6 +105,8 @@ SMOOTH = {
     "logistic": lambda a: 1 / (1 + np.exp(-a)),
     "sine": np.sin,
     "cosine": np.cos,
+    "tan": np.tan,
+    "log_plus_one": np.log1p,
 }
 # These are smooth away from zero.
 SINGULAR = {
@@ -152,6 +154,8 @@ def _elementwise(name, *operands):
         error = np.where(_inexact(operands), error + 2.0**-50 * np.abs(result) + 1e-300, 0)
     if name in ("sine", "cosine"):
         error = operands[0].errors
+    if name == "tan":
+        error = np.where(operands[0].errors > 0, UNKNOWN, 0)
     if name == "power":
         ulps = _ULPS + np.minimum(np.nan_to_num(np.abs(arrays[1])), 64)
         error = np.where((operands[1].errors > 0) & ~(arrays[0] > 0), UNKNOWN, error)
@@ -218,6 +222,16 @@ def convert(x, dtype):
         info = np.iinfo(dtype)
         a = np.clip(np.nan_to_num(a).astype(np.longdouble), info.min, info.max)
     return Value(a != 0 if dtype == BOOL else a.astype(dtype)).unknown_where(x.errors > 0)
+
+
+def reduce_precision(exponent_bits, mantissa_bits, x):
+    fraction, exponent = np.frexp(x.wide)
+    a = np.ldexp(np.rint(np.ldexp(fraction, mantissa_bits + 1)), exponent - mantissa_bits - 1)
+    bias = 2 ** (exponent_bits - 1) - 1
+    a = np.where(np.abs(a) >= 2.0 ** (bias + 1), a * np.inf, a)
+    is_subnormal = (a != 0) & (np.abs(a) < 2.0 ** (1 - bias))
+    result = Value(a.astype(x.array.dtype), None, x.signed)
+    return result.unknown_where((x.errors > 0) | is_subnormal)
 
 
 def bitcast(x, dtype):

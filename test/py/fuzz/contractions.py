@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from oracles.map_programs import pad
 
 from fuzz import movement
 from fuzz.reductions import padding_attribute, windows
@@ -131,7 +130,7 @@ def convolution(b, x):
 
     def function(lhs, rhs):
         interior = [0, 0, *(n - 1 for n in bases)]
-        lhs = pad(lhs.transpose(order), 0, [0, 0, *low], [0, 0, *high], interior)
+        lhs = movement.padded_array(lhs.transpose(order), 0, [0, 0, *low], [0, 0, *high], interior)
         view = windows(lhs, [1, 1, *taps], [1, 1, *strides], [1, 1, *dilations])
         view = np.moveaxis(view, 1, rank + 1).reshape(batch_groups, -1, groups, depth)
         rhs = np.flip(rhs.transpose(kernel_order), [2 + d for d in range(rank) if reversal[d]])

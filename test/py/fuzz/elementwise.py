@@ -1,5 +1,7 @@
 """Random elementwise ops. Each function takes the builder and the tensor to start from."""
 
+from functools import partial
+
 from fuzz import arithmetic
 from fuzz.values import BOOL, COMPLEX, F32, F64, FLOATS, INTEGERS, is_float
 
@@ -21,13 +23,24 @@ def unary(b, x):
 
 
 def function(b, x):
-    if x.dtype not in FLOATS:
-        return unary(b, x)
-    name = b.choose([*arithmetic.SMOOTH, *arithmetic.SINGULAR])
-    if name in ("sqrt", "rsqrt", "log", "power") and b.chance(0.8):
+    if x.dtype not in FLOATS or b.chance(0.05):
+        return reduce_precision(b, x)
+    name = b.choose([*arithmetic.SMOOTH, *arithmetic.SINGULAR, "divide", "divide", "power"])
+    if name == "tan" and not x.is_exact:
+        name = "tanh"
+    if name in ("sqrt", "rsqrt", "log", "log_plus_one", "power") and b.chance(0.8):
         x = b.apply("abs", x)
     others = [b.like(x.shape, x.dtype)] if name in ("divide", "power", "atan2") else []
     return b.apply(name, x, *others)
+
+
+def reduce_precision(b, x):
+    if x.dtype not in (F32, F64) or not x.is_exact:
+        return unary(b, x)
+    exponent, mantissa = b.choose([(8, 7), (5, 10), (5, 2), (4, 3), (8, 1)])
+    oracle = partial(arithmetic.reduce_precision, exponent, mantissa)
+    bits = {"exponent_bits": f"{exponent} : i32", "mantissa_bits": f"{mantissa} : i32"}
+    return b.op("reduce_precision", [x], oracle, **bits)
 
 
 def binary(b, x):

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from fuzz import contractions, control, elementwise, indexing, movement, reductions, sorting
+from fuzz import contractions, control, elementwise, idioms, indexing, movement, reductions, sorting
 from fuzz.builder import Builder
 from fuzz.program import Program
 from fuzz.values import UNKNOWN
 
 _ELEMENTWISE = [
     *[elementwise.binary] * 5,
-    *[elementwise.unary, elementwise.convert] * 2,
-    *[elementwise.function, elementwise.compare, elementwise.select, elementwise.clamp],
+    *[elementwise.unary, elementwise.convert, elementwise.function] * 2,
+    *[elementwise.compare, elementwise.select, elementwise.clamp],
 ]
 _CONTROL = [control.loop, control.loop, control.recurrence, control.branch]
 # A program draws on a few families, so that their ops meet each other often.
@@ -25,8 +25,10 @@ _FAMILIES = [
     [reductions.reduce_window, reductions.cumulative, reductions.normalize, sorting.sort],
     [contractions.dot_general, contractions.dot_general, contractions.matmul],
     [contractions.convolution, contractions.convolution, reductions.reduce_window],
+    [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
     _CONTROL,
 ]
+_MIN_OPS = 5
 _MAX_DEPTH = 3
 _MAX_RESULTS = 5
 
@@ -35,7 +37,8 @@ def generate(seed):
     b = Builder(seed)
     families = [_ELEMENTWISE, *(b.choose(_FAMILIES) for _ in range(b.between(1, 4)))]
     # Compiling takes nearly all the time, so most programs are short.
-    length = 5 + int(55 * b.random.random() ** 4)
+    length = _MIN_OPS + int(55 * b.random.random() ** 4)
+    largest = max(5 * b.elements, 300_000)
 
     def grow(count):
         for _ in range(count):
@@ -46,15 +49,22 @@ def generate(seed):
                 make = partial(make, grow=grow)
             made = make(b, b.pick())
             made = made if isinstance(made, list) else [made]
-            b.visible += [x for x in made if x.size <= 5 * b.elements + 5000 and _is_known(x)]
+            b.visible += [x for x in made if x.size <= largest and _is_known(x)]
 
     with np.errstate(all="ignore"):
         b.visible.append(b.argument(b.data(b.shape(), b.dtypes[0])))
-        while b.count < length or len(b.visible) < 2:
+        while b.count < length:
             grow(1)
+        while len(list((program := _finished(b)).main.walk())) < _MIN_OPS:
+            grow(1)
+    return program
+
+
+def _finished(b):
+    """The program that returns what nothing uses, and at times something that is used."""
     used = {x for op in b.main.walk() for x in op.operands}
     results = [x for x in dict.fromkeys(b.visible[1:]) if x not in used][-_MAX_RESULTS:]
-    results += [b.pick() for _ in range(b.choose([0, 0, 0, 1]) if results else 1)]
+    results += [b.pick() for _ in range(b.choose([0, 0, 1]) if results else 1)]
     return Program(b.main).edited(results)
 
 

@@ -1,7 +1,6 @@
 """Random ops that rearrange elements at fixed or computed offsets."""
 
 import numpy as np
-from oracles import map_programs
 
 from fuzz import elementwise
 from fuzz.values import I32, INTEGERS, moved
@@ -56,7 +55,11 @@ def pad(b, x):
         for _ in range(2)
     )
     interior = [b.choose([0] * 8 + [1, 2]) for _ in x.shape]
-    oracle = moved(lambda a, value: map_programs.pad(a, value, low, high, interior))
+    return padded(b, x, low, high, interior)
+
+
+def padded(b, x, low, high, interior):
+    oracle = moved(lambda a, value: padded_array(a, value, low, high, interior))
     edges = {"edge_padding_low": low, "edge_padding_high": high, "interior_padding": interior}
     return b.op("pad", [x, b.like((), x.dtype)], oracle, **edges)
 
@@ -82,14 +85,14 @@ def _starts(b, x, sizes):
 
 
 def sliced(b, x, starts, sizes):
-    oracle = moved(lambda a, *at: a[map_programs.clamped(a.shape, sizes, at)], 1)
+    oracle = moved(lambda a, *at: a[_clamped(a.shape, sizes, at)], 1)
     return b.op("dynamic_slice", [x, *starts], oracle, slice_sizes=sizes)
 
 
 def updated(b, x, update, starts):
     def function(a, part, *at):
         a = np.array(a)
-        a[map_programs.clamped(a.shape, part.shape, at)] = part
+        a[_clamped(a.shape, part.shape, at)] = part
         return a
 
     return b.op("dynamic_update_slice", [x, update, *starts], moved(function, 2))
@@ -108,3 +111,21 @@ def dynamic_update_slice(b, x):
     # An update that reads what it overwrites is the hard case for working in place.
     update = sliced(b, x, starts if b.chance(0.5) else _starts(b, x, sizes), sizes)
     return updated(b, x, b.choose([reverse, elementwise.binary])(b, update), starts)
+
+
+def _clamped(shape, sizes, starts):
+    triples = zip(shape, sizes, starts, strict=True)
+    corner = [min(max(int(start), 0), whole - size) for whole, size, start in triples]
+    return tuple(slice(start, start + size) for start, size in zip(corner, sizes, strict=True))
+
+
+def padded_array(a, value, low, high, interior):
+    for d, (before, after, gap) in enumerate(zip(low, high, interior, strict=True)):
+        a = np.moveaxis(a, d, 0)
+        size = before + after + len(a) + max(0, len(a) - 1) * gap
+        at = before + np.arange(len(a)) * (gap + 1)
+        inside = (at >= 0) & (at < size)
+        padded = np.full((size, *a.shape[1:]), value, a.dtype)
+        padded[at[inside]] = a[inside]
+        a = np.moveaxis(padded, 0, d)
+    return a

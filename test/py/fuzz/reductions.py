@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from oracles.map_programs import pad
 
 from fuzz import elementwise, movement
 from fuzz.program import tensor_type
@@ -182,7 +181,8 @@ def reduce_window(b, x):
         sizes[d] = min(b.choose([2, 2, 3, 3, 5, 11]), room // dilations[d] + 1)
 
     def fold(ufunc, a, init):
-        view = windows(pad(a, init, low, high, [n - 1 for n in bases]), sizes, strides, dilations)
+        a = movement.padded_array(a, init, low, high, [n - 1 for n in bases])
+        view = windows(a, sizes, strides, dilations)
         result = init
         for at in np.ndindex(*sizes):
             result = ufunc(result, view[(..., *at)])

@@ -1,5 +1,6 @@
 """A child process that checks programs, so that a crash or a hang is only one more failure."""
 
+import faulthandler
 import multiprocessing
 import signal
 import traceback
@@ -69,6 +70,7 @@ class Worker:
 
 def _serve(pipe, parents):
     parents.close()
+    faulthandler.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     while True:
         try:
