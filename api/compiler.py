@@ -17,6 +17,7 @@ from hloom.options import checked_options
 from hloom.origin import Origin
 from hloom.pipeline import Pipeline
 from hloom.plugins import PluginLike, load
+from hloom.progress import tracking
 from hloom.recipe import Recipe
 from hloom.runtime import Program, Signature, default_threads
 from hloom.source import Source, SourceLike
@@ -25,6 +26,11 @@ from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.shapes import check_dynamic
 
 _Built = TypeVar("_Built")
+
+# Generous guesses at how long MLIR's parser and LLVM take. LLVM's work grows with the number of
+# ops that the passes built, and so with their time.
+_PARSED_BYTES_PER_SECOND = 50e6
+_LLVM_SECONDS_PER_PASS_SECOND = 3
 
 
 def compile(
@@ -94,16 +100,15 @@ def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
             attempt(bare)
         except CompileError as placed:
             elsewhere = origin and not str(placed).startswith(origin[0])
-            error.args = (
-                f"{placed} (from {origin[1]})" if origin and elsewhere else str(placed),
-            )
+            error.args = (f"{placed} (from {origin[1]})" if origin and elsewhere else str(placed),)
         raise
 
 
 def _build(
     source: Source, entry: str, options: Options, pipeline: Pipeline
 ) -> Program | DynamicProgram:
-    with new_context(), source.reporting():
+    with new_context(), source.reporting(), tracking() as progress:
+        progress.enter("reading the module", len(source.data) / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
         function = entries.select(module, entry)
         if not entries.is_dynamic(function):
@@ -122,7 +127,8 @@ def _build(
 def _specialize(
     entry: str, options: Options, pipeline: Pipeline, specialization: Specialization, source: Source
 ) -> Program:
-    with new_context(), source.reporting():
+    with new_context(), source.reporting(), tracking() as progress:
+        progress.enter("reading the module", len(source.data) / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
         function = entries.select(module, entry)
         entries.specialize(module, function, specialization)
@@ -131,8 +137,10 @@ def _specialize(
 
 def lower(module: Module, function: Operation, options: Options, pipeline: Pipeline) -> Program:
     """Run the pipeline on `module`, whose one public function is `function`, and load it."""
-    signature = run_passes(module, function, options, pipeline)
-    return Program(module, abi.ENTRY_PREFIX + entries.MAIN, signature, options.threads)
+    with tracking() as progress:
+        signature = run_passes(module, function, options, pipeline)
+        progress.enter("generating machine code", _LLVM_SECONDS_PER_PASS_SECOND * progress.seconds)
+        return Program(module, abi.ENTRY_PREFIX + entries.MAIN, signature, options.threads)
 
 
 def run_passes(
@@ -140,9 +148,12 @@ def run_passes(
 ) -> Signature:
     """Take `module` down to the LLVM dialect, with `function` as its main function."""
     normalize, *later = pipeline.enabled(options)
-    normalize.run(module, options)
-    signature = entries.signature(function)
-    entries.rename_to_main(module, function)
-    for step in later:
-        step.run(module, options)
+    with tracking() as progress:
+        progress.enter(f"pass 1 of {len(later) + 1}, {normalize.name}")
+        normalize.run(module, options)
+        signature = entries.signature(function)
+        entries.rename_to_main(module, function)
+        for number, step in enumerate(later, 2):
+            progress.enter(f"pass {number} of {len(later) + 1}, {step.name}")
+            step.run(module, options)
     return signature

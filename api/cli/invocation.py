@@ -1,0 +1,69 @@
+"""What `run`, `bench` and `explain` are all given: a function, its inputs, and compiler options."""
+
+import argparse
+import sys
+from functools import cached_property
+from pathlib import Path
+
+from hloom.cli import arrays, console
+from hloom.dialect.constants import Array
+from hloom.dialect.errors import Error
+from hloom.runtime import Signature, default_threads
+from hloom.source import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="MLIR text, bytecode or a portable artifact; - for stdin")
+    add("--entry", default="main", metavar="NAME", help="the function to run (default: main)")
+    add(
+        "-i",
+        "--input",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="the next argument as .npy, or the next several as .npz (default: random inputs)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="seed of the random inputs (default: 0)")
+    console.add_compile_options(parser, default_threads="HLOOM_NUM_THREADS, else every core")
+
+
+def add_duration(parser: argparse.ArgumentParser) -> None:
+    summary = "how long to keep calling, for each measurement (default: 1)"
+    parser.add_argument("--seconds", type=non_negative, default=1.0, metavar="S", help=summary)
+
+
+def non_negative(text: str) -> float:
+    try:
+        if 0 <= float(text) < float("inf"):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a finite number that is not negative, not {text!r}")
+
+
+class Invocation:
+    """The arguments of `add_arguments`, checked and read."""
+
+    def __init__(self, given: argparse.Namespace) -> None:
+        if given.seed < 0:
+            raise Error(f"the seed cannot be negative, but is {given.seed}")
+        threads = default_threads() if given.threads is None else given.threads
+        self.options, self.pipeline = console.read_compile_options(given, threads)
+        self.entry: str = given.entry
+        self._given = given
+        self._loaded = [array for path in given.input for array in arrays.load(path)]
+
+    @cached_property
+    def source(self) -> Source:
+        return console.read_source(self._given.file)
+
+    def inputs(self, signature: Signature) -> list[Array]:
+        if self._given.input or not signature.arguments:
+            return arrays.with_narrow_types(self._loaded, signature.arguments)
+        if any(spec.is_dynamic for spec in signature.arguments):
+            raise Error(f"@{signature.name} has dynamic shapes, so it needs --input")
+        seed = self._given.seed
+        print(f"hloom: no --input, so using random inputs (seed {seed})", file=sys.stderr)
+        return arrays.random(signature.arguments, seed)

@@ -1,0 +1,1 @@
+"""Measuring a program and reporting on it: what `hloom bench` and `hloom explain` do."""
