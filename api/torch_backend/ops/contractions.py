@@ -1,0 +1,221 @@
+"""Matrix products, attention and convolutions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hloom.dialect import dtypes, graph, hlo
+from hloom.dialect.bindings import Value
+from hloom.dialect.graph import Shape
+from hloom.dialect.views import ConvDims, DotDims, Window, dilated, other_dims
+from hloom.torch_backend.ops.definition import (
+    Call,
+    broadcast,
+    lowers,
+    per_dimension,
+    widen,
+    widened,
+)
+from hloom.torch_backend.ops.reductions import reduce
+from hloom.transforms.normalize.expression import Expr, where
+
+
+def _product(x: Value, y: Value, left: int = -1, right: int = -2) -> Value:
+    """Contract a dimension of each of two batches of matrices, with a wide result."""
+    rank = graph.rank(x)
+    batch = tuple(range(rank - 2))
+    dims = DotDims(batch, batch, (left % rank,), (right % rank,))
+    return hlo.dot_general(x, y, dims, widened(graph.dtype(x)))
+
+
+@lowers("mm.default", "bmm.default")
+def matrix_product(call: Call, x: Value, y: Value) -> Value:
+    return _product(x, y)
+
+
+@lowers("addmm.default", "baddbmm.default")
+def add_product(call: Call, c: Value, x: Value, y: Value, beta: Any = 1, alpha: Any = 1) -> Value:
+    product, addend = Expr(_product(x, y)), Expr(call.operand(c))
+    product = product if alpha == 1 else product * alpha
+    # A zero `beta` discards NaNs too.
+    return (product if beta == 0 else product + (addend if beta == 1 else addend * beta)).value
+
+
+def _across_rows(x: Expr, like: Value) -> Expr:
+    return Expr(hlo.broadcast_in_dim(x.value, graph.shape(like), range(graph.rank(x.value))))
+
+
+def _for_each_query_head(x: Value, query: Value) -> Value:
+    """Keys or values, repeated for the query heads that share them."""
+    (batch, heads, *rest), wanted = graph.shape(x), graph.shape(query)[1]
+    if heads == wanted:
+        return x
+    copies = hlo.broadcast_in_dim(x, (batch, heads, wanted // heads, *rest), (0, 1, 3, 4))
+    return hlo.reshape(copies, (batch, wanted, *rest))
+
+
+def _scale(query: Value, scale: float | None) -> float:
+    return 1 / math.sqrt(graph.shape(query)[-1]) if scale is None else scale
+
+
+def _scores(query: Value, key: Value, causal: bool, mask: Value | None, scale: float) -> Expr:
+    scores = Expr(_product(query, key, right=-1)) * scale
+    shape = graph.shape(scores.value)
+    if mask is not None:
+        scores += Expr(broadcast(mask, shape, scores.dtype))
+    if causal:
+        row, column = (Expr(hlo.iota(shape, d, dtypes.I32)) for d in (2, 3))
+        scores = where(column <= row, scores, -math.inf)
+    return scores
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu")
+def attention(
+    call: Call,
+    query: Value,
+    key: Value,
+    value: Value,
+    dropout: float = 0,
+    causal: bool = False,
+    attn_mask: Value | None = None,
+    scale: float | None = None,
+) -> list[Value]:
+    assert not dropout, "PyTorch picks this op only without dropout"
+    key, value = _for_each_query_head(key, query), _for_each_query_head(value, query)
+    scores = _scores(query, key, causal, attn_mask, _scale(query, scale))
+    peak = Expr(reduce("maximum", scores.value, [3]))
+    # A row with every key masked gives zeros.
+    peak = where(peak.eq(-math.inf), 0, peak)
+    weights = (scores - _across_rows(peak, scores.value)).exp()
+    total = Expr(reduce("add", weights.value, [3]))
+    total = where(total.eq(0), 1, total)
+    mixed = _product(weights.value, widen(value))
+    return [(Expr(mixed) / _across_rows(total, mixed)).value, (peak + total.log()).value]
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu_backward")
+def attention_backward(
+    call: Call,
+    grad: Value,
+    query: Value,
+    key: Value,
+    value: Value,
+    output: Value,
+    log_total: Value,
+    dropout: float,
+    causal: bool,
+    attn_mask: Value | None = None,
+    scale: float | None = None,
+) -> list[Value]:
+    heads, scale = graph.shape(key)[1], _scale(query, scale)
+    key, value = (widen(_for_each_query_head(x, query)) for x in (key, value))
+    grad, query, output = map(widen, (grad, query, output))
+    scores = _scores(query, key, causal, attn_mask, scale)
+    weights = (scores - _across_rows(Expr(log_total), scores.value)).exp()
+    expected = _across_rows(Expr(reduce("add", hlo.multiply(grad, output), [3])), scores.value)
+    by_score = (weights * (Expr(_product(grad, value, right=-1)) - expected) * scale).value
+
+    def by_shared_head(x: Value) -> Value:
+        batch, count, *rest = graph.shape(x)
+        if count == heads:
+            return x
+        return reduce("add", hlo.reshape(x, (batch, heads, count // heads, *rest)), [2])
+
+    by_key, by_value = _product(by_score, query, left=-2), _product(weights.value, grad, left=-2)
+    return [_product(by_score, key), by_shared_head(by_key), by_shared_head(by_value)]
+
+
+@dataclass(frozen=True)
+class _Convolution:
+    """A convolution of NCHW images with OIHW weights, and its two transposes."""
+
+    strides: Shape
+    padding: Shape
+    dilations: Shape
+    groups: int
+
+    @classmethod
+    def of(cls, weight: Value, groups: int, *steps: Sequence[int]) -> "_Convolution":
+        strides, padding, dilations = (per_dimension(s, graph.rank(weight) - 2) for s in steps)
+        return cls(strides, padding, dilations, groups)
+
+    @property
+    def _spatial(self) -> Shape:
+        return tuple(range(2, len(self.strides) + 2))
+
+    @property
+    def _ones(self) -> Shape:
+        return (1,) * len(self.strides)
+
+    def forward(self, x: Value, weight: Value) -> Value:
+        edges = tuple((p, p) for p in self.padding)
+        window = Window(graph.shape(weight)[2:], self.strides, edges, self._ones, self.dilations)
+        return self._convolve(x, weight, window)
+
+    def _convolve(self, x: Value, weight: Value, window: Window) -> Value:
+        dims = ConvDims(0, 1, self._spatial, 1, 0, self._spatial, 0, 1, self._spatial)
+        return hlo.convolution(x, weight, dims, window, self.groups, 1, widened(graph.dtype(x)))
+
+    def by_input(self, grad: Value, weight: Value, shape: Shape) -> Value:
+        outputs, inputs, *kernel = graph.shape(weight)
+        grouped = hlo.reshape(weight, (self.groups, outputs // self.groups, inputs, *kernel))
+        swapped = hlo.transpose(grouped, (0, 2, 1, *(d + 1 for d in self._spatial)))
+        weight = hlo.reshape(swapped, (self.groups * inputs, outputs // self.groups, *kernel))
+        edges = []
+        for d, padding in enumerate(self.padding):
+            span = dilated(graph.shape(grad)[d + 2], self.strides[d])
+            low = dilated(kernel[d], self.dilations[d]) - 1 - padding
+            edges.append((low, shape[d + 2] + padding - span))
+        window = Window(tuple(kernel), self._ones, tuple(edges), self.strides, self.dilations)
+        return self._convolve(grad, hlo.reverse(weight, self._spatial), window)
+
+    def by_weight(self, grad: Value, x: Value, shape: Shape) -> Value:
+        sizes, edges = graph.shape(grad)[2:], []
+        for d, padding in enumerate(self.padding):
+            reach = (shape[d + 2] - 1) * self.dilations[d] + dilated(sizes[d], self.strides[d])
+            edges.append((padding, reach - graph.shape(x)[d + 2] - padding))
+        window = Window(sizes, self.dilations, tuple(edges), self._ones, self.strides)
+        dims = ConvDims(1, 0, self._spatial, 0, 1, self._spatial, 1, 0, self._spatial)
+        return hlo.convolution(x, grad, dims, window, 1, self.groups, widened(graph.dtype(x)))
+
+
+@lowers("convolution")
+def convolution(
+    call: Call,
+    x: Value,
+    weight: Value,
+    bias: Value | None,
+    strides: Sequence[int],
+    padding: Sequence[int],
+    dilations: Sequence[int],
+    transposed: bool,
+    output_padding: Sequence[int],
+    groups: int,
+) -> Value:
+    conv = _Convolution.of(weight, groups, strides, padding, dilations)
+    y = conv.by_input(x, weight, call.shape) if transposed else conv.forward(x, weight)
+    return y if bias is None else hlo.add(y, hlo.broadcast_in_dim(widen(bias), call.shape, [1]))
+
+
+@lowers("convolution_backward")
+def convolution_backward(
+    call: Call,
+    grad: Value,
+    x: Value,
+    weight: Value,
+    bias_shape: Any,
+    strides: Sequence[int],
+    padding: Sequence[int],
+    dilations: Sequence[int],
+    transposed: bool,
+    output_padding: Sequence[int],
+    groups: int,
+    wanted: Sequence[bool],
+) -> list[Value]:
+    conv = _Convolution.of(weight, groups, strides, padding, dilations)
+    by_bias = reduce("add", widen(grad), other_dims(graph.rank(grad), (1,)))
+    if transposed:
+        return [conv.forward(grad, weight), conv.by_weight(x, grad, graph.shape(weight)), by_bias]
+    by_input = conv.by_input(grad, weight, graph.shape(x))
+    return [by_input, conv.by_weight(grad, x, graph.shape(weight)), by_bias]

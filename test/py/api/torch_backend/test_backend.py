@@ -1,0 +1,207 @@
+"""What `torch.compile` promises whatever the ops: shapes, layouts, aliases, state and errors."""
+
+import copy
+import runpy
+from pathlib import Path
+
+import pytest
+
+import hloom
+
+torch = pytest.importorskip("torch")
+nn, assert_close = torch.nn, torch.testing.assert_close
+pytestmark = pytest.mark.slow
+
+
+def compiled(function, **settings):
+    return torch.compile(function, backend="hloom", fullgraph=True, **settings)
+
+
+@pytest.fixture(autouse=True)
+def fresh():
+    torch.compiler.reset()
+    torch.manual_seed(0)
+
+
+def test_the_example_learns(capsys):
+    runpy.run_path(str(Path(__file__).parents[4] / "examples/torch_compile.py"))
+    assert float(capsys.readouterr().out.split()[-1]) > 0.95
+
+
+def test_training_follows_eager_with_its_buffers():
+    model = nn.Sequential(
+        nn.Linear(5, 9, bias=False), nn.BatchNorm1d(9), nn.ReLU(), nn.Linear(9, 3)
+    )
+    twin, batches = copy.deepcopy(model), [torch.randn(n, 5) for n in (8, 8, 7, 13)]
+    for owner, run in ((model, compiled(model)), (twin, twin)):
+        optimizer = torch.optim.SGD(owner.parameters(), lr=0.1)
+        for x in batches:
+            optimizer.zero_grad()
+            run(x).square().mean().backward()
+            optimizer.step()
+    assert_close(model.state_dict(), twin.state_dict())
+
+
+@pytest.mark.parametrize("mode", ["no_grad", "enable_grad", "inference_mode"])
+def test_weights_are_read_where_they_lie(mode, monkeypatch):
+    addresses, real = [], hloom.compile
+
+    def spy(*args, **kwargs):
+        executable = real(*args, **kwargs)
+
+        def call(*arrays):
+            addresses.extend(a.ctypes.data for a in arrays if a.flags.c_contiguous)
+            return executable(*arrays)
+
+        return call
+
+    monkeypatch.setattr("hloom.compiler.compile", spy)
+    model = nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
+    run, x = compiled(model), torch.randn(2, 3, 5, 5)
+    for _ in range(2):
+        model.weight.data.mul_(2)
+        with getattr(torch, mode)():
+            assert_close(run(x), model(x), check_stride=True)
+    assert {model.weight.data_ptr(), model.bias.data_ptr()} <= set(addresses)
+
+
+def test_each_shape_compiles_once(tmp_path):
+    def f(x):
+        return x.flatten()[1:] * x.shape[0], x.shape[1] + 1
+
+    run = compiled(f, options={"dump": tmp_path, "threads": 1})
+    for shape in [(2, 3), (4, 3), (5, 7), (4, 3), (1, 3), (0, 3)]:
+        x = torch.randn(shape)
+        assert_close(run(x), f(x))
+    assert len(list(tmp_path.glob("*.mlir"))) == 5
+
+
+def test_numbers_as_arguments():
+    def f(x, scale, count):
+        return x * scale + count
+
+    run, x = compiled(f), torch.randn(3)
+    for scale, count in [(0.5, 1), (1.5, 2), (-2.25, 7), (0.5, 3)]:
+        assert_close(run(x, scale, count), f(x, scale, count))
+
+
+def test_arguments_of_any_layout():
+    run, x = compiled(lambda x: x.sin() + x.sum(0)), torch.randn(4, 5, 6)
+    for view in [x.permute(2, 0, 1), x[1:, ::2], x[2:], x[:1].expand(3, 5, 6), x[0, 0, 0]]:
+        assert_close(run(view), view.sin() + view.sum(0), check_stride=True)
+
+
+@pytest.mark.parametrize("grad", [False, True])
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_views_among_outputs_share_memory(grad, dynamic):
+    def f(x):
+        y = x.exp()
+        return x.t()[1:], y, y[1:, ::2], (x + 1).t()
+
+    x = torch.randn(6, 5, requires_grad=grad)[2:]
+    results = compiled(f, dynamic=dynamic)(x)
+    assert_close(results, f(x), check_stride=True)
+    assert results[0].data_ptr() == x[0, 1].data_ptr()
+    assert results[2].data_ptr() == results[1][1].data_ptr()
+
+
+def test_in_place_ops_reach_the_caller():
+    def f(x, y):
+        x[1:, 0].mul_(2)
+        y.add_(x.sum())
+        return x + 1
+
+    given = torch.randn(4, 3), torch.randn(6)
+    twins = copy.deepcopy(given)
+    assert_close(compiled(f)(given[0], given[1][::2]), f(twins[0], twins[1][::2]))
+    assert_close(given, twins)
+
+
+def test_as_strided_sees_the_offset_of_its_argument():
+    run, x = compiled(lambda x: x.as_strided((2, 2), (1, 1), 4) * 2), torch.arange(12.0)
+    for view in (x[2:8], x[3:9]):
+        assert_close(run(view), view.as_strided((2, 2), (1, 1), 4) * 2)
+
+
+def test_graphs_that_compute_nothing():
+    x = torch.randn(2, 3)
+    assert compiled(lambda x: x.contiguous())(x) is x
+    assert_close(compiled(lambda x: x.view(6))(x), x.view(6))
+    assert_close(compiled(lambda: torch.tensor([1.0, 2.0]) * 2)(), torch.tensor([2.0, 4.0]))
+
+
+@pytest.mark.parametrize(
+    "name", ["bool", "uint8", "int64", "float16", "bfloat16", "float64", "complex64"]
+)
+def test_dtypes(name):
+    def f(x):
+        return x * x + x, x.t() * 0.3, x != 0, x.sum(1)
+
+    x = (torch.rand(3, 5) * 4).floor().to(getattr(torch, name))
+    assert_close(compiled(f)(x), f(x))
+
+
+def test_autocast():
+    model, x = nn.Sequential(nn.Linear(8, 8), nn.LayerNorm(8)), torch.randn(3, 8)
+    with torch.autocast("cpu"):
+        assert_close(compiled(model)(x), model(x), atol=0.03, rtol=0.03)
+
+
+def test_dropout_is_fresh_seeded_and_the_same_backward():
+    run, x = compiled(nn.Dropout(0.25)), torch.ones(20000, requires_grad=True)
+    torch.manual_seed(1)
+    first, second = run(x), run(x)
+    torch.manual_seed(1)
+    assert torch.equal(run(x), first) and not torch.equal(first, second)
+    assert (first == 0).float().mean().item() == pytest.approx(0.25, abs=0.02)
+    assert_close(torch.autograd.grad(first.sum(), x)[0], first)
+
+
+def test_random_ops_have_eager_moments_and_are_independent():
+    def f(x):
+        weights = torch.tensor([1.0, 0.0, 3.0])
+        return [
+            torch.rand_like(x),
+            torch.rand_like(x),
+            torch.rand(x.shape, dtype=torch.bfloat16),
+            torch.randn(x.shape),
+            torch.normal(x, 2.0),
+            torch.bernoulli(x),
+            torch.randint(-2, 3, x.shape),
+            torch.randperm(len(x)) / len(x),
+            x.clone().uniform_(-1, 2),
+            x.clone().normal_(1, 0.5),
+            x.clone().exponential_(2),
+            torch.multinomial(weights, len(x), replacement=True),
+            torch.multinomial(weights.expand(len(x), 3), 1)[:, 0],
+        ]
+
+    x = torch.full((40000,), 0.3)
+    drawn, expected = (torch.stack([y.float() for y in run(x)]) for run in (compiled(f), f))
+    assert_close(torch.std_mean(drawn, 1), torch.std_mean(expected, 1), atol=0.04, rtol=0)
+    assert_close(drawn.corrcoef(), torch.eye(len(drawn)), atol=0.03, rtol=0)
+    assert drawn[:3].max() < 1
+
+
+def test_what_eager_raises_for_is_an_error():
+    run, table = compiled(lambda i, t: nn.functional.embedding(i, t)), torch.randn(4, 2)
+    assert_close(run(torch.tensor([3]), table), table[3:])
+    for index in (4, -1):
+        with pytest.raises(hloom.ExecutionError, match=r"py:\d+: aten.embedding.*out of range"):
+            run(torch.tensor([index]), table)
+    with pytest.raises(hloom.ExecutionError, match="divided by zero"):
+        compiled(lambda x: 1 % x)(torch.arange(2))
+
+
+def test_an_unsupported_op_is_named_with_its_line():
+    with pytest.raises(hloom.UnsupportedError, match=r"test_backend.py:\d+: aten.linalg_eig"):
+        compiled(lambda x: torch.linalg.eig(x + 1))(torch.eye(2))
+    with pytest.raises(hloom.UnsupportedError, match=r"aten\.nonzero.*depends on a tensor's data"):
+        compiled(lambda x: x.nonzero())(torch.eye(2))
+
+
+def test_a_wrong_option_is_named():
+    with pytest.raises(Exception, match="unknown option 'thread'; did you mean 'threads'"):
+        compiled(torch.sin, options={"thread": 1})(torch.ones(1))
+    with pytest.raises(hloom.Error, match="threads must be from 1"):
+        compiled(torch.cos, options={"threads": 0})(torch.ones(1))
