@@ -22,10 +22,12 @@ except ImportError as missing:
 from jax._src.interpreters import mlir
 from jaxlib import _hlo, _jax
 from jaxlib.mlir import ir as jax_ir
+from jaxlib.mlir.dialects import stablehlo as jax_stablehlo
 
 __all__ = ["from_bytecode", "from_hlo", "from_mhlo", "from_object", "jax"]
 
 ir: Any = jax_ir
+stablehlo: Any = jax_stablehlo
 
 # XLA prints a large constant like this, and reads it back with made-up elements.
 _ELIDED_CONSTANT = re.compile(r"\bconstant\(\s*\{\s*\.\.\.\s*\}")
@@ -111,7 +113,7 @@ def from_mhlo(text: bytes, name: str) -> bytes:
     with _reading(name, "MHLO"):
         # Parsing it here first gives a fault its line.
         ir.Module.parse(text)
-        return _text(ir.Module.parse(_jax.mlir.mhlo_to_stablehlo(text)))
+        return _without_mhlo(_jax.mlir.mhlo_to_stablehlo(text), name)
 
 
 def from_hlo(data: bytes, name: str) -> bytes:
@@ -124,7 +126,58 @@ def from_hlo(data: bytes, name: str) -> bytes:
         )
     with _reading(name, "HLO"):
         proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
-        return _text(ir.Module.parse(_jax.mlir.hlo_to_stablehlo(proto)))
+        return _without_mhlo(_jax.mlir.hlo_to_stablehlo(proto), name)
+
+
+def _without_mhlo(bytecode: bytes, name: str) -> bytes:
+    """Undo the ops that XLA's optimiser adds, which StableHLO lacks."""
+    module = ir.Module.parse(bytecode)
+    found: list[Any] = []
+
+    def visit(op: Any) -> Any:
+        if op.name.startswith("mhlo.") and op.name != "mhlo.return":
+            found.append(op)
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
+    for op in found:
+        with ir.InsertionPoint(op), op.location:
+            if op.name == "mhlo.copy":
+                values = list(op.operands)
+            elif op.name == "mhlo.fusion":
+                values = _inline_fusion(op)
+            elif op.name == "mhlo.bitcast" and "source_layout" in op.attributes:
+                values = [_bitcast(op)]
+            else:
+                raise UnsupportedError(f"{name}: {op.name} is not supported")
+        for result, value in zip(op.results, values, strict=True):
+            result.replace_all_uses_with(value)
+        op.erase()
+    module.operation.verify()
+    return _text(module)
+
+
+def _inline_fusion(op: Any) -> list[Any]:
+    block = op.regions[0].blocks[0]
+    for argument, operand in zip(block.arguments, op.operands, strict=True):
+        argument.replace_all_uses_with(operand)
+    *inside, terminator = list(block.operations)
+    for inner in inside:
+        inner.move_before(op)
+    return list(terminator.operands)
+
+
+def _bitcast(op: Any) -> Any:
+    """The same bytes under another shape, layout and element type. Layouts list minor first."""
+    layouts = (op.attributes[key] for key in ("source_layout", "result_layout"))
+    source, target = ([layout[i] for i in reversed(range(len(layout)))] for layout in layouts)
+    (operand,), type_ = op.operands, op.result.type
+    x = stablehlo.transpose(operand, ir.DenseI64ArrayAttr.get(source))
+    stored = [type_.shape[d] for d in target]
+    x = stablehlo.reshape(ir.RankedTensorType.get(stored, x.type.element_type), x)
+    if x.type.element_type != type_.element_type:
+        x = stablehlo.bitcast_convert(ir.RankedTensorType.get(stored, type_.element_type), x)
+    return stablehlo.transpose(x, ir.DenseI64ArrayAttr.get(np.argsort(target).tolist()))
 
 
 def from_bytecode(data: bytes, name: str, is_artifact: bool) -> bytes:

@@ -27,7 +27,8 @@ def symbols(module: Module) -> dict[str, int]:
             "pip install 'hloom[jax]'"
         ) from error
     capsules = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
-    return {
-        abi.LAPACK_PREFIX + name: _capsule_pointer(capsules[name], _capsule_name(capsules[name]))
-        for name in routines
-    }
+    return {abi.LAPACK_PREFIX + name: capsule_address(capsules[name]) for name in routines}
+
+
+def capsule_address(capsule: object) -> int:
+    return int(_capsule_pointer(capsule, _capsule_name(capsule)))

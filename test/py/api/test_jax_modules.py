@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -56,6 +57,35 @@ def test_objects_take_every_argument_and_texts_those_that_they_name(form):
     factor, data = executable(*[UNUSED] * (form in OBJECTS), A, np.array([0, 3], np.uint32))
     np.testing.assert_allclose(factor, np.linalg.cholesky(A), rtol=1e-6)
     np.testing.assert_array_equal(data, [1, 4])
+
+
+def test_hlo_that_xla_has_optimised():
+    @jax.jit
+    def program(x):
+        doubled = jax.lax.fori_loop(0, 9, lambda _, x: x * 2, x)
+        moved = x.transpose(2, 0, 1)
+        return jnp.linalg.qr(moved)[1], (moved.reshape(2, 12) + 1).sum(1), jnp.sort(doubled, 1)
+
+    x = np.random.default_rng(0).standard_normal((2, 3, 4), np.float32)
+    text = program.lower(x).compile().as_text()
+    assert all(f" {name}(" in text for name in ("fusion", "bitcast", "copy"))
+    for actual, expected in zip(hloom.compile(text)(x), program(x), strict=True):
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+def test_a_bitcast_follows_both_layouts():
+    text = """ENTRY main {
+      x = f32[2,3,4]{0,2,1} parameter(0)
+      ROOT y = s32[6,2,2]{1,0,2} bitcast(x)
+    }"""
+    x = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    expected = x.transpose(1, 2, 0).reshape(2, 6, 2).transpose(1, 2, 0).view(np.int32)
+    np.testing.assert_array_equal(hloom.compile(text)(x), expected)
+
+
+def test_a_module_that_calls_lapack_pickles():
+    executable = pickle.loads(pickle.dumps(hloom.compile(jax.jit(jnp.linalg.inv).lower(A))))
+    np.testing.assert_allclose(executable(A), np.linalg.inv(A), rtol=1e-6)
 
 
 def test_a_lowered_is_left_as_it_was():
