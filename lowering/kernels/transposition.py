@@ -56,6 +56,7 @@ class Transposition:
             ]
             if (
                 [index[d] - index[d].constant for d in (along, across)] == loops
+                and all(i.is_function_of(probe.point) for i in index)
                 and source.strides[along] == 1
                 and sum(other == tensor for other, _ in reads) == 1
                 and rows.size * axes[-1].size * size >= probe.target.l2_bytes

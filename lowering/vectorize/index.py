@@ -175,6 +175,14 @@ class Index:
     def moves(self, symbol: "Index") -> bool:
         return bool(self.coefficient(symbol)) or self.divides(symbol)
 
+    def is_function_of(self, symbols: Sequence["Index"]) -> bool:
+        """Whether `symbols` decide this alone. One read from data may change with any of them."""
+        known = {atom for symbol in symbols for atom, _ in symbol.terms}
+        return all(
+            atom.numerator.is_function_of(symbols) if isinstance(atom, Quotient) else atom in known
+            for atom, _ in self.terms
+        )
+
     def _numerators(self) -> Iterator["Index"]:
         return (atom.numerator for atom, _ in self.terms if isinstance(atom, Quotient))
 

@@ -198,6 +198,8 @@ class Analysis:
         ):
             return None
         buffer, offset = probe.trace.loads[0]
+        if not offset.is_function_of(probe.point):
+            return None
         elsewhere = self._probe([self.left], with_results=True).trace.loads
         if any(map(offset.divides, probe.point)) or any(other is buffer for other, _ in elsewhere):
             return None
