@@ -35,7 +35,9 @@ def _batch(loop: Operation, trips: int, dot: Operation) -> None:
     step, weights = dot.operands[side], dot.operands[1 - side]
     view = graph.producer(step, "stablehlo.reshape")
     slice_ = graph.producer(step if view is None else view.operands[0], "stablehlo.dynamic_slice")
-    if slice_ is None or dims.lhs_batching_dimensions or not _is_invariant(weights, loop):
+    if slice_ is None or not graph.rank(slice_.result):
+        return
+    if dims.lhs_batching_dimensions or not _is_invariant(weights, loop):
         return
     inputs, position = slice_.operands[0], slice_.operands[1]
     count, *rest = graph.shape(inputs)

@@ -75,3 +75,26 @@ func.func @few_inputs_are_used(%arg0: tensor<500x8xf32>, %arg1: tensor<8x4xf32>,
   }
   return %0#2 : tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @a_scalar_is_no_stack_of_inputs
+// CHECK-NOT: dot_general
+// CHECK: stablehlo.while
+// CHECK: dot_general
+func.func @a_scalar_is_no_stack_of_inputs(%x: tensor<f32>, %w: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %trips = stablehlo.constant dense<20> : tensor<i32>
+  %0:2 = stablehlo.while(%i = %zero, %carry = %x) : tensor<i32>, tensor<f32>
+  cond {
+    %1 = stablehlo.compare LT, %i, %trips : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1 = "stablehlo.dynamic_slice"(%carry) {slice_sizes = array<i64>} : (tensor<f32>) -> tensor<f32>
+    %2 = stablehlo.dot_general %1, %w, contracting_dims = [] x [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    %3 = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %3, %2 : tensor<i32>, tensor<f32>
+  }
+  return %0#1 : tensor<f32>
+}
