@@ -72,6 +72,17 @@ class Builder:
             shape[0] = 0
         return self.shuffled(shape)
 
+    def edges(self, sizes, usual):
+        """Low and high padding. At times one side cuts off more than there is."""
+        low, high = (
+            [max(-(max(0, n - 1) // 2), self.choose(usual)) for n in sizes] for _ in range(2)
+        )
+        if sizes and self.chance(0.1):
+            d = self.between(0, len(sizes) - 1)
+            shift = self.between(-sizes[d] - 3, sizes[d] + 3)
+            low[d], high[d] = low[d] + shift, high[d] - shift
+        return low, high
+
     def data(self, shape, dtype):
         """Mostly small integers, on which sums and products are exact in any order."""
         rng = self.rng

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fuzz import movement
+from fuzz import movement, views
 from fuzz.reductions import padding_attribute, windows
 from fuzz.values import COMPLEX, F32, F64, I32, INTEGERS, is_float, summed
 
@@ -62,7 +62,8 @@ def dot_general(b, x):
         shape.append(max(b.extent(room), b.extent(room)))
         room //= shape[-1]
     order = list(range(len(shape))) if b.chance(0.5) else b.shuffled(range(len(shape)))
-    y = (b.like if b.chance(0.4) else b.fresh)([shape[d] for d in order], x.dtype)
+    shape = [shape[d] for d in order]
+    y = b.like(shape, x.dtype) if b.chance(0.3) else views.operand(b, shape, x.dtype)
     places = [order.index(n) for n in range(len(batching) + depth)]
     sides = [(x, batching, contracting), (y, places[: len(batching)], places[len(batching) :])]
     operands, batching, contracting = zip(*sides[:: b.choose([1, 1, -1])], strict=True)
@@ -73,7 +74,7 @@ def matmul(b, x):
     """A product of new matrices that are large in all three dimensions."""
     side = 2 * math.isqrt(b.elements)
     shape = [max(b.extent(side), b.extent(side)) for _ in range(2)]
-    return dot_general(b, b.fresh([b.extent(4)] * b.chance(0.3) + shape, x.dtype))
+    return dot_general(b, views.operand(b, [b.extent(4)] * b.chance(0.3) + shape, x.dtype))
 
 
 def _image(b, dtype):
@@ -82,7 +83,9 @@ def _image(b, dtype):
     side = 3 + (b.elements / math.prod(shape)) ** (1 / rank)
     shape += [max(b.extent(side), b.extent(side)) for _ in range(rank)]
     is_planar = b.chance(0.55)
-    return b.fresh(shape if is_planar else [shape[0], *shape[2:], shape[1]], dtype), is_planar
+    return views.operand(
+        b, shape if is_planar else [shape[0], *shape[2:], shape[1]], dtype
+    ), is_planar
 
 
 def _layout(order, letters):
@@ -111,7 +114,7 @@ def convolution(b, x):
     bases = [b.choose([1, 2, 2, 3]) if is_transposed else 1 for _ in spatial]
     strides = [b.choose([1] * (12 if is_transposed else 3) + [2, 2, 3]) for _ in spatial]
     dilations = [b.choose([1] * 10 + [2, 3]) for _ in spatial]
-    low, high = ([b.choose([0, 0, 1, 1, 1, 2, 3, -(n > 2)]) for n in spatial] for _ in range(2))
+    low, high = b.edges(spatial, [0, 0, 0, 1, 1, 1, 1, 2, 3, 6, -1, -3])
     spans = [(spatial[d] - 1) * bases[d] + low[d] + high[d] for d in range(rank)]
     taps = [
         min(b.choose([1, 2, 3, 3, 3, 4, 5][: 7 if rank < 3 else 4]), span // step + 1)
@@ -125,7 +128,7 @@ def convolution(b, x):
     every = groups * batch_groups
     outputs = every * max(b.extent(room // every), b.extent(room // every))
     shape = [outputs, features // groups, *taps]
-    kernel = b.fresh([shape[kernel_order.index(d)] for d in dims], x.dtype)
+    kernel = views.operand(b, [shape[kernel_order.index(d)] for d in dims], x.dtype)
     reversal = [b.chance(0.05) for _ in spatial]
 
     def function(lhs, rhs):

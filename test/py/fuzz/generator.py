@@ -21,7 +21,7 @@ _FAMILIES = [
     [movement.broadcast, movement.reshape, movement.transpose, movement.transpose],
     [movement.slice_, movement.pad, movement.concatenate, movement.reverse, movement.transpose],
     [movement.dynamic_slice, movement.dynamic_update_slice, indexing.gather, indexing.scatter],
-    [reductions.reduce, reductions.reduce, reductions.normalize, reductions.argmax],
+    [*[reductions.reduce, reductions.normalize] * 2, reductions.argmax, reductions.variadic],
     [reductions.reduce_window, reductions.cumulative, reductions.normalize, sorting.sort],
     [contractions.dot_general, contractions.dot_general, contractions.matmul],
     [contractions.convolution, contractions.convolution, reductions.reduce_window],

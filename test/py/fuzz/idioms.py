@@ -1,6 +1,6 @@
 """Shapes and chains that kernels treat specially, and that chance alone would seldom build."""
 
-from fuzz import contractions, elementwise, movement, reductions
+from fuzz import contractions, elementwise, movement, reductions, views
 from fuzz.values import BOOL
 
 _MAPS = [elementwise.binary, elementwise.binary, elementwise.unary, elementwise.select]
@@ -19,8 +19,7 @@ def page_transposition(b, x):
     shape = b.shuffled([b.choose([2048, 4096]) // x.dtype.itemsize, b.choose([33, 64, 130, 263])])
     shape = [2] * b.chance(0.2) + shape
     order = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
-    x = b.argument(b.data(shape, x.dtype))
-    x = b.choose([_mapped, _mapped, _mapped, movement.slice_])(b, x)
+    x = _mapped(b, views.operand(b, shape, x.dtype))
     return _mapped(b, b.transpose(x, order))
 
 
@@ -29,7 +28,7 @@ def _rows(b, dtype):
     count = max(9, b.choose([50_000, 70_000, 200_000]) // dtype.itemsize // length + 1)
     batch = [b.choose([2, 3, 9])] * b.chance(0.4)
     rows = count // max(batch, default=1) + b.between(1, 8)
-    return b.argument(b.data([*batch, rows, length], dtype))
+    return views.operand(b, [*batch, rows, length], dtype)
 
 
 def row_chain(b, x):
@@ -47,7 +46,9 @@ def row_chain(b, x):
             batch = [0] * (x.rank == 3 and b.chance(0.6))
             shape = [x.shape[last], max(b.extent(130), b.extent(130))]
             is_transposed = b.chance(0.4)
-            y = b.fresh([*x.shape[: len(batch)], *shape[:: -1 if is_transposed else 1]], x.dtype)
+            y = views.operand(
+                b, [*x.shape[: len(batch)], *shape[:: -1 if is_transposed else 1]], x.dtype
+            )
             contracting = [last], [len(batch) + is_transposed]
             x = _mapped(b, contractions.dot(b, x, y, (batch, batch), contracting))
     return [x, *b.visible[-2:-1] * b.chance(0.4)][::-1]
@@ -57,7 +58,7 @@ def long_axis(b, x):
     """A scan or a reduction along an axis so long that it is cut into blocks."""
     others = [b.extent(9) for _ in range(b.between(0, 2))]
     shape = [b.between(2000, 40_000) // max(others, default=1), *others]
-    x = _mapped(b, b.argument(b.data(b.shuffled(shape), x.dtype)))
+    x = _mapped(b, views.operand(b, b.shuffled(shape), x.dtype))
     return b.choose([reductions.cumulative, reductions.cumulative, reductions.reduce])(b, x)
 
 

@@ -11,7 +11,7 @@ from fuzz.values import moved, summed
 
 
 @dataclass
-class _Windows:
+class Windows:
     """Windows of an operand at `indices`. The fields have the names that gather gives them."""
 
     operand_shape: tuple
@@ -92,7 +92,7 @@ def _windows(b, x):
     paired = [order.index(n) + (order.index(n) >= vector_dim) for n in range(len(batching))]
     indices = b.indices(shape, min(x.shape[d] - sizes[d] + 1 for d in indexed))
     offsets = sorted(offsets[len(batch) :])
-    return _Windows(
+    return Windows(
         x.shape, indices, sizes, vector_dim, offsets, collapsed, batching, paired, indexed
     )
 
@@ -100,7 +100,10 @@ def _windows(b, x):
 def gather(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    windows = _windows(b, x)
+    return gathered(b, x, _windows(b, x))
+
+
+def gathered(b, x, windows):
     numbers = windows.numbers(
         "gather",
         "offset_dims collapsed_slice_dims operand_batching_dims start_indices_batching_dims "

@@ -44,16 +44,17 @@ def slice_(b, x):
     starts = [b.choose([0, b.between(0, n // 3)]) for n in x.shape]
     limits = [n - b.choose([0, b.between(0, n // 3)]) for n in x.shape]
     strides = [b.choose([1, 1, 1, 1, 1, 2, 3, 5]) for _ in x.shape]
-    box = tuple(map(slice, starts, limits, strides))
+    return box(b, x, starts, limits, strides)
+
+
+def box(b, x, starts, limits, strides):
+    at = tuple(map(slice, starts, limits, strides))
     bounds = {"start_indices": starts, "limit_indices": limits, "strides": strides}
-    return b.op("slice", [x], moved(lambda a: a[box]), **bounds)
+    return b.op("slice", [x], moved(lambda a: a[at]), **bounds)
 
 
 def pad(b, x):
-    low, high = (
-        [max(-(n // 2), b.choose([-2, -1, 0, 0, 0, 0, 1, 1, 2, min(n, 9)])) for n in x.shape]
-        for _ in range(2)
-    )
+    low, high = b.edges(x.shape, [-2, -1, 0, 0, 0, 0, 1, 1, 2, 9 if x.rank < 4 else 0])
     interior = [b.choose([0] * 8 + [1, 2]) for _ in x.shape]
     return padded(b, x, low, high, interior)
 

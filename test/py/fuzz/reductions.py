@@ -1,6 +1,7 @@
 """Random reductions, windows and cumulative ops."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -75,18 +76,16 @@ def _init(b, name, dtype):
     return b.full((), _identity(name, dtype), dtype)
 
 
-def reduced(b, x, name, dims):
+def _reduction(name, dims, *operands):
     def fold(ufunc, a, init):
         return ufunc.reduce(a, tuple(dims), a.dtype, initial=init[()])
 
-    terms = math.prod(x.shape[d] for d in dims)
-    return b.op(
-        "reduce",
-        [x, _init(b, name, x.dtype)],
-        lambda *operands: folded(name, fold, operands, terms),
-        region=region(name, x.dtype),
-        dimensions=dims,
-    )
+    return folded(name, fold, operands, math.prod(operands[0].shape[d] for d in dims))
+
+
+def reduced(b, x, name, dims):
+    operands, oracle = [x, _init(b, name, x.dtype)], partial(_reduction, name, dims)
+    return b.op("reduce", operands, oracle, region=region(name, x.dtype), dimensions=dims)
 
 
 def _dimensions(b, x):
@@ -144,6 +143,25 @@ def argmax(b, x):
     return b.ops("reduce", operands, oracle, region=text, dimensions=[d])[b.between(0, 1) :]
 
 
+def variadic(b, x):
+    """Two independent reductions in one op."""
+    operands, dims = [x, b.like(x.shape, b.choose(b.dtypes))], _dimensions(b, x)
+    names = [b.choose(monoids(y.dtype)) for y in operands]
+    inits = [_init(b, name, y.dtype) for name, y in zip(names, operands, strict=True)]
+    first, second = (y.type for y in inits)
+    text = f"""{{
+    ^bb0(%a: {first}, %b: {second}, %c: {first}, %d: {second}):
+    %first = stablehlo.{names[0]} %a, %c : {first}
+    %second = stablehlo.{names[1]} %d, %b : {second}
+    stablehlo.return %first, %second : {first}, {second}
+    }}"""
+
+    def oracle(*values):
+        return [_reduction(name, dims, *values[n::2]) for n, name in enumerate(names)]
+
+    return b.ops("reduce", [*operands, *inits], oracle, region=text, dimensions=dims)
+
+
 def padding_attribute(low, high):
     pairs = [list(pair) for pair in zip(low, high, strict=True)]
     return f"dense<{pairs or ''}> : tensor<{len(pairs)}x2xi64>"
@@ -175,7 +193,7 @@ def reduce_window(b, x):
     low, high = [0] * x.rank, [0] * x.rank
     for d in b.shuffled(range(x.rank))[: b.between(1, 2)]:
         strides[d], bases[d] = b.choose([1, 1, 2, 2, 3]), b.choose([1] * 9 + [2])
-        low[d], high[d] = (b.choose([0, 0, 1, 1, 2, -(x.shape[d] > 2)]) for _ in range(2))
+        (low[d],), (high[d],) = b.edges([x.shape[d]], [0, 0, 1, 1, 2, -1])
         dilations[d] = b.choose([1] * 6 + [2])
         room = (x.shape[d] - 1) * bases[d] + low[d] + high[d]
         sizes[d] = min(b.choose([2, 2, 3, 3, 5, 11]), room // dilations[d] + 1)

@@ -1,8 +1,8 @@
-"""Random stable sorts by one or two keys, and the leading slices that make them selections."""
+"""Random sorts by one or two keys, and the leading slices that make them selections."""
 
 import numpy as np
 
-from fuzz import elementwise
+from fuzz import elementwise, movement
 from fuzz.arithmetic import total_order
 from fuzz.program import tensor_type
 from fuzz.values import BOOL, COMPLEX, I32, is_float, moved
@@ -49,10 +49,11 @@ def sort(b, x):
         return [permute(value).unknown_where(unsure) for value in values]
 
     region = _comparator(operands, keys, direction, total)
-    results = b.ops("sort", operands, oracle, region=region, dimension=d, is_stable="true")
+    # An unstable sort has one answer only if elements that tie are the same.
+    has_ties = keys < len(operands) or (not total and any(is_float(y.dtype) for y in operands))
+    is_stable = "true" if has_ties or b.chance(0.5) else "false"
+    results = b.ops("sort", operands, oracle, region=region, dimension=d, is_stable=is_stable)
     if x.size and b.chance(0.3):
         limits = [b.extent(min(n, 40)) if axis == d else n for axis, n in enumerate(x.shape)]
-        bounds = {"start_indices": [0] * x.rank, "limit_indices": limits, "strides": [1] * x.rank}
-        leading = moved(lambda a: a[tuple(map(slice, limits))])
-        results = [b.op("slice", [result], leading, **bounds) for result in results]
+        results = [movement.box(b, y, [0] * x.rank, limits, [1] * x.rank) for y in results]
     return results[b.between(0, len(results) - 1) :]
