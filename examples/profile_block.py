@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from hloom.cli.main import main as hloom
 
-TOKENS, WIDTH, HEADS = 128, 384, 6
+TOKENS, WIDTH, HEADS = 64, 256, 4
 
 
 def layer_norm(x):

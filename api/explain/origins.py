@@ -55,6 +55,7 @@ class Origins:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._module_lines = source.data.split(b"\n") if source.is_text else []
+        # Keyed by `attr`: equal locations do not hash alike.
         self._known: dict[Any, tuple[list[Line], list[str]]] = {}
         self._constants: set[Any] = set()
 
@@ -63,18 +64,18 @@ class Origins:
         for op in (op for program in graph.programs(module) for op in graph.walk(program)):
             if kinds.is_free(op):
                 op.location = ir.Location.name("", op.location)
-                self._constants.add(op.location)
+                self._constants.add(op.location.attr)
 
     def of(self, location: Any) -> tuple[list[Line], list[str]]:
         """The line of each op that `location` stands for, and the names of those ops."""
         lines: list[Line] = []
         names: list[str] = []
         parts = location.locations if isinstance(location, ir.FusedLoc) else [location]
-        for part in [part for part in parts if part not in self._constants] or parts:
-            if part not in self._known:
-                self._known[part] = self._read(part)
-            lines += self._known[part][0]
-            names += self._known[part][1]
+        for part in [part for part in parts if part.attr not in self._constants] or parts:
+            if part.attr not in self._known:
+                self._known[part.attr] = self._read(part)
+            lines += self._known[part.attr][0]
+            names += self._known[part.attr][1]
         return sorted(set(lines)), list(dict.fromkeys(names))
 
     def _read(self, location: Any) -> tuple[list[Line], list[str]]:
@@ -84,9 +85,9 @@ class Origins:
         pending, seen = [location], set()
         while pending:
             part = pending.pop()
-            if part in seen:
+            if part.attr in seen:
                 continue
-            seen.add(part)
+            seen.add(part.attr)
             if isinstance(part, ir.FileLineColLoc):
                 file = _leading_string(part)
                 frames.append(Line(self._source.name if file == _PARSED else file, part.start_line))

@@ -83,7 +83,8 @@ function overview(node, select) {
   const twins = nodes.filter((x) => x !== node && x.functions[0] && x.functions[0] === node.functions[0]);
   const list = (items) => (items.length ? html("ul", {}, items) : "");
   const refusals = [node, ...(node.kind === "copy" ? [] : producers)].flatMap((x) =>
-    x.refusals.map((reason) => html("li", {}, x === node ? "" : link(x), reason)));
+    x.refusals.map((reason) => html("li", {},
+      html("span", { class: "muted" }, x === node ? "Its result: " : ["Its input from ", link(x)]), reason)));
   const measured = node.kind === "control" ? [] : [
     ["Time", duration(node.seconds)],
     ["Share", share(node.seconds, totalSeconds)],

@@ -83,6 +83,17 @@ def test_python_lines_of_shared_functions():
     assert lines == [["first = jnp.sort(x)"], ["second = jnp.sort(y)"]]
 
 
+def test_a_merged_constant_does_not_bring_its_line():
+    def function(x, y):
+        first = x * 3
+        second = y * 3
+        return first, second
+
+    found = traced(function, jnp.zeros(33), jnp.zeros(33))
+    lines = [list(map(found.origins.text, node.lines)) for node in found.nodes]
+    assert lines == [["first = x * 3"], ["second = y * 3"]]
+
+
 def test_only_the_rows_that_are_touched_count_and_copies_are_shown():
     def function(table, ids, row):
         return table[ids], jax.lax.dynamic_update_slice(table, row, (ids[0], 0))
