@@ -19,8 +19,10 @@ except ImportError as missing:
         "hloom.jit, MHLO, HLO and artifacts with sdy ops need JAX: pip install 'hloom[jax]'"
     ) from missing
 
+from jax._src import core, dtypes
 from jax._src.interpreters import mlir
-from jaxlib import _hlo, _jax
+from jaxlib import _jax
+from jaxlib._hlo import hlo_module_from_text  # type: ignore[import-not-found]
 from jaxlib.mlir import ir as jax_ir
 from jaxlib.mlir.dialects import stablehlo as jax_stablehlo
 
@@ -98,12 +100,12 @@ def _with_arguments(
 
 
 def _physical(value: Any) -> Any:
-    is_key = jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
+    is_key = dtypes.issubdtype(value.dtype, dtypes.prng_key)
     return np.asarray(jax.random.key_data(value) if is_key else value)
 
 
 def _tensor_type(aval: Any) -> Any:
-    physical = jax._src.core.physical_aval(aval)
+    physical = core.physical_aval(aval)
     open_size = ir.ShapedType.get_dynamic_size()
     shape = [size if isinstance(size, int) else open_size for size in physical.shape]
     return ir.RankedTensorType.get(shape, mlir.dtype_to_ir_type(physical.dtype))
@@ -125,7 +127,7 @@ def from_hlo(data: bytes, name: str) -> bytes:
             "Print it with print_large_constants, or pass the StableHLO instead"
         )
     with _reading(name, "HLO"):
-        proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
+        proto = hlo_module_from_text(text).as_serialized_hlo_module_proto()
         return _without_mhlo(_jax.mlir.hlo_to_stablehlo(proto), name)
 
 

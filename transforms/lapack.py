@@ -136,7 +136,8 @@ class Call:
 
 
 def is_call(op: Operation) -> bool:
-    return op.name == "stablehlo.custom_call" and op.attributes["call_target_name"].value == TARGET
+    is_custom = op.name == "stablehlo.custom_call"
+    return bool(is_custom and op.attributes["call_target_name"].value == TARGET)
 
 
 _Signature: TypeAlias = Callable[[Call], list[Argument]]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom import jax_jit
+from hloom.jax_jit import function as jitted
 
 X = np.array([1, -2, 3], np.float32)
 
@@ -40,7 +40,7 @@ def compilations(monkeypatch):
         seen.append(options)
         return hloom.compile(source, **options)
 
-    monkeypatch.setattr(jax_jit, "compile", counted)
+    monkeypatch.setattr(jitted, "compile", counted)
     return seen
 
 
@@ -187,8 +187,9 @@ def test_an_outer_ref_is_refused():
 
 
 def test_missing_jax_names_the_install_command():
-    script = "import sys; sys.modules['jax'] = None; import hloom; hloom.jit(abs)"
+    script = "import sys; sys.modules['jax'] = None; from hloom import *; print(1); jit(abs)"
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.stdout == "1\n"
     assert "pip install 'hloom[jax]'" in ended.stderr.splitlines()[-1]
 
 

@@ -1,10 +1,10 @@
-"""`hloom.jit`: JAX traces a function, and hloom compiles and runs it."""
+"""What `hloom.jit` returns: a cache of executables, behind JAX's way of passing values."""
 
 import functools
 import operator
 import threading
 import types
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -13,56 +13,18 @@ import numpy as np
 
 from hloom.compiler import compile
 from hloom.dialect.errors import Error
-from hloom.dialect.target import Target
 from hloom.jax_modules import jax
-from hloom.plugins import PluginLike
 
 # isort: split
 # JAX's public ways to make an array take ten times as long as a whole call of a small function.
-from jax._src import config, core
+from jax._src import config, core, dtypes
 from jax._src.array import ArrayImpl
-from jax._src.lib import xla_client
+from jax._src.random.prng import PRNGKeyArray
+from jaxlib._jax import batched_device_put  # type: ignore[import-not-found]
 
 # Whether the trace that is under way ends in hloom.
 _is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
 _PYTHON_SCALARS = (bool, int, float, complex)
-
-
-def jit(
-    fun: Callable[..., Any] | None = None,
-    /,
-    *,
-    threads: int | None = None,
-    fast_math: bool = False,
-    logistic: str = "exp",
-    disable: Iterable[str] = (),
-    target: str | Target | None = None,
-    plugins: PluginLike | Iterable[PluginLike] = (),
-    **jax_options: Any,
-) -> Any:
-    """Like `jax.jit`, but compiled by hloom. It must be the outermost transformation.
-
-    Args:
-        fun: The function. Without it, the result is a decorator.
-        threads, fast_math, logistic, disable, target, plugins: As for `hloom.compile`.
-        jax_options: Those of `jax.jit`, such as `static_argnums` and `static_argnames`. Donated
-            arguments stay valid.
-    """
-    options = {
-        "threads": threads,
-        "fast_math": fast_math,
-        "logistic": logistic,
-        "disable": _reusable(disable),
-        "target": target,
-        "plugins": _reusable(plugins),
-    }
-    if fun is None:
-        return functools.partial(Jitted, options=options, jax_options=jax_options)
-    return Jitted(fun, options, jax_options)
-
-
-def _reusable(option: Any) -> Any:
-    return tuple(option) if isinstance(option, Iterator) else option
 
 
 class Jitted:
@@ -71,7 +33,8 @@ class Jitted:
     def __init__(
         self, fun: Callable[..., Any], options: dict[str, Any], jax_options: dict[str, Any]
     ) -> None:
-        self._traceable: Any = jax.jit(fun, **jax_options)
+        traceable: Any = jax.jit(fun, **jax_options)
+        self._traceable = traceable
         functools.update_wrapper(self, fun, updated=())
         self._definition = (fun, options, jax_options)
         self._options = options
@@ -80,8 +43,8 @@ class Jitted:
         self._static_names = self._traceable._jit_info.static_argnames
         self._lock = threading.RLock()
         # Keyed by what is quick to read from arguments. Several such keys share a signature.
-        self._by_arguments: dict[Hashable, _Compiled] = {}
-        self._by_signature: dict[Hashable, _Compiled] = {}
+        self._by_arguments: dict[object, _Compiled] = {}
+        self._by_signature: dict[object, _Compiled] = {}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not core.trace_state_clean():
@@ -112,11 +75,11 @@ class Jitted:
                 compiled = self._by_arguments[key] = self._by_signature[signature]
         return compiled(leaves)
 
-    def _split(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[object, Hashable]:
+    def _split(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[object, object]:
         """The arguments to trace, and a key for the static ones, in which 1 is not 1.0."""
         if not self._static_positions and not self._static_names:
             return (args, kwargs), ()
-        positional, named, static = list(args), dict(kwargs), list[Hashable]()
+        positional, named, static = list(args), dict(kwargs), list[object]()
         for position in self._static_positions:
             if -len(args) <= position < len(args):
                 static.append((position, type(args[position]), args[position]))
@@ -165,13 +128,15 @@ def _tracing() -> Iterator[None]:
         _is_tracing.reset(token)
 
 
-def _describe(leaf: Any) -> Hashable:
+def _describe(leaf: Any) -> object:
     """Enough of an argument to decide its JAX type."""
     kind = type(leaf)
     if kind in _PYTHON_SCALARS:
         return kind
     if kind is np.ndarray:
         return leaf.shape, leaf.dtype
+    if kind is PRNGKeyArray:
+        return leaf._impl, leaf._base_array.aval
     try:
         return kind, jax.typeof(leaf)
     except TypeError:
@@ -197,7 +162,7 @@ class _Compiled:
 
 
 def _is_key(aval: Any) -> bool:
-    return bool(jax.dtypes.issubdtype(aval.dtype, jax.dtypes.prng_key))
+    return bool(dtypes.issubdtype(aval.dtype, dtypes.prng_key))
 
 
 def _reader(aval: Any) -> Callable[[Any], Any]:
@@ -218,11 +183,10 @@ def _writer(aval: Any) -> Callable[[Any], Any]:
     plain = core.ShapedArray(physical.shape, physical.dtype, weak_type=physical.weak_type)
     devices = jax.local_devices(backend="cpu")[:1]
     sharding = jax.sharding.SingleDeviceSharding(devices[0])
-    put = xla_client.batched_device_put
 
     def to_jax(array: Any) -> Any:
-        return put(plain, sharding, [array], devices, False, enable_x64=True)
+        return batched_device_put(plain, sharding, [array], devices, False, enable_x64=True)
 
     if _is_key(aval):
-        return lambda array: jax.random.wrap_key_data(to_jax(array), impl=aval.dtype._impl)
+        return lambda array: PRNGKeyArray(aval.dtype._impl, to_jax(array))
     return to_jax
