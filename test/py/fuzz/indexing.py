@@ -122,7 +122,8 @@ def scatter(b, x):
 
     def oracle(operand, indices, updates):
         at = windows.coordinates(indices.array, clamp=False)
-        inside = np.all([(i >= 0) & (i < n) for i, n in zip(at, x.shape, strict=True)], axis=0)
+        # As in XLA, a window that does not fit is dropped whole.
+        inside = np.equal(at, windows.coordinates(indices.array, clamp=True)).all(axis=0)
         flat = np.ravel_multi_index([i[inside] for i in at], x.shape)
 
         def combine(ufunc, a, u):
