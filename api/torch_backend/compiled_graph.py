@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.experimental.symbolic_shapes import has_free_symbols
 
 from hloom import compiler
 from hloom.dialect.errors import ExecutionError
@@ -25,23 +26,33 @@ def check_options(options: Mapping[str, Any]) -> None:
         require_one_of(_OPTIONS, name, "option")
 
 
+def _is_static(example: object) -> bool:
+    return isinstance(example, torch.Tensor) and not has_free_symbols(example)
+
+
 class CompiledGraph:
     """Compiles on the first call with each set of shapes, strides and numbers.
 
     Dynamo makes sizes symbolic once it has seen two, and then passes them as Python numbers.
+    If the graph `is_guarded`, Dynamo has already checked whatever is not symbolic.
     """
 
-    def __init__(self, graph: torch.fx.GraphModule, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, graph: torch.fx.GraphModule, options: Mapping[str, Any], is_guarded: bool
+    ) -> None:
         self._graph, self._options = graph, options
         self._programs: dict[Hashable, _Program] = {}
         self._lock = threading.Lock()
+        examples = [node.meta.get("val") for node in graph.graph.find_nodes(op="placeholder")]
+        self._varying = [i for i, x in enumerate(examples) if not (is_guarded and _is_static(x))]
         # Only these ops can tell where in its storage an argument starts.
         targets = (str(node.target) for node in graph.graph.nodes)
         self._sees_offsets = any("as_strided" in op or "storage_offset" in op for op in targets)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
+        varying = (arguments[i] for i in self._varying)
         key = tuple(
-            [(x.shape, x.stride()) if isinstance(x, torch.Tensor) else repr(x) for x in arguments]
+            (x.shape, x.stride()) if isinstance(x, torch.Tensor) else repr(x) for x in varying
         )
         if self._sees_offsets:
             key += tuple(x.storage_offset() for x in arguments if isinstance(x, torch.Tensor))

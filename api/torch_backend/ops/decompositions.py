@@ -10,6 +10,7 @@ from hloom.torch_backend.ops.definition import decomposes
 from hloom.torch_backend.tensors import Tensor
 
 aten = torch.ops.aten
+_KEY_PADDING_MASK = 1
 
 
 def _diagonal_indices(x: Tensor, offset: int) -> list[Tensor]:
@@ -127,3 +128,81 @@ def search_sorted(
         stops = met > sought if right or side == "right" else met >= sought
         found = torch.where(stops | (trial > size), found, trial)
     return found.view(x.shape)
+
+
+@decomposes("polar")
+def polar(radius: Tensor, angle: Tensor) -> Tensor:
+    return torch.complex(radius * angle.cos(), radius * angle.sin())
+
+
+@decomposes("angle")
+def angle(x: Tensor) -> Tensor:
+    if x.is_complex():
+        return torch.atan2(x.imag, x.real)
+    return torch.where(x.isnan(), x, (x < 0).double() * math.pi)
+
+
+@decomposes("_native_multi_head_attention")
+def multi_head_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    width: int,
+    heads: int,
+    in_weight: Tensor,
+    in_bias: Tensor,
+    out_weight: Tensor,
+    out_bias: Tensor,
+    mask: Tensor = None,
+    need_weights: bool = True,
+    average_weights: bool = True,
+    mask_type: int | None = None,
+) -> tuple[Tensor, Tensor]:
+    """What `nn.MultiheadAttention` calls in inference."""
+    inputs = zip((query, key, value), in_weight.chunk(3), in_bias.chunk(3), strict=True)
+    q, k, v = (aten.linear(*each).unflatten(-1, (heads, -1)).transpose(1, 2) for each in inputs)
+    scores = q @ k.mT * (width // heads) ** -0.5
+    if mask is not None:
+        mask = mask[:, None, None] if mask_type == _KEY_PADDING_MASK and mask.dim() == 2 else mask
+        scores = scores.masked_fill(mask != 0, -math.inf)
+    weights = scores.softmax(-1)
+    mixed = aten.linear((weights @ v).transpose(1, 2).flatten(2), out_weight, out_bias)
+    return mixed, (weights.mean(1) if average_weights else weights) if need_weights else None
+
+
+@decomposes("_transformer_encoder_layer_fwd")
+def encoder_layer(x: Tensor, *arguments: Any) -> Tensor:
+    """What `nn.TransformerEncoderLayer` calls in inference."""
+    projections, (use_gelu, norm_first, eps) = arguments[:6], arguments[6:9]
+    first_norm, second_norm, up, down = (arguments[i : i + 2] for i in range(9, 17, 2))
+    mask, mask_type = (*arguments[17:], None, None)[:2]
+
+    def attend(y: Tensor) -> Tensor:
+        attention = aten._native_multi_head_attention
+        return attention(y, y, y, *projections, mask, False, False, mask_type)[0]
+
+    def feed_forward(y: Tensor) -> Tensor:
+        return aten.linear((aten.gelu if use_gelu else aten.relu)(aten.linear(y, *up)), *down)
+
+    for block, norm in ((attend, first_norm), (feed_forward, second_norm)):
+        if norm_first:
+            x = x + block(aten.layer_norm(x, x.shape[-1:], *norm, eps))
+        else:
+            x = aten.layer_norm(x + block(x), x.shape[-1:], *norm, eps)
+    return x
+
+
+@decomposes("bucketize.Tensor")
+def bucketize(x: Tensor, boundaries: Tensor, **settings: Any) -> Tensor:
+    return search_sorted(boundaries, x, **settings)
+
+
+@decomposes("put")
+def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    return x.flatten().index_put([index.flatten()], source.flatten(), accumulate).view(x.shape)
+
+
+@decomposes("hypot")
+def hypot(x: Tensor, y: Tensor) -> Tensor:
+    dtype = torch.promote_types(torch.result_type(x, y), torch.float32)
+    return torch.complex(x.to(dtype), y.to(dtype)).abs()

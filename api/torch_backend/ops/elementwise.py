@@ -82,7 +82,6 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "tan": hlo.tan,
     "tanh": hlo.tanh,
     "trunc": _rounding(_truncate),
-    "zeta": _chlo("zeta"),
 }
 
 
@@ -177,7 +176,12 @@ def next_after(call: Call, x: Value, y: Value) -> Value:
 
 @lowers("polygamma")
 def polygamma(call: Call, n: int, x: Value) -> Value:
-    return _chlo("polygamma")(call.operand(n), call.operand(x))
+    x = call.operand(x)
+    if n == 0:
+        return _chlo("digamma")(x)
+    # CHLO's series sums a fixed number of terms, and so is wrong far below zero.
+    call.trace.forbid((Expr(x) < 0).value, "a negative argument is not supported")
+    return _chlo("polygamma")(call.operand(n), x)
 
 
 @lowers("where.self", "prims.where")

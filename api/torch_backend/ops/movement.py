@@ -1,7 +1,6 @@
 """Ops that make tensors, and ops that rearrange elements."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,8 @@ from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.views import GatherDims, dilated
 from hloom.torch_backend import tensors
 from hloom.torch_backend.ops.definition import Call, axis, broadcast, lowers
+from hloom.torch_backend.ops.indexing import put_along
+from hloom.torch_backend.tensors import Tensor
 from hloom.transforms.normalize.expression import Expr
 
 
@@ -188,16 +189,38 @@ def unfold(call: Call, x: Value, dim: int, size: int, step: int) -> Value:
     return hlo.transpose(windows, [*(d for d in range(len(sizes) + 1) if d != dim + 1), dim + 1])
 
 
+def _memory(call: Call) -> Value:
+    """The storage of the first argument, as a vector."""
+    x, base = call.args[0], call.trace.base(call.args[0])
+    order = tensors.memory_order(base)
+    if order is None or base.dtype != x.dtype or x.is_conj() or x.is_neg():
+        raise UnsupportedError("its operand is not a plain view of a dense tensor")
+    return hlo.reshape(hlo.transpose(call.trace.value(base), order), [base.numel()])
+
+
+def _addresses(call: Call, view: Tensor) -> Value:
+    """Where the elements of `view` lie in `_memory`, as a vector."""
+    base = call.trace.base(call.args[0])
+    offset = view.storage_offset() - base.storage_offset()
+    last = offset + sum((n - 1) * s for n, s in zip(view.shape, view.stride(), strict=True))
+    if offset < 0 or last >= base.numel():
+        raise UnsupportedError("it reaches memory that is not among its operand's elements")
+    addresses = Expr(hlo.full(view.shape, offset, dtypes.I64))
+    for d, stride in enumerate(view.stride()):
+        addresses += Expr(hlo.iota(view.shape, d, dtypes.I64)) * stride
+    return hlo.reshape(addresses.value, [view.numel()])
+
+
 @lowers("as_strided", "prims.as_strided")
 def as_strided(call: Call, *_: Any, **__: Any) -> Value:
-    base, view = call.trace.base(call.args[0]), call.results[0]
-    order, offset = tensors.memory_order(base), view.storage_offset() - base.storage_offset()
-    last = offset + sum((n - 1) * s for n, s in zip(view.shape, view.stride(), strict=True))
-    if order is None or base.dtype != view.dtype or offset < 0 or last >= base.numel():
-        raise UnsupportedError("it may read memory that is not among its operand's elements")
-    memory = hlo.reshape(hlo.transpose(call.trace.value(base), order), [base.numel()])
-    positions = Expr(hlo.full(call.shape, offset, dtypes.I64))
-    for d, stride in enumerate(view.stride()):
-        positions += Expr(hlo.iota(call.shape, d, dtypes.I64)) * stride
-    flat = hlo.reshape(positions.value, [math.prod(call.shape)])
-    return hlo.reshape(hlo.take(memory, flat, 0), call.shape)
+    return hlo.reshape(hlo.take(_memory(call), _addresses(call, call.results[0]), 0), call.shape)
+
+
+@lowers("as_strided_scatter")
+def as_strided_scatter(call: Call, x: Value, new: Value, *geometry: Any) -> Value:
+    if not graph.size(new):
+        return x
+    addresses = _addresses(call, call.args[0].as_strided(*geometry))
+    new = hlo.reshape(hlo.convert(new, call.dtype), [graph.size(new)])
+    memory = put_along(_memory(call), addresses, new, 0, lambda _, element: element)
+    return hlo.reshape(hlo.take(memory, _addresses(call, call.args[0]), 0), call.shape)

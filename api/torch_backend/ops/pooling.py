@@ -1,7 +1,7 @@
 """Maximum and average pooling, with fixed and with adaptive windows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -176,15 +176,16 @@ def _adaptive_max(count: int, call: Call, x: Value, *_: Any) -> list[Value]:
     return hlo.reduce(pair, pick_inits("maximum", *pair), inside, partial(pick, "maximum"))
 
 
-for _count in (2, 3):
-    for _name, _lowering in {
-        "max_pool{}d_with_indices": _max_pool,
-        "max_pool{}d_with_indices_backward": _max_pool_backward,
-        "adaptive_max_pool{}d": _adaptive_max,
-        "adaptive_max_pool{}d_backward": _max_pool_backward,
-        "avg_pool{}d": _average_pool,
-        "avg_pool{}d_backward": _average_pool_backward,
-        "_adaptive_avg_pool{}d": _adaptive_average,
-        "_adaptive_avg_pool{}d_backward": _adaptive_average_backward,
-    }.items():
-        lowers(_name.format(_count))(partial(_lowering, _count))  # type: ignore[arg-type]
+_POOLS: dict[str, Callable[..., Any]] = {
+    "max_pool{}d_with_indices": _max_pool,
+    "max_pool{}d_with_indices_backward": _max_pool_backward,
+    "adaptive_max_pool{}d": _adaptive_max,
+    "adaptive_max_pool{}d_backward": _max_pool_backward,
+    "avg_pool{}d": _average_pool,
+    "avg_pool{}d_backward": _average_pool_backward,
+    "_adaptive_avg_pool{}d": _adaptive_average,
+    "_adaptive_avg_pool{}d_backward": _adaptive_average_backward,
+}
+for _name, _lowering in _POOLS.items():
+    for _count in (2, 3):
+        lowers(_name.format(_count))(partial(_lowering, _count))

@@ -117,6 +117,15 @@ def test_in_place_ops_reach_the_caller():
     assert_close(given, twins)
 
 
+def test_arguments_that_overlap():
+    def f(first, second):
+        first.add_(1)
+        return second * 2
+
+    x, twin = torch.arange(9.0), torch.arange(9.0)
+    assert_close((compiled(f)(x[1:6], x[3:8]), x), (f(twin[1:6], twin[3:8]), twin))
+
+
 def test_as_strided_sees_the_offset_of_its_argument():
     run, x = compiled(lambda x: x.as_strided((2, 2), (1, 1), 4) * 2), torch.arange(12.0)
     for view in (x[2:8], x[3:9]):
@@ -147,8 +156,15 @@ def test_autocast():
         assert_close(compiled(model)(x), model(x), atol=0.03, rtol=0.03)
 
 
-def test_dropout_is_fresh_seeded_and_the_same_backward():
-    run, x = compiled(nn.Dropout(0.25)), torch.ones(20000, requires_grad=True)
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_dropout_is_fresh_seeded_and_the_same_backward(checkpointed):
+    def drop(x):
+        return nn.functional.dropout(x, 0.25)
+
+    def checkpoint(x):
+        return torch.utils.checkpoint.checkpoint(drop, x, use_reentrant=False)
+
+    run, x = compiled(checkpoint if checkpointed else drop), torch.ones(20000, requires_grad=True)
     torch.manual_seed(1)
     first, second = run(x), run(x)
     torch.manual_seed(1)

@@ -71,7 +71,7 @@ CASES = {
             x[tensor([0, -1, 0]), :, tensor([[1], [2]])],
             x[:, tensor([3, 3])],
             x.gather(1, tensor([[[0, 3], [3, 3]]])),
-            x.scatter_add(2, tensor([[[0, 0, 4]]]), x),
+            x.scatter_add(2, tensor([[[0, 0, 4]]]), x[:1, :1, :3]),
             F.embedding(tensor([[1, 1, 0]]), x[0], padding_idx=0),
         ),
         [(3, 4, 5)],
@@ -127,3 +127,20 @@ def test_special_values_and_integers():
     n = tensor([-7, 0, 7, -(2**40), 3])
     found = torch.compile(f, backend="hloom", fullgraph=True)(x, n)
     torch.testing.assert_close(found, f(x, n), equal_nan=True)
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+def test_the_inference_paths_of_transformer_layers(norm_first):
+    activation = "gelu" if norm_first else "relu"
+    layer = torch.nn.TransformerEncoderLayer(
+        8, 2, 12, activation=activation, batch_first=True, norm_first=norm_first
+    ).eval()
+    x, padding = torch.randn(2, 5, 8), torch.arange(5) >= tensor([[5], [3]])
+    causal = None if norm_first else torch.ones(5, 5).triu(1).bool()
+
+    def f(x):
+        attended = layer.self_attn(x, x, x, padding, attn_mask=causal)
+        return layer(x), layer(x, causal, padding), *attended
+
+    with torch.no_grad():
+        torch.testing.assert_close(torch.compile(f, backend="hloom", fullgraph=True)(x), f(x))
