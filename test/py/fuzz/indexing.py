@@ -119,20 +119,23 @@ def scatter(b, x):
         return movement.broadcast(b, x)
     windows = _windows(b, x)
     name = b.choose([None, None, *reductions.monoids(x.dtype)])
+    order = sorted(range(len(windows.shape)), key=lambda d: d in windows.offset_dims)
 
     def oracle(operand, indices, updates):
-        at = windows.coordinates(indices.array, clamp=False)
-        # As in XLA, a window that does not fit is dropped whole.
-        inside = np.equal(at, windows.coordinates(indices.array, clamp=True)).all(axis=0)
+        # As in XLA, windows apply one after another, and one that does not fit is dropped whole.
+        at, clamped = (
+            [i.transpose(order) for i in windows.coordinates(indices.array, clamp)]
+            for clamp in (False, True)
+        )
+        inside = np.equal(at, clamped).all(axis=0)
         flat = np.ravel_multi_index([i[inside] for i in at], x.shape)
 
         def combine(ufunc, a, u):
             result = np.array(a).ravel()
             if ufunc is None:
-                # As in XLA, the last update of an element wins.
-                result[flat] = u[inside]
+                result[flat] = u.transpose(order)[inside]
             else:
-                ufunc.at(result, flat, u[inside])
+                ufunc.at(result, flat, u.transpose(order)[inside])
             return result.reshape(a.shape)
 
         if name is None:
