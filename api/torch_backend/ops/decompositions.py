@@ -206,3 +206,8 @@ def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> T
 def hypot(x: Tensor, y: Tensor) -> Tensor:
     dtype = torch.promote_types(torch.result_type(x, y), torch.float32)
     return torch.complex(x.to(dtype), y.to(dtype)).abs()
+
+
+@decomposes("take")
+def take(x: Tensor, index: Tensor) -> Tensor:
+    return aten.index(x.flatten(), [index])
