@@ -76,7 +76,7 @@ def compile(
         target=None if target is None else options.target.instruction_set,
         plugins=tuple((plugin.name, plugin.source) for plugin in pipeline.plugins),
     )
-    return Executable(program, Origin(module.data, recipe))
+    return Executable(program, Origin(module.held, recipe))
 
 
 def build(
@@ -92,7 +92,7 @@ def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
         return attempt(source)
     except CompileError as error:
         bare = source.without_locations()
-        if bare == source:
+        if bare is source:
             raise
         origin = re.match(r"(.*?:\d+:\d+): ", str(error))
         # An op keeps only its `loc(...)`, which need not name a line of the module, or any line.
@@ -108,7 +108,7 @@ def _build(
     source: Source, entry: str, options: Options, pipeline: Pipeline
 ) -> Program | DynamicProgram:
     with new_context(), source.reporting(), tracking() as progress:
-        progress.enter("reading the module", len(source.data) / _PARSED_BYTES_PER_SECOND)
+        progress.enter("reading the module", source.held.size / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
         function = entries.select(module, entry)
         if not entries.is_dynamic(function):
@@ -128,7 +128,7 @@ def _specialize(
     entry: str, options: Options, pipeline: Pipeline, specialization: Specialization, source: Source
 ) -> Program:
     with new_context(), source.reporting(), tracking() as progress:
-        progress.enter("reading the module", len(source.data) / _PARSED_BYTES_PER_SECOND)
+        progress.enter("reading the module", source.held.size / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
         function = entries.select(module, entry)
         entries.specialize(module, function, specialization)

@@ -192,7 +192,9 @@ def from_bytecode(data: bytes, name: str, is_artifact: bool) -> bytes:
 @contextmanager
 def _reading(name: str, form: str) -> Iterator[None]:
     try:
-        with mlir.make_ir_context():
+        with mlir.make_ir_context() as context:
+            # Bytecode is first read in a forked process, which has none of JAX's threads.
+            context.enable_multithreading(False)
             yield
     except ir.MLIRError as error:
         found = re.search(r'"-":(\d+:\d+): (.*)', str(error))

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from hloom import compiler
 from hloom.dialect.bindings import Module
 from hloom.executable import Executable
+from hloom.held import Held
 from hloom.options import checked_options
 from hloom.origin import Origin
 from hloom.pipeline import Pipeline
@@ -29,7 +30,7 @@ _compiling, _updating = threading.RLock(), threading.RLock()
 class _Artifact(Source):
     def parse(self) -> Module:
         """The checksum vouches for these bytes, so a worker need not fork to try them out."""
-        return self._deserialize()
+        return self._deserialize(is_artifact=True)
 
 
 def load(data: bytes) -> Executable:
@@ -60,7 +61,7 @@ def _compile(data: bytes) -> Executable:
     settings = recipe.fast_math, recipe.logistic, disable, recipe.target
     options = checked_options(threads, *settings, pipeline)
     program = compiler.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
-    return Executable(program, Origin(data))
+    return Executable(program, Origin(Held(data)))
 
 
 def _forget_locks() -> None:

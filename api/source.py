@@ -3,9 +3,8 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -13,8 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 
 from hloom.dialect import bytecode, rehearsal
-from hloom.dialect.bindings import Module, ir, stablehlo
+from hloom.dialect.bindings import Module, ir
 from hloom.dialect.errors import CompileError, location_position
+from hloom.held import Held
 
 if TYPE_CHECKING:
     from jax.export import Exported
@@ -27,7 +27,7 @@ SourceLike: TypeAlias = Union[
 # MLIR's parser recurses on brackets, and so do passes on regions.
 MAX_NESTING = 200
 
-_BYTECODE_MAGIC = b"ML\xefR"
+_BYTECODE_MAGIC = re.compile(rb"ML\xefR")
 _ARTIFACT_PRODUCER = re.compile(rb"ML\xefR.{1,9}?StableHLO_v", re.DOTALL)
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
@@ -46,12 +46,16 @@ _JAX_DIALECTS = (b"\0sdy\0", b"\0mhlo\0")
 _UNNAMED = "-:"
 
 
-@dataclass(frozen=True)
 class Source:
     """The bytes of a module, and the name that errors give it."""
 
-    name: str
-    data: bytes
+    def __init__(self, name: str, data: bytes | Held) -> None:
+        self.name = name
+        self.held = data if isinstance(data, Held) else Held(data)
+
+    @property
+    def data(self) -> bytes:
+        return self.held.read()
 
     @classmethod
     def of(cls, source: "SourceLike | Source") -> "Source":
@@ -78,19 +82,18 @@ class Source:
 
     @property
     def is_text(self) -> bool:
-        return not self.data.startswith(_BYTECODE_MAGIC)
+        return not self._matches(_BYTECODE_MAGIC.match)
+
+    def _matches(self, find: Callable[[Any], object]) -> bool:
+        if not self.held.size:
+            return False
+        with self.held.mapped() as pages:
+            return bool(find(pages))
 
     def parse(self) -> Module:
         """The verified module, in the current context. Call it under `reporting`."""
-        if not self.is_text and any(name in self.data for name in _JAX_DIALECTS):
-            is_artifact = bool(_ARTIFACT_PRODUCER.match(self.data))
-            text = _jax().from_bytecode(self.data, self.name, is_artifact)
-            return Source(self.name, text).parse()
         if not self.is_text:
-            size = len(self.data)
-            if not rehearsal.survives(self._read_whole, 10 + (size >> 20), (1 << 30) + 64 * size):
-                raise CompileError(f"{self.name} is damaged: MLIR's bytecode reader fails on it")
-            return self._deserialize()
+            return self._parse_binary()
         text = self.data.removeprefix(codecs.BOM_UTF8)
         if b"\0" in text:
             raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
@@ -102,11 +105,25 @@ class Source:
             text = _jax().from_mhlo(text, self.name)
         return ir.Module.parse(_without_shardy(text))
 
-    def _read_whole(self) -> None:
-        """Printing touches every attribute, which parsing alone does not."""
-        self._deserialize().operation.get_asm(large_elements_limit=8, large_resource_limit=8)
+    def _parse_binary(self) -> Module:
+        size, is_artifact = self.held.size, self._matches(_ARTIFACT_PRODUCER.match)
+        needs_jax = self._matches(lambda pages: any(pages.find(x, 0) >= 0 for x in _JAX_DIALECTS))
+        jax = _jax() if needs_jax else None
 
-    def _deserialize(self) -> Module:
+        def read() -> Module:
+            if jax is None:
+                return self._deserialize(is_artifact)
+            return Source(self.name, jax.from_bytecode(self.data, self.name, is_artifact)).parse()
+
+        def read_whole() -> None:
+            """Printing touches every attribute, which parsing alone does not."""
+            read().operation.get_asm(large_elements_limit=8, large_resource_limit=8)
+
+        if not rehearsal.survives(read_whole, 10 + (size >> 20), (1 << 30) + 64 * size):
+            raise CompileError(f"{self.name} is damaged: MLIR's bytecode reader fails on it")
+        return read()
+
+    def _deserialize(self, is_artifact: bool) -> Module:
         faults: list[tuple[str, str]] = []
 
         def record(diagnostic: Any) -> bool:
@@ -116,12 +133,10 @@ class Source:
                 faults.append((self.name, "it holds a name that is not valid UTF-8"))
             return True
 
-        is_artifact = _ARTIFACT_PRODUCER.match(self.data)
         with ir.Context.current.attach_diagnostic_handler(record):
             try:
-                if is_artifact:
-                    return stablehlo.deserialize_portable_artifact(ir.Context.current, self.data)
-                return bytecode.parse(self.data)
+                with self.held.mapped() as pages:
+                    return bytecode.parse(pages, is_artifact)
             except ValueError as error:
                 position, cause = faults[0] if faults else (self.name, str(error))
                 place = f"{self.name} is not a readable artifact" if is_artifact else position
@@ -129,11 +144,11 @@ class Source:
 
     def without_locations(self) -> "Source":
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""
-        if not self.is_text or b"loc(" not in self.data:
+        if not self.is_text or b"loc(" not in (data := self.data):
             return self
-        text = bytearray(self.data)
+        text = bytearray(data)
         depth = start = 0
-        for token in _LOCATION_TOKEN.finditer(self.data):
+        for token in _LOCATION_TOKEN.finditer(data):
             if not depth and token[0].endswith(b"loc(") and not token[0].startswith(b"//"):
                 depth, start = 1, token.start()
             elif depth and token[0] in (b"(", b")"):

@@ -1,4 +1,4 @@
-"""Parsing MLIR bytecode.
+"""Parsing MLIR bytecode and portable artifacts, without a copy.
 
 Bytecode must lie in memory as aligned as its resources are, which `Module.parse` cannot arrange.
 """
@@ -12,15 +12,19 @@ from hloom.dialect.bindings import Module, ir
 _parse = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
     ("mlirModuleCreateParse", capi.LIBRARY)
 )
+_deserialize = ctypes.PYFUNCTYPE(
+    ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p
+)(("stablehloDeserializePortableArtifactNoError", capi.LIBRARY))
 
 
-def parse(data: bytes) -> Module:
-    """The verified module. On failure, emit diagnostics and raise `ValueError`."""
-    # Mapped memory starts on a page. The parser copies what it keeps.
-    with mmap.mmap(-1, len(data)) as pages:
-        pages.write(data)
-        address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
-        module = _parse(capi.handle(ir.Context.current), address, len(data))
+def parse(pages: mmap.mmap, is_artifact: bool) -> Module:
+    """The verified module. On failure, emit diagnostics and raise `ValueError`.
+
+    Mapped memory starts on a page. The parser copies what it keeps.
+    """
+    address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
+    context, size = capi.handle(ir.Context.current), len(pages)
+    module = _deserialize(address, size, context) if is_artifact else _parse(context, address, size)
     if not module:
         raise ValueError("the bytecode is invalid")
     return ir.Module._CAPICreate(capi.capsule(module, like=ir.Module.create()))

@@ -1,6 +1,5 @@
 """Tests a rule against the exactness that it declares."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -61,7 +60,9 @@ def check_rule(
     names = list(DTYPES if dtypes is None else [dtypes] if isinstance(dtypes, str) else dtypes)
     for name in names:
         require_one_of(DTYPES, name, "element type")
-    if isinstance(examples, str | bytes | bytearray | memoryview | os.PathLike):
+    if isinstance(examples, str | bytes | bytearray | memoryview) or not isinstance(
+        examples, Iterable
+    ):
         examples = [examples]
     with new_context():
         built = list(_from_pattern(rule, [DTYPES[name] for name in names], samples, seed))

@@ -20,26 +20,6 @@ class Line(NamedTuple):
     number: int
 
 
-def inline_with_call_sites(module: Module, entry: str) -> None:
-    """Inline the calls of `entry`, which must not recurse, and add each to its ops' locations.
-
-    JAX calls one function for every `jnp.sort` of a shape, so only the call has the user's line.
-    """
-    functions = {graph.symbol(function): function for function in graph.functions(module)}
-    pending = [op for op in graph.walk(functions[entry]) if op.name == "func.call"]
-    while pending:
-        call = pending.pop()
-        block = graph.body(functions[call.attributes["callee"].value])
-        mapping = dict(zip(block.arguments, call.operands, strict=True))
-        with ir.InsertionPoint(call):
-            copies = [graph.clone(op, mapping) for op in graph.operations(block)[:-1]]
-        for op in (op for copy in copies for op in graph.walk(copy)):
-            op.location = ir.Location.callsite(op.location, [call.location])
-            if op.name == "func.call":
-                pending.append(op)
-        graph.replace(call, [mapping[value] for value in graph.yielded(block)])
-
-
 def _leading_string(location: Any) -> str:
     """A name or a file, from the printed form: the bindings abort on one that is not UTF-8."""
     escaped = str(location).split('"', 2)[1].encode()

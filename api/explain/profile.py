@@ -13,13 +13,15 @@ from hloom.explain import assembly, kernels
 from hloom.explain.benchmark import Benchmark, Inputs, benchmark
 from hloom.explain.kernels import KernelGraph, Node
 from hloom.explain.observed import ObservedPipeline
-from hloom.explain.origins import Origins, inline_with_call_sites
+from hloom.explain.origins import Origins
 from hloom.explain.timers import Timers
+from hloom.held import Held
 from hloom.lowering.to_llvm import to_llvm
 from hloom.pipeline import Pipeline
 from hloom.runtime.engine import object_code
 from hloom.source import Source
 from hloom.transforms.fusion import fuse
+from hloom.transforms.normalize.inline import inline_calls
 from hloom.transforms.partition import partition
 
 ENTRY = abi.ENTRY_PREFIX + entries.MAIN
@@ -79,7 +81,7 @@ def profile(
     found = Profile(source, entry, options, plain, Origins(source))
     recorder = _Recorder(found, with_code)
     observed = ObservedPipeline(pipeline, recorder.run)
-    watched = _WatchedSource(source.name, source.data, recorder.parsed)
+    watched = _WatchedSource(source.name, source.held, recorder.parsed)
     program = compiler.build(watched, entry, options, observed)
     program.call(*plain.inputs)
     _attribute(found.nodes, recorder.timers, lambda: program.call(*plain.inputs), seconds)
@@ -88,9 +90,10 @@ def profile(
     return found
 
 
-@dataclass(frozen=True)
 class _WatchedSource(Source):
-    on_parsed: Callable[[Module], None]
+    def __init__(self, name: str, data: Held, on_parsed: Callable[[Module], None]) -> None:
+        super().__init__(name, data)
+        self.on_parsed = on_parsed
 
     def parse(self) -> Module:
         module = super().parse()
@@ -108,7 +111,7 @@ class _Recorder:
     def parsed(self, module: Module) -> None:
         if not self._found.stages:
             self._record("input", 0, module)
-        inline_with_call_sites(module, self._found.entry)
+        inline_calls(module, with_call_sites=True)
 
     def run(self, step: Pass, module: Module, options: Options) -> None:
         if step is to_llvm:

@@ -16,8 +16,12 @@ MAX_INLINED_OPS = 2_000_000
 _CALLEE_ATTRIBUTES = {"func.call": "callee", "stablehlo.composite": "decomposition"}
 
 
-def inline_calls(module: Module) -> None:
-    """Leave only the public functions and the decompositions of kept composites, free of calls."""
+def inline_calls(module: Module, with_call_sites: bool = False) -> None:
+    """Leave only the public functions and the decompositions of kept composites, free of calls.
+
+    `with_call_sites` adds each call to the locations of its ops. JAX calls one function for every
+    `jnp.sort` of a shape, so only the call has the user's line.
+    """
     functions = {graph.symbol(function): function for function in graph.functions(module)}
     public = [name for name, function in functions.items() if graph.is_public(function)]
     calls, sizes = _reachable_calls(functions, public)
@@ -31,7 +35,7 @@ def inline_calls(module: Module) -> None:
         # Only the functions that stay are expanded, from the top down. Expanding every callee
         # first would copy the end of a chain of calls once for each link.
         if name in kept:
-            _expand(calls[name], functions)
+            _expand(calls[name], functions, with_call_sites)
     for name, function in functions.items():
         if name not in kept:
             function.erase()
@@ -79,7 +83,9 @@ def _callees_first(calls: Mapping[str, list[Operation]]) -> list[str]:
         raise unsupported(call, f"is recursive ({path}); use stablehlo.while instead") from None
 
 
-def _expand(calls: list[Operation], functions: Mapping[str, Operation]) -> None:
+def _expand(
+    calls: list[Operation], functions: Mapping[str, Operation], with_call_sites: bool
+) -> None:
     pending = list(calls)
     while pending:
         call = pending.pop()
@@ -91,5 +97,7 @@ def _expand(calls: list[Operation], functions: Mapping[str, Operation]) -> None:
             for op in graph.operations(block)[:-1]:
                 copy = graph.clone(op, mapping)
                 inside = graph.walk(copy) if len(copy.regions) else [copy]
+                for inner in inside if with_call_sites else ():
+                    inner.location = ir.Location.callsite(inner.location, [call.location])
                 pending += [inner for inner in inside if inner.name in _CALLEE_ATTRIBUTES]
         graph.replace(call, [mapping[value] for value in graph.yielded(block)])

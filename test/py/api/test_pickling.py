@@ -19,7 +19,7 @@ import pytest
 from scipy import special
 
 import hloom
-from hloom import compiler, origin, pickling, plugins, recipe
+from hloom import compiler, held, pickling, plugins, recipe
 from hloom.dialect.passes import Options
 from hloom.dialect.target import SSE, host
 
@@ -154,14 +154,14 @@ def test_a_plugin_object_cannot_travel_but_can_be_copied():
 
 def test_a_large_module_is_not_held_in_memory(tmp_path):
     path = tmp_path / "m.mlir"
-    path.write_bytes(TANH.encode() + b"\n//" + b"x" * origin._SPILL_BYTES)
+    path.write_bytes(TANH.encode() + b"\n//" + b"x" * held._SPILL_BYTES)
     hloom.compile(TANH)
     descriptors = len(os.listdir("/proc/self/fd"))
     tracemalloc.start()
     executable = hloom.compile(path)
-    held = tracemalloc.get_traced_memory()[0]
+    kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert held < origin._SPILL_BYTES / 8
+    assert kept < held._SPILL_BYTES / 8
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(executable))(X), executable(X))
     assert len(os.listdir("/proc/self/fd")) <= descriptors
 
@@ -169,8 +169,8 @@ def test_a_large_module_is_not_held_in_memory(tmp_path):
 @pytest.mark.parametrize("folder", ["", "missing"])
 def test_held_bytes_come_back_with_or_without_a_file(tmp_path, monkeypatch, folder):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
-    monkeypatch.setattr(origin, "_SPILL_BYTES", 10)
-    monkeypatch.setattr(origin, "_READ_BYTES", 100)
+    monkeypatch.setattr(held, "_SPILL_BYTES", 10)
+    monkeypatch.setattr(held, "_READ_BYTES", 100)
     data = bytes(range(256))
-    assert origin.Origin(data).stored() == data
+    assert held.Held(data).read() == data
     assert not list(tmp_path.iterdir())
