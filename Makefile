@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test test-slow bench ablations lint clean
+.PHONY: demo test test-slow bench ablations fuzz lint clean
 
 demo: $(VENV)/.hloom
 	"$(BIN)/python" examples/gelu.py
@@ -21,6 +21,10 @@ bench: $(VENV)/.hloom-dev
 
 ablations: $(VENV)/.hloom-dev
 	"$(BIN)/python" benchmarks/ablations.py $(ARGS)
+
+# For example: make fuzz ARGS="--start 5000 --count 10000 --jobs 2"
+fuzz: $(VENV)/.hloom-dev
+	PYTHONPATH=test/py "$(BIN)/python" -m fuzz $(ARGS)
 
 # mypy and import-linter need the five folders laid out as the one package that they install as.
 lint: $(VENV)/.hloom-dev

@@ -19,14 +19,16 @@ __all__ = [
     "ExecutionError",
     "UnsupportedError",
     "compile",
+    "jit",
 ]
 
 # Importing any subpackage runs this file, so the layers above it load only on first use.
-_HOMES = {"compile": "hloom.compiler", "Executable": "hloom.executable"}
+_HOMES = {"compile": "hloom.compiler", "Executable": "hloom.executable", "jit": "hloom.jax_jit"}
 
 if TYPE_CHECKING:
     from hloom.compiler import compile
     from hloom.executable import Executable
+    from hloom.jax_jit import jit
 else:
 
     def __getattr__(name):

@@ -4,10 +4,16 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from hloom.cli import check_rules, console, run
+from hloom.cli import bench, build, check_rules, console, explain, run
 
 # Each has a docstring for its help, `add_arguments(parser)` and `execute(arguments)`.
-_COMMANDS = {"run": run, "check-rules": check_rules}
+_COMMANDS = {
+    "run": run,
+    "bench": bench,
+    "explain": explain,
+    "build": build,
+    "check-rules": check_rules,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

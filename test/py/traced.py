@@ -6,8 +6,6 @@ import pytest
 
 import hloom
 
-jax.config.update("jax_enable_x64", True)
-
 # Each seed of a random test runs on one of these.
 CONFIGURATIONS = [
     {"threads": 1},
@@ -19,7 +17,8 @@ CONFIGURATIONS = [
 
 
 def module(function, *arguments):
-    return jax.jit(function, keep_unused=True).lower(*arguments).as_text()
+    with jax.enable_x64():
+        return jax.jit(function, keep_unused=True).lower(*arguments).as_text()
 
 
 def run(function, *arguments, **options):
