@@ -179,8 +179,6 @@ def polygamma(call: Call, n: int, x: Value) -> Value:
     x = call.operand(x)
     if n == 0:
         return _chlo("digamma")(x)
-    # CHLO's series sums a fixed number of terms, and so is wrong far below zero.
-    call.trace.forbid((Expr(x) < 0).value, "a negative argument is not supported")
     return _chlo("polygamma")(call.operand(n), x)
 
 

@@ -15,6 +15,9 @@ from hloom.transforms.normalize.erf_inv_coefficients import ERF_INV
 from hloom.transforms.normalize.erfc_coefficients import ERFC
 from hloom.transforms.normalize.expression import Expr, where
 
+# On an op whose points need no reflection.
+_REFLECTED = "hloom.reflected"
+
 
 def _erfc(x: Expr) -> Expr:
     shift, limit, coefficients = ERFC[x.dtype.bits]
@@ -105,6 +108,34 @@ def in_wider_type(op: Operation) -> Value | None:
         return None
     operands = [hlo.convert(x, F64) for x in op.operands]
     return hlo.convert(ir.Operation.create(op.name, [operands[0].type], operands).result, dtype)
+
+
+@decomposition("chlo.polygamma", "chlo.zeta")
+def reflected(op: Operation) -> Value | None:
+    """Upstream's series holds only for points above about -8.
+
+    With `f` the fraction of a negative `q`, the terms before `f` are those from `1 - f` to `-q`,
+    with the sign of their power.
+    """
+    if _REFLECTED in op.attributes or graph.dtype(op.result) is not F64:
+        return None
+    order, q = map(Expr, op.operands)
+    shape, fraction = graph.shape(op.result), q - q.floor()
+    power = order + 1 if op.name == "chlo.polygamma" else order
+    parity = Expr(hlo.remainder(power.value, power.like(2).value))
+    applies = (q < -1) & (fraction > 0) & (parity.eq(0) | parity.eq(1))
+    points = [where(applies, fraction, q), 1 - fraction, 1 - q]
+    operands = [
+        hlo.broadcast_in_dim(order.value, (3, *shape), range(1, len(shape) + 1)),
+        hlo.concatenate([hlo.reshape(point.value, (1, *shape)) for point in points], 0),
+    ]
+    all_ = ir.Operation.create(
+        op.name, [operands[0].type], operands, {_REFLECTED: ir.UnitAttr.get()}
+    )
+    rest, near, far = (
+        Expr(hlo.reshape(hlo.slice_in_dim(all_.result, 0, n, n + 1), shape)) for n in range(3)
+    )
+    return where(applies, rest + (1 - 2 * parity) * (near - far), rest).value
 
 
 @decomposition("chlo.erf")

@@ -62,6 +62,16 @@ def test_erf_inv_holds_up_to_its_poles(dtype):
     assert np.signbit(actual[-4])
 
 
+@pytest.mark.parametrize("name", ["polygamma", "zeta"])
+def test_series_far_below_zero(name):
+    orders, q = (x.ravel() for x in np.meshgrid([2.0, 3, 4], [-120.3, -8.7, -1.4, -0.6, 0.3, 55]))
+    actual = call(
+        f'"chlo.{name}"(%0, %1) : (tensor<18xf64>, tensor<18xf64>) -> tensor<18xf64>', orders, q
+    )
+    oracle = special.zeta if name == "zeta" else special.polygamma
+    np.testing.assert_allclose(actual, oracle(orders, q), rtol=1e-11)
+
+
 def test_broadcast_compare():
     x, y = np.arange(6, dtype=np.float32).reshape(2, 3), np.float32([1, 4])
     text = """chlo.broadcast_compare %0, %1 {broadcast_dimensions = array<i64: 0>,
