@@ -20,7 +20,9 @@ class Engine:
     ) -> None:
         with module.context, ir.Location.unknown():
             getters = [_add_address_getter(module, symbol) for symbol in symbols]
-            self._engine = ExecutionEngine(module, opt_level, enable_object_dump=keep_object)
+            self._engine = ExecutionEngine(
+                module, opt_level=opt_level, enable_object_dump=keep_object
+            )
         for symbol, address in lapack.symbols(module).items():
             self._engine.raw_register_runtime(symbol, ctypes.c_void_p(address))
         self.addresses = dict(zip(symbols, map(self._call_getter, getters), strict=True))

@@ -296,6 +296,10 @@ def test_reduce_precision(dtype):
 def converted(x, target):
     """`x` as `target`, for a conversion that NumPy does with at most one rounding."""
     is_float = dtypes.from_numpy(x.dtype).is_float
+    if is_float and target.name == "f8E8M0FNU":
+        # ml_dtypes rounds up all that lies between the two least values.
+        least = (wide(x) > 0) & (wide(x) < 1.5 * 2.0**-127)
+        return np.where(least, 2.0**-127, wide(x)).astype(target.numpy)
     if not (is_float and target.is_integer):
         return (wide(x) if is_float else x).astype(target.numpy)
     limits = np.iinfo(target.numpy)

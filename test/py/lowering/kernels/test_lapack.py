@@ -16,6 +16,12 @@ import hloom
 DTYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
 
+@pytest.fixture(autouse=True)
+def wide_types():
+    with jax.enable_x64():
+        yield
+
+
 def random(shape, dtype, seed=0):
     real, imaginary = np.random.default_rng(seed).standard_normal((2, *shape))
     return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
