@@ -14,14 +14,14 @@ from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
 from hloom.executable import Executable
 from hloom.options import checked_options
-from hloom.origin import Origin
 from hloom.pipeline import Pipeline
 from hloom.plugins import PluginLike, load
 from hloom.progress import tracking
-from hloom.recipe import Recipe
 from hloom.runtime import Program, Signature, default_threads
 from hloom.source import Source, SourceLike
 from hloom.specialization import DynamicProgram, Specialization
+from hloom.storage.origin import Origin
+from hloom.storage.recipe import Recipe
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.shapes import check_dynamic
 

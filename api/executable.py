@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from hloom.origin import Origin
 from hloom.runtime import Program
 from hloom.specialization import DynamicProgram
+from hloom.storage.origin import Origin
 
 
 class Executable:

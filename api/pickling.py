@@ -8,14 +8,14 @@ from collections import OrderedDict
 from hloom import compiler
 from hloom.dialect.bindings import Module
 from hloom.executable import Executable
-from hloom.held import Held
 from hloom.options import checked_options
-from hloom.origin import Origin
 from hloom.pipeline import Pipeline
 from hloom.plugins import Plugin
-from hloom.recipe import checked_digest, decode
 from hloom.runtime import default_threads
 from hloom.source import Source
+from hloom.source.held import Held
+from hloom.storage.origin import Origin
+from hloom.storage.recipe import checked_digest, decode
 
 MAX_KEPT = 16
 MAX_KEPT_BYTES = 2 << 30

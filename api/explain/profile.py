@@ -15,11 +15,11 @@ from hloom.explain.kernels import KernelGraph, Node
 from hloom.explain.observed import ObservedPipeline
 from hloom.explain.origins import Origins
 from hloom.explain.timers import Timers
-from hloom.held import Held
 from hloom.lowering.to_llvm import to_llvm
 from hloom.pipeline import Pipeline
 from hloom.runtime.engine import object_code
 from hloom.source import Source
+from hloom.source.held import Held
 from hloom.transforms.fusion import fuse
 from hloom.transforms.normalize.inline import inline_calls
 from hloom.transforms.partition import partition

@@ -13,7 +13,7 @@ import numpy as np
 
 from hloom.compiler import compile
 from hloom.dialect.errors import Error
-from hloom.jax_modules import jax
+from hloom.source.jax_modules import jax
 
 # isort: split
 # JAX's public ways to make an array take ten times as long as a whole call of a small function.

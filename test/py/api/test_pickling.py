@@ -19,9 +19,11 @@ import pytest
 from scipy import special
 
 import hloom
-from hloom import compiler, held, pickling, plugins, recipe
+from hloom import compiler, pickling, plugins
 from hloom.dialect.passes import Options
 from hloom.dialect.target import SSE, host
+from hloom.source import held
+from hloom.storage import recipe
 
 HARD_TANH = Path(__file__).parents[3] / "examples" / "hard_tanh.py"
 TANH = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {

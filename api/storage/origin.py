@@ -1,10 +1,10 @@
 """What an executable remembers of its module, so that it can be pickled."""
 
-from hloom import artifact
 from hloom.dialect.errors import CompileError, Error
-from hloom.held import Held
-from hloom.recipe import Recipe, encode
 from hloom.source import Source
+from hloom.source.held import Held
+from hloom.storage import artifact
+from hloom.storage.recipe import Recipe, encode
 
 
 class Origin:

@@ -9,12 +9,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-import numpy as np
-
 from hloom.dialect import bytecode, rehearsal
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.errors import CompileError, location_position
-from hloom.held import Held
+from hloom.source import scanning
+from hloom.source.held import Held
 
 if TYPE_CHECKING:
     from jax.export import Exported
@@ -29,17 +28,6 @@ MAX_NESTING = 200
 
 _BYTECODE_MAGIC = re.compile(rb"ML\xefR")
 _ARTIFACT_PRODUCER = re.compile(rb"ML\xefR.{1,9}?StableHLO_v", re.DOTALL)
-_STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
-_STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
-_LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
-_SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.MULTILINE)
-_SHARDY_HINT = re.compile(
-    rb"(?<== )sdy\.(?:sharding_constraint|reshard|propagation_barrier) (%[\w#.$-]+) "
-    rb".*?(?= : tensor<)"
-)
-_HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
-_MHLO_OP = re.compile(rb'=\s*"?mhlo\.\w+(?:"\s*\(|[\s(])')
 # The dialects that only JAX has, as they stand in the string table of bytecode.
 _JAX_DIALECTS = (b"\0sdy\0", b"\0mhlo\0")
 # What MLIR calls a source that it parses from memory.
@@ -97,13 +85,13 @@ class Source:
         text = self.data.removeprefix(codecs.BOM_UTF8)
         if b"\0" in text:
             raise CompileError(f"{self.name} is neither UTF-8 text nor MLIR bytecode")
-        if _nesting(text) > MAX_NESTING:
+        if scanning.nesting(text) > MAX_NESTING:
             raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
-        if _HLO_START.match(text):
+        if scanning.is_hlo(text):
             text = _jax().from_hlo(text, self.name)
-        elif _is_mhlo(text):
+        elif scanning.is_mhlo(text):
             text = _jax().from_mhlo(text, self.name)
-        return ir.Module.parse(_without_shardy(text))
+        return ir.Module.parse(scanning.without_shardy(text))
 
     def _parse_binary(self) -> Module:
         size, is_artifact = self.held.size, self._matches(_ARTIFACT_PRODUCER.match)
@@ -146,16 +134,7 @@ class Source:
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""
         if not self.is_text or b"loc(" not in (data := self.data):
             return self
-        text = bytearray(data)
-        depth = start = 0
-        for token in _LOCATION_TOKEN.finditer(data):
-            if not depth and token[0].endswith(b"loc(") and not token[0].startswith(b"//"):
-                depth, start = 1, token.start()
-            elif depth and token[0] in (b"(", b")"):
-                depth += 1 if token[0] == b"(" else -1
-                if not depth:
-                    text[start : token.end()] = re.sub(rb".", b" ", text[start : token.end()])
-        return Source(self.name, bytes(text))
+        return Source(self.name, scanning.without_locations(data))
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -182,28 +161,7 @@ class Source:
 
 def _jax() -> Any:
     """The readers that need JAX, which is optional and slow to import."""
-    return import_module("hloom.jax_modules")
-
-
-def _is_mhlo(text: bytes) -> bool:
-    """Whether there is an MHLO op outside comments. Attributes named `mhlo.*` are everywhere."""
-    starts = (found.start() for found in _MHLO_OP.finditer(text))
-    return any(b"//" not in text[text.rfind(b"\n", 0, start) + 1 : start] for start in starts)
-
-
-def _without_shardy(text: bytes) -> bytes:
-    """Drop the hints of the `sdy` dialect, which the bindings cannot parse. No line moves."""
-    if b"sdy." not in text:
-        return text
-    return _SHARDY_HINT.sub(
-        rb"stablehlo.optimization_barrier \1", _SHARDY_DECLARATION.sub(b"", text)
-    )
-
-
-def _nesting(text: bytes) -> int:
-    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
-    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"([{<"))
-    return int(np.cumsum(np.where(opens, 1, -1)).max(initial=0))
+    return import_module("hloom.source.jax_modules")
 
 
 def _describe(error: Any) -> str:

@@ -8,10 +8,10 @@ import single_op
 from op_examples import EXAMPLES, PROGRAMS
 
 import hloom
-from hloom.artifact import serialize
 from hloom.dialect import graph
 from hloom.dialect.context import new_context
 from hloom.source import Source
+from hloom.storage.artifact import serialize
 
 X = np.float32([[0.5, -1, 2], [0.25, 3, -0.75]])
 

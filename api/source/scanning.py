@@ -1,0 +1,56 @@
+"""What must be known about a module's text, or changed in it, before MLIR parses it."""
+
+import re
+
+import numpy as np
+
+_STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
+_LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
+_SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.MULTILINE)
+_SHARDY_HINT = re.compile(
+    rb"(?<== )sdy\.(?:sharding_constraint|reshard|propagation_barrier) (%[\w#.$-]+) "
+    rb".*?(?= : tensor<)"
+)
+_HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
+_MHLO_OP = re.compile(rb'=\s*"?mhlo\.\w+(?:"\s*\(|[\s(])')
+
+
+def is_hlo(text: bytes) -> bool:
+    return bool(_HLO_START.match(text))
+
+
+def is_mhlo(text: bytes) -> bool:
+    """Whether there is an MHLO op outside comments. Attributes named `mhlo.*` are everywhere."""
+    starts = (found.start() for found in _MHLO_OP.finditer(text))
+    return any(b"//" not in text[text.rfind(b"\n", 0, start) + 1 : start] for start in starts)
+
+
+def without_shardy(text: bytes) -> bytes:
+    """Drop the hints of the `sdy` dialect, which the bindings cannot parse. No line moves."""
+    if b"sdy." not in text:
+        return text
+    return _SHARDY_HINT.sub(
+        rb"stablehlo.optimization_barrier \1", _SHARDY_DECLARATION.sub(b"", text)
+    )
+
+
+def nesting(text: bytes) -> int:
+    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
+    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"([{<"))
+    return int(np.cumsum(np.where(opens, 1, -1)).max(initial=0))
+
+
+def without_locations(data: bytes) -> bytes:
+    """Blank out each `loc(...)`. Nothing else moves."""
+    text = bytearray(data)
+    depth = start = 0
+    for token in _LOCATION_TOKEN.finditer(data):
+        if not depth and token[0].endswith(b"loc(") and not token[0].startswith(b"//"):
+            depth, start = 1, token.start()
+        elif depth and token[0] in (b"(", b")"):
+            depth += 1 if token[0] == b"(" else -1
+            if not depth:
+                text[start : token.end()] = re.sub(rb".", b" ", text[start : token.end()])
+    return bytes(text)
