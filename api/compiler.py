@@ -1,7 +1,8 @@
 """From a user's module to an executable."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -104,13 +105,19 @@ def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
         raise
 
 
-def _build(
-    source: Source, entry: str, options: Options, pipeline: Pipeline
-) -> Program | DynamicProgram:
+@contextmanager
+def opened(source: Source, entry: str) -> Iterator[tuple[Module, Operation]]:
+    """The module in a context of its own, and `entry` as its one public function."""
     with new_context(), source.reporting(), tracking() as progress:
         progress.enter("reading the module", source.held.size / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
-        function = entries.select(module, entry)
+        yield module, entries.select(module, entry)
+
+
+def _build(
+    source: Source, entry: str, options: Options, pipeline: Pipeline
+) -> Program | DynamicProgram:
+    with opened(source, entry) as (module, function):
         if not entries.is_dynamic(function):
             return lower(module, function, options, pipeline)
         signature, bounds = entries.signature(function), entries.bounds(function)
@@ -127,10 +134,7 @@ def _build(
 def _specialize(
     entry: str, options: Options, pipeline: Pipeline, specialization: Specialization, source: Source
 ) -> Program:
-    with new_context(), source.reporting(), tracking() as progress:
-        progress.enter("reading the module", source.held.size / _PARSED_BYTES_PER_SECOND)
-        module = source.parse()
-        function = entries.select(module, entry)
+    with opened(source, entry) as (module, function):
         entries.specialize(module, function, specialization)
         return lower(module, function, options, pipeline)
 

@@ -10,7 +10,6 @@ from hloom import compiler
 from hloom import entry as entries
 from hloom.aot import header, linker, names, object_file
 from hloom.dialect import abi
-from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
 from hloom.pipeline import Pipeline
@@ -36,9 +35,7 @@ def _compile(
     entry: str, name: str, options: Options, pipeline: Pipeline, folder: Path, source: Source
 ) -> str:
     """Write the linker's inputs into `folder`, and return the text of the header."""
-    with new_context(), source.reporting():
-        module = source.parse()
-        function = entries.select(module, entry)
+    with compiler.opened(source, entry) as (module, function):
         if entries.global_constants(function):
             raise CompileError(
                 f"@{entry} takes a platform index or a size that must be known at compile time; "

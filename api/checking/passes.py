@@ -9,6 +9,9 @@ from hloom.dialect.bindings import Module
 from hloom.dialect.errors import CompileError, Error
 from hloom.dialect.passes import Options
 from hloom.pipeline import PASSES, Pipeline
+from hloom.transforms.contractions.batch_products import batch_products
+from hloom.transforms.contractions.layouts import assign_layouts
+from hloom.transforms.contractions.phases import split_phases
 from hloom.transforms.expand_logistic import expand_logistic
 from hloom.transforms.simplify import Exactness, Rule
 
@@ -16,6 +19,7 @@ _STABLEHLO_LEVEL = ("builtin.module", "func.", "stablehlo.", "chlo.")
 _SUMS = frozenset(
     f"stablehlo.{name}" for name in ("convolution", "dot_general", "reduce", "reduce_window")
 )
+_REORDER_SUMS = frozenset(step.name for step in (batch_products, assign_layouts, split_phases))
 
 
 @contextmanager
@@ -31,9 +35,10 @@ def checking(
     """
     before, counts = trial.copy(module), pipeline.fired.copy()
     yield
+    if not all(op.name.startswith(_STABLEHLO_LEVEL) for op in graph.walk(module.operation)):
+        return
     after = trial.copy(module)
-    ops = {op.name for op in graph.walk(after.operation)}
-    if not all(op.startswith(_STABLEHLO_LEVEL) for op in ops) or str(before) == str(after):
+    if str(before) == str(after):
         return
     fired = [rule for rule in pipeline.rules if pipeline.fired[rule.name] > counts[rule.name]]
     # No bound in ULP holds at the end of a program, where later ops may have magnified a rounding.
@@ -53,6 +58,8 @@ def _may_round(name: str, options: Options | None, fired: list[Rule], module: Mo
     if fired:
         # The order of a sum follows the shapes of its operands, which an exact rule may change.
         return any(rule.exactness is not Exactness.EXACT for rule in fired) or _has_sum(module)
+    if name in _REORDER_SUMS:
+        return _has_sum(module)
     is_plugin = all(step.name != name for step in PASSES)
     return name == expand_logistic.name or bool(is_plugin and options and options.fast_math)
 

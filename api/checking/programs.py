@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 NAME = "from_pattern"
 _SHAPE = (64, 64)
+# For ops that name dimensions. Transposes of a matrix commute, and equal sizes hide a mix-up.
+_OTHER_SHAPES = ((16, 16, 16), (8, 16, 32), (64, 1, 64))
 _MAX_ALTERNATIVES = 256
 _MOVEMENT = ("broadcast_in_dim", "concatenate", "pad", "reshape", "reverse", "slice", "transpose")
 _BUILDABLE = {name.removeprefix("stablehlo.") for name in traits.ELEMENTWISE} - {"reduce_precision"}
@@ -80,6 +82,10 @@ def _detail(term: Term) -> tuple[int, bool]:
     return len(term.operands), term.kind != "argument"
 
 
+def _names_dimensions(term: Term) -> bool:
+    return term.kind in (*_MOVEMENT, "iota") or any(map(_names_dimensions, term.operands))
+
+
 def _completed(kind: str, operands: tuple[Term, ...]) -> tuple[Term, ...]:
     """`operands`, and arguments for those that `...` stands for."""
     arity = 3 if kind in ("select", "clamp") else 2
@@ -107,9 +113,10 @@ class Builder:
 
     def program(self, term: Term) -> Module | None:
         """A module with the function `NAME`; None if the types that were drawn are invalid."""
+        shape = self._choose([_SHAPE, *_OTHER_SHAPES]) if _names_dimensions(term) else _SHAPE
         try:
             with ir.InsertionPoint(self._block):
-                func.ReturnOp([self._value(term, self._dtype, _SHAPE)])
+                func.ReturnOp([self._value(term, self._dtype, shape)])
             graph.update_function_type(self._function)
             self._module.operation.verify()
         except (ir.MLIRError, ValueError, TypeError, OverflowError):
@@ -189,13 +196,14 @@ class Builder:
         order = self._choose(list(itertools.permutations(range(len(shape)))))
         some = order[: self._choose(range(len(shape) + 1))]
         low, high = ([self._choose([0, 0, 1, 3]) for _ in shape] for _ in range(2))
+        steps = [self._choose([1, 2]) if d in order[:1] else 1 for d in range(len(shape))]
         match term.kind:
             case "transpose":
                 return hlo.transpose(operand([shape[d] for d in np.argsort(order)]), order)
             case "reverse":
                 return hlo.reverse(operand(shape), some)
             case "broadcast_in_dim":
-                x = operand([shape[d] for d in some])
+                x = operand([self._choose([shape[d], shape[d], shape[d], 1]) for d in some])
                 return hlo.create(
                     term.kind,
                     [x],
@@ -206,11 +214,16 @@ class Builder:
                 x = operand(self._choose([shape, (1, *shape), (int(np.prod(shape)),)]))
                 return hlo.create(term.kind, [x], [graph.dtype(x).tensor(shape)]).result
             case "slice":
-                limits = [start + size for start, size in zip(low, shape, strict=True)]
-                return hlo.slice_(operand(np.add(limits, high).tolist()), low, limits)
+                limits = (low + np.multiply(shape, steps)).tolist()
+                return hlo.slice_(operand(np.add(limits, high).tolist()), low, limits, steps)
             case "pad":
-                inner = [max(n - a - b, 0) for n, a, b in zip(shape, low, high, strict=True)]
-                return hlo.pad(operand(inner), operand((), 1), low, high)
+                low = [width * self._choose([1, 1, -1]) for width in low]
+                room = np.subtract(shape, low)
+                inner = np.maximum((room - high) // steps, 1)
+                # The high edge takes up what is left, and may so be negative too.
+                high = (room - (inner - 1) * steps - 1).tolist()
+                gaps = [step - 1 for step in steps]
+                return hlo.pad(operand(inner.tolist()), operand((), 1), low, high, gaps)
         axis, count = self._choose(range(len(shape))), len(term.operands)
         sizes = [(shape[axis] + i) // count for i in range(count)]
         parts = [operand((*shape[:axis], n, *shape[axis + 1 :]), i) for i, n in enumerate(sizes)]

@@ -9,13 +9,11 @@ from hloom import aot
 from hloom.cli import console
 from hloom.dialect import target
 from hloom.dialect.errors import Error
-from hloom.runtime import default_threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="MLIR text, bytecode or a portable artifact; - for stdin")
-    add("--entry", default="main", metavar="NAME", help="the function to build (default: main)")
+    console.add_function(parser)
     add("--name", default="model", help="the name of the C function (default: model)")
     add(
         "-o",
@@ -27,12 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     cpus = ", ".join(target.cpus())
     add("--cpu", metavar="NAME", help=f"one of {cpus} (default: this CPU)")
-    console.add_compile_options(parser, default_threads="HLOOM_NUM_THREADS, else every core")
+    console.add_compile_options(parser)
 
 
 def execute(given: argparse.Namespace) -> int:
-    threads = default_threads() if given.threads is None else given.threads
-    options, pipeline = console.read_compile_options(given, threads)
+    options, pipeline = console.read_compile_options(given)
     if given.cpu is not None:
         if given.target is not None:
             raise Error("--cpu chooses the tiles too, so it cannot go with --target")

@@ -14,6 +14,7 @@ from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.options import checked_options
 from hloom.pipeline import Pipeline
+from hloom.runtime import default_threads
 from hloom.source import Source
 
 
@@ -22,9 +23,16 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
 
 
-def add_compile_options(parser: argparse.ArgumentParser, default_threads: str) -> None:
+def add_function(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="MLIR or HLO text, bytecode or an artifact; - for stdin")
+    add("--entry", default="main", metavar="NAME", help="the function in it (default: main)")
+
+
+def add_compile_options(parser: argparse.ArgumentParser, threads: int | None = None) -> None:
     add = parser.add_argument_group("compiler options").add_argument
-    add("--threads", type=int, metavar="N", help=f"threads to use (default: {default_threads})")
+    summary = f"threads to use (default: {threads or 'HLOOM_NUM_THREADS, else every core'})"
+    add("--threads", type=int, default=threads, metavar="N", help=summary)
     add("--fast-math", action="store_true", help="allow rewrites that change IEEE 754 results")
     add("--logistic", default="exp", metavar="exp|tanh", help="how to compute it (default: exp)")
     add(
@@ -45,7 +53,8 @@ def add_compile_options(parser: argparse.ArgumentParser, default_threads: str) -
     )
 
 
-def read_compile_options(given: argparse.Namespace, threads: int) -> tuple[Options, Pipeline]:
+def read_compile_options(given: argparse.Namespace) -> tuple[Options, Pipeline]:
+    threads = default_threads() if given.threads is None else given.threads
     pipeline = Pipeline(plugins.load(given.load_plugin))
     settings = given.fast_math, given.logistic, given.disable, given.target
     return checked_options(threads, *settings, pipeline), pipeline

@@ -8,14 +8,13 @@ from pathlib import Path
 from hloom.cli import arrays, console
 from hloom.dialect.constants import Array
 from hloom.dialect.errors import Error
-from hloom.runtime import Signature, default_threads
+from hloom.runtime import Signature
 from hloom.source import Source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="MLIR text, bytecode or a portable artifact; - for stdin")
-    add("--entry", default="main", metavar="NAME", help="the function to run (default: main)")
+    console.add_function(parser)
     add(
         "-i",
         "--input",
@@ -26,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the next argument as .npy, or the next several as .npz (default: random inputs)",
     )
     add("--seed", type=int, default=0, metavar="N", help="seed of the random inputs (default: 0)")
-    console.add_compile_options(parser, default_threads="HLOOM_NUM_THREADS, else every core")
+    console.add_compile_options(parser)
 
 
 def add_duration(parser: argparse.ArgumentParser) -> None:
@@ -49,8 +48,7 @@ class Invocation:
     def __init__(self, given: argparse.Namespace) -> None:
         if given.seed < 0:
             raise Error(f"the seed cannot be negative, but is {given.seed}")
-        threads = default_threads() if given.threads is None else given.threads
-        self.options, self.pipeline = console.read_compile_options(given, threads)
+        self.options, self.pipeline = console.read_compile_options(given)
         self.entry: str = given.entry
         self._given = given
         self._loaded = [array for path in given.input for array in arrays.load(path)]

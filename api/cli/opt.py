@@ -61,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="leave out constants of more than N elements",
     )
-    console.add_compile_options(parser, default_threads="1")
+    console.add_compile_options(parser, threads=1)
     return parser
 
 
@@ -99,8 +99,7 @@ def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[steps.Step], 
     given = parser.parse_args(settings)
     if given.emit_bytecode and given.split_input_file:
         parser.error("--emit-bytecode writes one module, so it excludes --split-input-file")
-    threads = 1 if given.threads is None else given.threads
-    base, pipeline = console.read_compile_options(given, threads)
+    base, pipeline = console.read_compile_options(given)
     for name in pipeline.passes:
         if f"--{name}" in parser._option_string_actions or name == steps.WHOLE_PIPELINE:
             raise Error(f"a plugin's pass is named {name}, and so is an option of hloom-opt")

@@ -8,11 +8,11 @@ from time import perf_counter
 import ml_dtypes
 import numpy as np
 
+from hloom import compiler
 from hloom import entry as entries
 from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import ir
 from hloom.dialect.constants import Array
-from hloom.dialect.context import new_context
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.explain.benchmark import Timing, time_calls
@@ -31,8 +31,8 @@ def benchmark(
 ) -> tuple[Timing, list[Array]]:
     """XLA's best case: its arguments are in its own buffers already."""
     jax, backend = import_module("jax"), import_module("jax.extend.backend")
-    # JAX does this when it lowers a LAPACK call. Without it, XLA calls a null pointer.
     module = _as_main(source, entry, inputs)
+    # JAX does this when it lowers a LAPACK call. Without it, XLA calls a null pointer.
     if "@lapack_" in module:
         import_module("jaxlib.cpu._lapack").initialize()
     client = backend.get_backend("cpu")
@@ -54,9 +54,7 @@ def benchmark(
 
 def _as_main(source: Source, entry: str, inputs: Sequence[Array]) -> str:
     """The module with `entry` as its @main, changed no more than XLA needs."""
-    with new_context(), source.reporting():
-        module = source.parse()
-        function = entries.select(module, entry)
+    with compiler.opened(source, entry) as (module, function):
         type_ = function.attributes["function_type"].value
         if entries.is_dynamic(function) or not all(
             isinstance(t, ir.RankedTensorType) and t.has_static_shape

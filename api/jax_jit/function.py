@@ -17,7 +17,7 @@ from hloom.source.jax_modules import jax
 
 # isort: split
 # JAX's public ways to make an array take ten times as long as a whole call of a small function.
-from jax._src import config, core, dtypes
+from jax._src import config, core, dtypes, util
 from jax._src.array import ArrayImpl
 from jax._src.random.prng import PRNGKeyArray
 from jaxlib._jax import batched_device_put  # type: ignore[import-not-found]
@@ -45,6 +45,7 @@ class Jitted:
         # Keyed by what is quick to read from arguments. Several such keys share a signature.
         self._by_arguments: dict[object, _Compiled] = {}
         self._by_signature: dict[object, _Compiled] = {}
+        util.register_cache(self, "hloom.jit")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not core.trace_state_clean():
@@ -104,10 +105,14 @@ class Jitted:
             return self._traceable.eval_shape(*args, **kwargs)
 
     def clear_cache(self) -> None:
+        self._traceable.clear_cache()
+        self.cache_clear()
+
+    def cache_clear(self) -> None:
+        """What `jax.clear_caches` calls, after which a function must see changed globals."""
         with self._lock:
             self._by_arguments.clear()
             self._by_signature.clear()
-            self._traceable.clear_cache()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

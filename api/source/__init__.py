@@ -50,7 +50,7 @@ class Source:
         if isinstance(source, Source):
             return source
         if isinstance(source, str):
-            if re.fullmatch(r"[^\n{]*\.(mlir|mlirbc|hlo)", source):
+            if re.fullmatch(r"[^\n{]*\.\w+", source):
                 raise CompileError(f"a str is MLIR text; to read a file, pass Path({source!r})")
             return cls("<source>", source.encode(errors="replace"))
         if isinstance(source, bytes | bytearray | memoryview):
@@ -61,7 +61,7 @@ class Source:
                 return cls("<source>", text)
             raise CompileError(
                 "the source must be MLIR text, bytes, a Path, or JAX's Lowered or Exported, "
-                f"not {kind.__name__}"
+                f"not {kind.__name__}{_advice(source)}"
             )
         try:
             return cls(os.fspath(source), Path(source).read_bytes())
@@ -162,6 +162,12 @@ class Source:
 def _jax() -> Any:
     """The readers that need JAX, which is optional and slow to import."""
     return import_module("hloom.source.jax_modules")
+
+
+def _advice(source: object) -> str:
+    if callable(source):
+        return "; for a JAX function, use hloom.jit(f) or pass jax.jit(f).lower(*arguments)"
+    return "; for a module of MLIR's bindings, pass str(module)" * hasattr(source, "operation")
 
 
 def _describe(error: Any) -> str:

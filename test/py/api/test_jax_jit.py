@@ -240,3 +240,12 @@ def test_a_flax_model_trains_as_under_jax():
         ours, theirs = train(hloom.jit), train(jax.jit)
     np.testing.assert_allclose(ours, theirs, rtol=1e-3)
     assert ours[-1] < ours[0]
+
+
+def test_clearing_the_caches_of_jax_traces_again():
+    factor = 2
+    scaled = hloom.jit(lambda x: x * factor)
+    np.testing.assert_array_equal(scaled(X), X * 2)
+    factor = 3
+    jax.clear_caches()
+    np.testing.assert_array_equal(scaled(X), X * 3)

@@ -141,3 +141,32 @@ def test_a_rule_that_builds_invalid_ops_is_named():
 
     with pytest.raises(RuleError, match="rule invalid builds invalid ops"):
         check_rule(invalid, dtypes=["f32"])
+
+
+def ignoring_strides(x, root):
+    starts = graph.integers(root, "start_indices")
+    limits = np.add(starts, graph.shape(root.result)).tolist()
+    return hlo.slice_(x, starts, limits) if max(graph.integers(root, "strides")) > 1 else None
+
+
+def ignoring_interior(x, y, root):
+    low = graph.integers(root, "edge_padding_low")
+    high = (np.subtract(graph.shape(root.result), graph.shape(x)) - low).tolist()
+    return hlo.pad(x, y, low, high) if any(graph.integers(root, "interior_padding")) else None
+
+
+def transposes_cancel(x, root):
+    return x if x.type == root.result.type else None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "build"),
+    [
+        (m.transpose(m.transpose(x)), transposes_cancel),
+        (m.slice_(x), ignoring_strides),
+        (m.pad(x, y), ignoring_interior),
+    ],
+)
+def test_a_rule_that_holds_only_for_plain_attributes_fails(pattern, build):
+    with pytest.raises(RuleError, match="is declared exact, but is not"):
+        check_rule(rule(pattern, exactness=EXACT)(build), dtypes=["f32", "i32"])

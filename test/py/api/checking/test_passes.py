@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import jax
 import pytest
 
 from hloom.cli.opt import main
@@ -61,3 +62,16 @@ def test_dynamic_shapes_are_refused(check, capfd):
     Path("m.mlir").write_text(MODULE.replace("33x", "?x").replace("return %3", "return %0"))
     assert main(["m.mlir", "--check-each", "--cse"]) == 1
     assert "cannot check cse: @main has dynamic shapes" in capfd.readouterr().err
+
+
+def test_a_new_layout_may_reorder_a_sum(check):
+    def pooled(x, kernel):
+        return jax.lax.conv(x, kernel, (1, 1), "SAME").sum((2, 3))
+
+    shapes = (jax.ShapeDtypeStruct(s, "float32") for s in [(1, 16, 12, 12), (16, 16, 3, 3)])
+    assert check(text=jax.jit(pooled).lower(*shapes).as_text()) == (0, "")
+
+
+def test_a_module_without_kernels(check):
+    text = "func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> { return %x : tensor<3xf32> }"
+    assert check(text=text) == (0, "")

@@ -51,6 +51,8 @@ def test_every_form_compiles(form):
     [
         (lambda: "", "no function @main; it defines none"),
         (lambda: None, "not NoneType"),
+        (lambda: abs, r"use hloom.jit\(f\)"),
+        (lambda: "out/model.stablehlo", "pass Path"),
         (lambda: "model.mlir", r"pass Path\('model.mlir'\)"),
         (lambda: NEGATE.replace("negate", "negat"), "^<source>:2:8: .*negat"),
         (lambda: NEGATE.replace("-> tensor<3xf32>", "-> tensor<4xf32>"), "^<source>:3:3: "),
