@@ -11,7 +11,7 @@ from hloom.dialect.bindings import Value, ir
 from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import GatherDims, ScatterDims, other_dims
-from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers
+from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers, widen
 from hloom.transforms.normalize.expression import Expr, where
 
 _COMBINERS: dict[str | None, hlo.Region] = {
@@ -92,6 +92,9 @@ def scatter(
     if isinstance(source, ir.Value):
         source = _cropped(at_least_1d(source), graph.shape(index))
     updates = broadcast(source, graph.shape(index), call.dtype)
+    if reduce is not None:
+        # A running sum of ones in bf16 would stop at 256.
+        x, updates = widen(x), widen(updates)
 
     def put(target: Value, new: Value, how: str | None) -> Value:
         return put_along(target, index, new, dim, _COMBINERS[how])
@@ -167,7 +170,10 @@ def index_put(
     shape = [next(whole if d in window else listed) for d in range(len(window) + len(batch))]
     values = hlo.reshape(values, graph.shape(values)[max(graph.rank(values) - len(shape), 0) :])
     dims = ScatterDims(window, indexed, (), (), indexed, len(batch))
-    return hlo.scatter([x], vectors, [broadcast(values, shape, call.dtype)], dims, combine)[0]
+    updates = broadcast(values, shape, call.dtype)
+    if accumulate:
+        x, updates = widen(x), widen(updates)
+    return hlo.scatter([x], vectors, [updates], dims, combine)[0]
 
 
 lowers("_unsafe_index")(partial(index, check=False))

@@ -221,3 +221,18 @@ def test_a_wrong_option_is_named():
         compiled(torch.sin, options={"thread": 1})(torch.ones(1))
     with pytest.raises(hloom.Error, match="threads must be from 1"):
         compiled(torch.cos, options={"threads": 0})(torch.ones(1))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_scattered_sums_of_narrow_floats_round_once(dtype):
+    def sums(x, rows):
+        index = rows[:, None].expand_as(x)
+        zeros = torch.zeros_like(x[:2])
+        mean = zeros.scatter_reduce(0, index, x, "mean", include_self=False)
+        return zeros.scatter_add(0, index, x), zeros.index_add(0, rows, x), mean
+
+    x, rows = torch.full((4096, 3), 3.0), torch.zeros(4096, dtype=torch.int64)
+    narrow = x.to(getattr(torch, dtype))
+    results = torch.compile(sums, backend="hloom")(narrow, rows)
+    for result, wanted in zip(results, sums(x, rows), strict=True):
+        assert torch.equal(result, wanted.to(narrow.dtype))
