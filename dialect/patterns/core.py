@@ -85,6 +85,9 @@ class Pattern(ABC):
         """The first match at `value`."""
         return next(self.matches(value), None)
 
+    def __bool__(self) -> bool:
+        raise TypeError("`or` and `and` would drop a pattern: write `p | q` or `p & q`")
+
     def __or__(self, other: Pattern) -> Pattern:
         """Either pattern."""
         return Either(self, require_pattern(other))

@@ -18,7 +18,10 @@ def op(names: str | Collection[str], *operands: Operand) -> Pattern:
     """Any result of an op with the given full name, or with one of several."""
     open_ended = bool(operands) and operands[-1] is ...
     patterns = [require_pattern(operand) for operand in (operands[:-1] if open_ended else operands)]
-    return OpPattern([names] if isinstance(names, str) else names, patterns, open_ended)
+    names = [names] if isinstance(names, str) else names
+    if bare := [name for name in names if "." not in name]:
+        raise ValueError(f"{bare[0]!r} is no full name of an op, such as 'stablehlo.{bare[0]}'")
+    return OpPattern(names, patterns, open_ended)
 
 
 def compare(directions: str | Collection[str] | None, lhs: Pattern, rhs: Pattern) -> Pattern:

@@ -194,3 +194,10 @@ def test_malformed_patterns_are_refused():
         m.power(a, 3)
     with pytest.raises(ValueError, match="eq"):
         m.compare("eq", a, b)
+
+
+def test_slips_that_would_never_match_are_refused():
+    with pytest.raises(TypeError, match=r"write `p \| q`"):
+        _ = m.tanh(a) or m.negate(a)
+    with pytest.raises(ValueError, match=r"'stablehlo\.tanh'"):
+        m.op("tanh", a)
