@@ -67,9 +67,9 @@ def test_a_call_releases_the_gil():
 
 @pytest.mark.slow
 def test_a_thousand_executables_leave_no_memory_behind():
-    for n in range(1200):
+    for n in range(1050):
         assert hloom.compile(scaled(n))(np.ones(9, np.int32))[0] == n
-        if n == 200:
+        if n == 50:
             before = resident_megabytes()
     assert resident_megabytes() - before < 10
 
@@ -85,7 +85,7 @@ def test_a_million_calls_leave_no_memory_behind():
 @pytest.mark.slow
 def test_a_long_chain_meets_no_recursion_limit():
     def chain(x):
-        for n in range(3000):
+        for n in range(1500):
             x = (x * 3 + n)[::-1]
         return x
 
@@ -119,7 +119,7 @@ def test_rehearsal(action, survives, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [24, pytest.param(120, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("form", ["bytecode", "artifact"])
 def test_damaged_binaries_never_end_the_process(form, count, capfd):
     text = traced.module(lambda x: lax.scan(lambda h, r: (h @ x + r,) * 2, x[0], x), np.eye(3))

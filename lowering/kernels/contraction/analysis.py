@@ -99,15 +99,18 @@ class Analysis:
             roles.size, (roles.free[left], roles.free[right], roles.depth)
         )
         axis = self._columns(right)[-1]
-        tile = register_tile(rows, axis.size, element_bytes(self._element), target)
+        size = element_bytes(self._element)
+        tile = register_tile(rows, axis.size, size, target)
         is_contiguous = self._stride(right, axis.dims[-1]) == 1
         is_innermost = axis.dims[-1] == max(*roles.batch, *roles.free[0], *roles.free[1])
-        packing = (0.3 if is_contiguous else 0.7) + bool(self._probes[right].trace.conditions)
+        packing = (0.3 if is_contiguous else 0.5) + bool(self._probes[right].trace.conditions)
         copied = graph.size(self._generic.operands[left]) / roles.size(roles.batch)
+        # Rows that come from memory are not prefetched, as panels are.
         return (
             tile.cover(rows, axis.size) * (all_columns // axis.size) * depth
             + packing * all_columns * depth * -(-rows // 512)
             + (0 if self._is_addressable(left) else 0.7 * copied)
+            + (0.3 * rows * depth if rows * depth * size > target.l2_bytes else 0)
             + (0 if is_innermost else 2.0 * rows * all_columns)
         )
 

@@ -44,5 +44,5 @@ def test_each_worker_compiles_once():
         counts = client.run(lambda dask_worker: dask_worker.compilations)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         sockets = [socket for process in processes for socket in process.net_connections()]
-    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+    assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert list(counts.values()) == [1, 1]

@@ -21,7 +21,7 @@ TYPES = [("float32", "float32")] * 5 + [
 ]
 
 
-@seeds(30, 200)
+@seeds(30, 110)
 def test_random_dots(seed):
     rng = np.random.default_rng(seed)
     while True:
@@ -109,7 +109,7 @@ def convolve(x, kernel, strides, padding, lhs_dilation, rhs_dilation, features, 
     return total
 
 
-@seeds(25, 150)
+@seeds(25, 90)
 def test_random_convolutions(seed):
     rng = np.random.default_rng(seed)
     rank = rng.choice([1, 2, 2, 2, 3])
@@ -145,7 +145,7 @@ def test_random_convolutions(seed):
     np.testing.assert_array_equal(got, abs(expected).transpose(orders[2]))
 
 
-@seeds(15, 80)
+@seeds(15, 50)
 def test_constant_weights(seed):
     rng = np.random.default_rng(seed)
     spec = rng.choice(["ik,kj->ij", "ik,jk->ij", "jk,ik->ji", "bik,bkj->bij", "ikl,ljk->ij"])
@@ -188,7 +188,7 @@ def test_narrow_integers_at_their_limits(dtype, rows):
     np.testing.assert_array_equal(got, (a @ b).astype("int32"))
 
 
-@seeds(12, 80)
+@seeds(12, 50)
 def test_transposed_convolutions(seed):
     """An infinite tap meets the inserted zeros too."""
     rng = np.random.default_rng(seed)

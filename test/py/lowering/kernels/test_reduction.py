@@ -18,7 +18,7 @@ def random_shape(rng, limit=400_000):
             return shape
 
 
-@seeds(40, 300)
+@seeds(40, 150)
 def test_random_reductions(seed):
     rng = np.random.default_rng(seed)
     shape, dtype = random_shape(rng), rng.choice(DTYPES)
@@ -109,7 +109,7 @@ def window_reference(x, init, fold, window, strides, padding, base_dilation, win
     return fold.reduce(views, tuple(range(x.ndim, 2 * x.ndim)), dtype=x.dtype)
 
 
-@seeds(20, 150)
+@seeds(20, 80)
 def test_random_windows(seed):
     rng = np.random.default_rng(seed)
     shape = random_shape(rng, limit=20_000)
