@@ -7,7 +7,9 @@ or of products, so it stays level where time grows with the work.
 """
 
 import argparse
+import ctypes
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -18,6 +20,10 @@ from jax import Array, lax
 from run import time_calls
 
 import hloom
+from hloom.dialect import native
+from hloom.dialect.target import host
+from hloom.runtime import default_threads
+from hloom.runtime.engine import compile_permanently
 
 COLUMNS = 503
 ROWS = (211, 2110, 21100)
@@ -44,34 +50,49 @@ KINDS: dict[str, Callable[[Array], Any]] = {
 }
 
 
-def seconds(function: Callable[..., Any], x: np.ndarray, threads: int | None) -> float:
+def seconds(function: Callable[..., Any], x: np.ndarray, threads: int) -> float:
     executable = hloom.compile(jax.jit(function).lower(x).as_text(), threads=threads)
     call = partial(executable, x)
     return min(min(time_calls(call)) for _ in range(3))
 
 
-def peak_gflops(threads: int | None) -> float:
-    """From a loop of independent chains of multiply-adds that touches almost no memory."""
-    steps, x = 96, np.full((4096, 64), 0.5, np.float32)
+def peak_gflops(threads: int) -> float:
+    """From twelve chains of multiply-adds in registers, on each thread."""
+    steps, chains, lanes = 10**7, 12, host().lanes(4)
 
-    def chains(x: Array) -> Array:
-        totals = [x + n for n in range(3)]
-        for _ in range(steps // 3):
-            totals = [total * x + x for total in totals]
-        return totals[0] + totals[1] + totals[2]
+    def build() -> None:
+        with native.function("chains", [native.ptr()], public=True) as (pointer,):
+            type_ = native.vector_of(native.f32(), lanes)
+            x, *totals = (
+                native.load(native.offset(pointer, 4 * n), type_) for n in range(chains + 1)
+            )
+            totals = native.for_(
+                0, steps, 1, lambda _, *t: [native.fma(x, x, y) for y in t], totals
+            )
+            native.store(sum(totals[1:], totals[0]), pointer)
 
-    return 2 * (steps + 4) * x.size / seconds(chains, x, threads) / 1e9
+    run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(compile_permanently(build, ["chains"])["chains"])
+    memory = np.zeros((threads, 256), np.float32)
+    with ThreadPoolExecutor(threads) as pool:
+
+        def call() -> None:
+            list(pool.map(run, [row.ctypes.data for row in memory]))
+
+        taken = np.quantile([t for _ in range(10) for t in time_calls(call)], 0.25)
+    return float(2 * steps * chains * lanes * threads / taken / 1e9)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--threads", type=int, default=default_threads())
     threads = parser.parse_args().threads
     inputs = [np.random.default_rng(0).standard_normal((n, COLUMNS), np.float32) for n in ROWS]
     print(f"{'ns for each element':24}", *(f"{x.nbytes / 1e6:7.1f} MB" for x in inputs))
     for name, function in KINDS.items():
         figures = (seconds(function, x, threads) / x.size * 1e9 for x in inputs)
         print(f"{name:24}", *(f"{figure:10.3f}" for figure in figures), flush=True)
+    figures = (min(time_calls(partial(np.sort, x.ravel()))) / x.size * 1e9 for x in inputs)
+    print(f"{'NumPy sort, one thread':24}", *(f"{figure:10.3f}" for figure in figures))
     print(f"multiply-adds in f32: {peak_gflops(threads):.0f} GFLOP/s")
 
 

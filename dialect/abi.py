@@ -3,8 +3,8 @@
     i32 hloom_<name>(ptr buffers, ptr context)
 
 `buffers` is an array of pointers: the arguments, the results, then the large constants. Each is
-row-major and aligned to its element. No result overlaps another buffer. `context` is an array of
-pointers, indexed by `Context`. The function returns a `Status`.
+row-major. A result is aligned to its element, and overlaps no other buffer. `context` is an array
+of pointers, indexed by `Context`. The function returns a `Status`.
 
     void run(ptr pool, ptr task, ptr closure, i64 count)
     void task(ptr closure, i64 index, i64 worker)

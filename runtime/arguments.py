@@ -25,7 +25,7 @@ _DTYPES = {dtype.numpy: dtype for dtype in dtypes.DTYPES.values()}
 
 
 def convert_arguments(signature: Signature, values: Sequence[object]) -> list[Array]:
-    """Plain, row-major, aligned arrays in native byte order. Only those that are not are copied."""
+    """Plain, row-major arrays in native byte order. Only those that are not are copied."""
     specs = signature.arguments
     if len(values) != len(specs):
         listed = ", ".join([*map(str, specs[:8]), *["..."] * (len(specs) > 8)])
@@ -42,9 +42,8 @@ def convert_arguments(signature: Signature, values: Sequence[object]) -> list[Ar
 
 
 def _is_usable(array: Array, spec: TensorSpec) -> bool:
-    flags = array.flags
     has_type = array.shape == spec.shape and array.dtype == spec.dtype.numpy
-    return has_type and flags.c_contiguous and flags.aligned
+    return has_type and array.flags.c_contiguous
 
 
 def _convert(value: Any, spec: TensorSpec, place: str) -> Array:

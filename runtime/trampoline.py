@@ -25,8 +25,8 @@ from hloom.runtime.plan import Cache, Header, Plan, Tensor
 
 _CALL, _BIND, _TAKE_BLOCK, _RUN_SERIALLY = "call", "bind", "take_block", "run_serially"
 _OUT = sys.intern("out")
-_READABLE = ArrayFlag.C_CONTIGUOUS | ArrayFlag.ALIGNED
-_WRITABLE = _READABLE | ArrayFlag.WRITEABLE
+_READABLE = ArrayFlag.C_CONTIGUOUS
+_WRITABLE = _READABLE | ArrayFlag.ALIGNED | ArrayFlag.WRITEABLE
 
 
 def native_callable(plan: Plan, code: object, fallback: Callable[..., Any]) -> Callable[..., Any]:

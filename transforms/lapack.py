@@ -32,7 +32,6 @@ class Array:
     Attributes:
         operand: The operand that it holds on entry.
         result: Which of JAX's results it holds on exit.
-        is_written: Whether the routine needs a copy of the operand.
         start: The element at which the routine's array begins.
     """
 
@@ -40,7 +39,6 @@ class Array:
     dtype: DType
     operand: int | None = None
     result: int | None = None
-    is_written: bool = True
     start: int = 0
 
     @property
@@ -113,10 +111,9 @@ class Call:
         shape: Shape,
         operand: int | None = None,
         result: int | None = None,
-        is_written: bool = True,
     ) -> list[Argument]:
         """A matrix and its leading dimension."""
-        return [Array(shape, self.dtype, operand, result, is_written), max(1, shape[0])]
+        return [Array(shape, self.dtype, operand, result), max(1, shape[0])]
 
     def optional(self, is_wanted: bool, shape: Shape, result: int) -> list[Argument]:
         return self.matrix(shape, result=result) if is_wanted else self.matrix((1, 1))
@@ -178,7 +175,7 @@ def _trsm(c: Call) -> list[Argument]:
     (_, _), (m, n) = c.shapes
     side = c.letter("side", "LR")
     flags = [side, c.letter("uplo", "LU"), c.letter("trans_x", "NTC"), c.letter("diag", "NU")]
-    a = c.matrix((m, m) if side == "L" else (n, n), 0, is_written=False)
+    a = c.matrix((m, m) if side == "L" else (n, n), 0)
     return [*flags, m, n, 1.0, *a, *c.matrix((m, n), 1, 0)]
 
 
@@ -202,7 +199,7 @@ def _orgqr(c: Call) -> list[Argument]:
     (m, n), (k,) = c.shapes
     if not m >= n >= k:
         raise ValueError("it needs no more reflectors than columns, and no more of those than rows")
-    tau = Array((k,), c.dtype, 1, is_written=False)
+    tau = Array((k,), c.dtype, 1)
     return [m, n, k, *c.matrix((m, n), 0, 0), tau, *c.work(n * _BLOCK), _IGNORED]
 
 
@@ -214,7 +211,7 @@ def _ormqr(c: Call) -> list[Argument]:
         raise ValueError("it has more reflectors than their matrix holds")
     transpose = ("C" if c.dtype.is_complex else "T") if c.number("transpose") else "N"
     # The routine changes the reflectors for a while, so it gets a copy.
-    reflectors = [*c.matrix((order, columns), 0), Array((k,), c.dtype, 1, is_written=False)]
+    reflectors = [*c.matrix((order, columns), 0), Array((k,), c.dtype, 1)]
     work = c.work(max(m, n) * _BLOCK + _REFLECTOR)
     return [side, transpose, m, n, k, *reflectors, *c.matrix((m, n), 2, 0), *work, _IGNORED]
 

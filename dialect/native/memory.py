@@ -24,8 +24,12 @@ def _element_alignment(type_: Type) -> int:
 
 
 def load(pointer: Var, type_: Type, **flags: object) -> Var:
-    """A load that needs only its element's alignment. `flags` are those of `llvm.load`."""
-    op = llvm.LoadOp(type_, pointer.value, alignment=_element_alignment(type_), **flags)
+    """A load from any address, unless it has `flags`, which are those of `llvm.load`.
+
+    Weights that are mapped from a file start wherever its header ends.
+    """
+    alignment = _element_alignment(type_) if flags else 1
+    op = llvm.LoadOp(type_, pointer.value, alignment=alignment, **flags)
     return Var(op.result)
 
 

@@ -22,7 +22,7 @@ def build_lapack(kernel: Kernel) -> None:
             """The address of an argument that is at the same place for every matrix."""
             if not isinstance(argument, Array):
                 return _scalar(argument, call)
-            if argument.result is not None or not argument.is_written:
+            if argument.result is not None:
                 return None
             if frame.task is None:
                 return native.offset(frame.shared, kernel.shared.take(argument.bytes))
@@ -41,8 +41,8 @@ def build_lapack(kernel: Kernel) -> None:
                         address = part(outputs[array.result], array)
                     if array.operand is not None:
                         source = part(inputs[array.operand], array)
-                        if address is None:
-                            return source
+                        # Routines overwrite their operands, and need them aligned.
+                        assert address is not None
                         native.memcpy(address, source, array.bytes)
                         return native.offset(address, array.start * array.dtype.bytes)
                 assert address is not None

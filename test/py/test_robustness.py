@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -148,3 +149,22 @@ def test_an_artifact_from_a_newer_stablehlo():
     )
     with pytest.raises(hloom.CompileError, match=r"multiply_v9"):
         hloom.compile(newer)
+
+
+def test_unaligned_arguments_are_read_where_they_lie():
+    def program(xp, x):
+
+        return x @ x.T, x.T * 2, x.sum(0), x.cumsum(1), xp.sort(x, 1), x[x[0].astype(int)]
+
+    aligned = traced.small_integers(np.random.default_rng(0), (300, 256), np.float32)
+    x = np.zeros(aligned.nbytes + 1, np.uint8)[1:].view(np.float32).reshape(aligned.shape)
+    x[...] = aligned
+    executable = hloom.compile(traced.module(lambda x: program(jnp, x), x))
+    results = executable(x)
+    tracemalloc.start()
+    executable(x, out=results)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 10
+    for got, expected in zip(results, program(np, aligned), strict=True):
+        np.testing.assert_array_equal(got, expected)

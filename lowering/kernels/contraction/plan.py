@@ -186,7 +186,7 @@ def block(
     is_deep = steps < all_steps
 
     products = math.prod(axis.size for axis in outer)
-    budget = target.l2_bytes // 3 // element_bytes
+    budget = target.l2_bytes // 4 // element_bytes
     widest = max(1, min(budget // steps, broadest) // tile.columns)
 
     def cycles(blocks: tuple[int, int]) -> float:
@@ -199,7 +199,7 @@ def block(
 
     choices: list[tuple[int, int]] = []
     for wide in _even_blocks(column_tiles, widest, threads):
-        area = 3 * budget // 2 // (wide * tile.columns * tile.rows)
+        area = 2 * budget // (wide * tile.columns * tile.rows)
         tallest = max(1, area) if is_deep else row_tiles
         choices += itertools.product(_even_blocks(row_tiles, tallest, threads), [wide])
     blocks = min(choices, key=cycles)
