@@ -34,7 +34,7 @@ class RegisterTile:
     def cycles(self) -> float:
         """For one step along the depth, on a core that does two FMAs and two loads a cycle."""
         loads = self.rows + self.vectors
-        # The right operand comes from L2, and each row is a stream of its own, so both cost a little.
+        # The right operand comes from L2, and each row is a stream of its own: both cost.
         bound = max(self.rows * self.vectors / 2, loads / 2, _FMA_LATENCY + 0.5, 1.3 * self.vectors)
         return bound + 0.3 + 0.06 * self.rows + 0.05 * self.vectors
 
