@@ -1,7 +1,7 @@
 """Where the microkernel finds the right operand: in panels as wide as a register tile."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hloom.dialect import abi, native
@@ -59,6 +59,19 @@ class Place:
         return linearize(self.steps, strides[: len(self.steps)])
 
 
+@dataclass(frozen=True)
+class Lines:
+    """The cache lines of a panel, in `count` groups. `offset` says where each group lies."""
+
+    buffer: Buffer
+    count: int
+    offset: Callable[[Index], Index]
+
+    def prefetch(self, number: Var) -> None:
+        at = self.offset(Index.of(number.min(self.count - 1), 0, self.count - 1))
+        prefetch(self.buffer.pointer, self.buffer.element, at)
+
+
 class Panels:
     def __init__(self, frame: Frame, plan: Plan) -> None:
         self._frame = frame
@@ -71,8 +84,9 @@ class Panels:
         """The vectors of a panel at the step `at` of the loops `depth`."""
         raise NotImplementedError
 
-    def prefetch(self, place: Place, panel: Index, part: Index, parts: int) -> None:
-        """Ask for one of `parts` of a panel of a later block. `panel` counts within the block."""
+    def lines(self, place: Place, panel: Index) -> Lines | None:
+        """What is worth prefetching of a panel, which counts within its block."""
+        return None
 
     def slot(self, column: Index) -> Index:
         """The lane, counting from the first panel of all, in which a column is computed."""
@@ -162,24 +176,25 @@ class Packed(Panels):
         lanes, zero = Index(lanes=range(self._plan.tile.columns)), native.const(0, self._element)
         nest.repeat(self._plan.block_steps, lambda k: self._buffer.write([panel, k, lanes], zero))
 
-    def prefetch(self, place: Place, panel: Index, part: Index, parts: int) -> None:
+    def lines(self, place: Place, panel: Index) -> Lines | None:
         plan, right, width = self._plan, self._plan.right, self._plan.tile.columns
         if right.step_stride is None or 1 not in (right.step_stride, right.column_stride):
-            return
+            return None
         evaluator = Evaluator(self._frame.sources)
         self._source(evaluator, place.corner)
         buffer, start = evaluator.trace.loads[-1]
         if buffer.size * element_bytes(buffer.element) < _MIN_PREFETCHED_BYTES:
-            return
+            return None
         start += place.steps[-1] * (plan.block_steps // plan.depth_block * right.step_stride)
         start += (place.first_panel + panel) * (width * right.column_stride)
         if right.column_stride == 1:
-            count, stride, lanes = plan.block_steps, right.step_stride, Index(lanes=range(width))
-        else:
-            stride = LINE_BYTES // element_bytes(buffer.element)
-            count = -(-plan.block_steps // stride)
-            lanes = Index(lanes=range(width)) * right.column_stride
-        _prefetch_part(buffer, start + lanes, count, stride, part, parts)
+            row, stride = start + Index(lanes=range(width)), right.step_stride
+            return Lines(buffer, plan.block_steps, lambda step: row + step * stride)
+        line = LINE_BYTES // element_bytes(buffer.element)
+        shape, strides = [width, -(-plan.block_steps // line)], [right.column_stride, line]
+        return Lines(
+            buffer, math.prod(shape), lambda n: start + linearize(delinearize(n, shape), strides)
+        )
 
 
 class Prepacked(Panels):
@@ -206,24 +221,13 @@ class Prepacked(Panels):
         step = linearize([*place.steps[:-1], *at.positions(depth)], strides)
         return [self._buffer.read([*place.outer, panel, step, v]) for v in self._vectors(Index())]
 
-    def prefetch(self, place: Place, panel: Index, part: Index, parts: int) -> None:
+    def lines(self, place: Place, panel: Index) -> Lines | None:
         plan, buffer, width = self._plan, self._buffer, self._plan.tile.columns
-        if buffer.size * element_bytes(buffer.element) >= _MIN_PREFETCHED_BYTES:
-            row = [*place.outer, place.first_panel + panel, place.first_step(plan)]
-            start = buffer.offset([*row, Index(lanes=range(width))])
-            _prefetch_part(buffer, start, plan.block_steps, width, part, parts)
-
-
-def _prefetch_part(
-    buffer: Buffer, start: Index, count: int, stride: int, part: Index, parts: int
-) -> None:
-    share = -(-count // parts)
-    first = part.build() * share
-
-    def visit(i: Index) -> None:
-        prefetch(buffer.pointer, buffer.element, start + i * stride)
-
-    nest.loop(first, (first + share).min(count), (0, count), visit)
+        if buffer.size * element_bytes(buffer.element) < _MIN_PREFETCHED_BYTES:
+            return None
+        row = [*place.outer, place.first_panel + panel, place.first_step(plan)]
+        start = buffer.offset([*row, Index(lanes=range(width))])
+        return Lines(buffer, plan.block_steps, lambda step: start + step * width)
 
 
 PANELS: dict[Access, type[Panels]] = {

@@ -1,19 +1,23 @@
 """Builds one block of a matrix product: the loops, the microkernel and the epilogue."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from hloom.dialect import native
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import anchored
-from hloom.lowering.kernels.contraction.panels import PANELS, Place
+from hloom.lowering.kernels.contraction.panels import PANELS, Lines, Place
 from hloom.lowering.kernels.contraction.plan import Plan
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.multiply_add import multiply_add
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.lowering.vectorize.index import Index
-from hloom.lowering.vectorize.nest import Tile
+from hloom.lowering.vectorize.nest import Axis, Tile
+
+# The fewest steps between prefetches.
+_MIN_RUN = 64
 
 
 class Product:
@@ -50,10 +54,8 @@ class Product:
             held = part * plan.tile.rows if count > 1 else Index()
 
             def multiply(panel: Index) -> None:
-                if blocks > 1:
-                    # The next block arrives from memory, a few lines for each register tile.
-                    self._panels.prefetch(ahead, panel - place.first_panel, part, plan.row_block)
-                self._microkernel(place, tile, panel, held, number)
+                lines = self._panels.lines(ahead, panel - place.first_panel) if blocks > 1 else None
+                self._microkernel(place, tile, panel, held, number, lines)
 
             panels = _range(place.first_panel, plan.column_block, plan.column_tiles)
             nest.loop(*panels, (0, plan.column_tiles), multiply)
@@ -66,7 +68,13 @@ class Product:
         nest.loop(*tiles, (0, plan.row_tiles), rows)
 
     def _microkernel(
-        self, place: Place, row_tile: Index, panel: Index, held: Index, depth_block: Index
+        self,
+        place: Place,
+        row_tile: Index,
+        panel: Index,
+        held: Index,
+        depth_block: Index,
+        lines: Lines | None,
     ) -> None:
         plan, frame, tile = self._plan, self._frame, self._plan.tile
         # A ragged tile repeats the last row.
@@ -88,7 +96,11 @@ class Product:
             return results
 
         zero = native.splat(native.const(0, self._element), vectors[0].width)
-        sums = nest.sweep(nested, step, [zero] * (tile.rows * tile.vectors))
+        sums = [zero] * (tile.rows * tile.vectors)
+        if lines is None:
+            sums = nest.sweep(nested, step, sums)
+        else:
+            sums = self._sweep_and_prefetch(nested, step, sums, lines, row_tile - place.first_tile)
         column = (panel - place.first_panel) * tile.columns
         places = [[held + r, column + v] for r in range(tile.rows) for v in vectors]
         if self._depth_blocks > 1:
@@ -101,6 +113,31 @@ class Product:
             )
         for at, x in zip(places, sums, strict=True):
             self._sums.write(at, x)
+
+    def _sweep_and_prefetch(
+        self,
+        axes: Sequence[Axis],
+        step: Callable[..., list[Var]],
+        sums: Sequence[Var],
+        lines: Lines,
+        part: Index,
+    ) -> list[Var]:
+        """Fetch a row tile's share of the next block, bit by bit: the CPU drops most of a burst."""
+        plan, (*outer, inner) = self._plan, axes
+        share, extent = -(-lines.count // plan.row_block), plan.block_shape[plan.block_order[-1]]
+        length = max(_MIN_RUN, plan.block_steps // share)
+        each = -(-share // (plan.block_steps // extent * -(-extent // length)))
+        first, end = inner.bounds(0, inner.tiles)
+
+        def runs(at: Tile, *carried: Var) -> list[Var]:
+            def run(start: Var, number: Var, *sums: Var) -> list[Var]:
+                native.for_(0, each, 1, lambda n: lines.prefetch(number + n))
+                few = replace(inner, share=(start, (start + length).min(end)))
+                return [number + each, *nest.sweep([few], step, sums, at)]
+
+            return native.for_(first, end, length, run, carried)
+
+        return nest.sweep(outer, runs, [part.build() * share, *sums])[1:]
 
     def _epilogue(self, place: Place, row_tile: Index, held: Index) -> None:
         plan = self._plan
