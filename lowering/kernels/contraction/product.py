@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from hloom.dialect import native
 from hloom.dialect.native import Var
@@ -126,14 +125,23 @@ class Product:
         plan, (*outer, inner) = self._plan, axes
         share, extent = -(-lines.count // plan.row_block), plan.block_shape[plan.block_order[-1]]
         length = max(_MIN_RUN, plan.block_steps // share)
+        # Runs of one length need no bound that is computed at run time.
+        whole = math.gcd(extent, inner.size)
+        length = next((n for n in range(length, 2 * length) if whole % n == 0), length)
         each = -(-share // (plan.block_steps // extent * -(-extent // length)))
-        first, end = inner.bounds(0, inner.tiles)
+        first, end = inner.bounds(0, inner.size)
 
         def runs(at: Tile, *carried: Var) -> list[Var]:
             def run(start: Var, number: Var, *sums: Var) -> list[Var]:
                 native.for_(0, each, 1, lambda n: lines.prefetch(number + n))
-                few = replace(inner, share=(start, (start + length).min(end)))
-                return [number + each, *nest.sweep([few], step, sums, at)]
+                count = length if whole % length == 0 else (end - start).min(length)
+
+                def visit(i: Var, *sums: Var) -> list[Var]:
+                    return step(
+                        at.extended(inner, Index.of(start + i, 0, inner.size - 1), 1), *sums
+                    )
+
+                return [number + each, *native.for_(0, count, 1, visit, sums)]
 
             return native.for_(first, end, length, run, carried)
 

@@ -190,13 +190,23 @@ class Fold:
                 return [buffer.read(at) for buffer in strips]
 
             def group(low: Var) -> None:
-                few = [replace(rows, share=(low, (low + _STREAMS).min(stop)), span=_STREAMS)]
-                merge = self._reducer.merge
-                each(lambda tile, at: store(at, merge(load(at), self._state(tile, few))))
+                """Its rows are far apart, so that the next group continues each of the streams."""
+
+                def add(tile: Tile, at: Sequence[Index]) -> None:
+                    def step(row: Var, *state: Var) -> list[Var]:
+                        here = tile.extended(rows, Index.of(row, 0, rows.size - 1), 1)
+                        return self._steps([], here, state, start)
+
+                    fresh = [native.splat(x, tile.lanes if tile.lanes > 1 else None) for x in start]
+                    total = native.for_(low, stop, distance, step, fresh)
+                    store(at, self._reducer.merge(load(at), total))
+
+                each(add)
 
             each(lambda _, at: store(at, start))
-            begin, stop = rows.bounds(0, rows.tiles)
-            native.for_(begin, stop, _STREAMS, group)
+            begin, stop = rows.bounds(0, rows.size)
+            distance = (stop - begin + _STREAMS - 1) // _STREAMS
+            native.for_(begin, begin + distance, 1, group)
             each(lambda tile, at: self._write(tile, load(at)))
 
         def strips_of(place: Tile) -> None:
