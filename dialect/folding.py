@@ -11,6 +11,14 @@ from hloom.dialect.dtypes import DType
 
 _TRANSPARENT = ("stablehlo.broadcast_in_dim", "stablehlo.convert", "stablehlo.reshape")
 CONSTANT_PRODUCERS = frozenset({"stablehlo.constant", *_TRANSPARENT})
+COMPARISONS: dict[str, np.ufunc] = {
+    "EQ": np.equal,
+    "NE": np.not_equal,
+    "LT": np.less,
+    "LE": np.less_equal,
+    "GT": np.greater,
+    "GE": np.greater_equal,
+}
 
 
 def splat_element(value: Value) -> Any | None:

@@ -113,14 +113,6 @@ _ON_BOOLS = {
     name: _ON_INTEGERS[name]
     for name in ("add", "and", "clamp", "maximum", "minimum", "multiply", "not", "or", "xor")
 }
-_DIRECTIONS: dict[str, _Function] = {
-    "EQ": np.equal,
-    "NE": np.not_equal,
-    "LT": np.less,
-    "LE": np.less_equal,
-    "GT": np.greater,
-    "GE": np.greater_equal,
-}
 
 ELEMENTWISE = frozenset(
     f"stablehlo.{name}"
@@ -142,7 +134,7 @@ def elementwise(op: Operation, arrays: Sequence[Array]) -> Array | None:
         return arrays[0].view(target.numpy) if source.bits == target.bits else None
     function: _Function | None
     if name == "compare":
-        function = _DIRECTIONS[views.comparison_direction(op)]
+        function = folding.COMPARISONS[views.comparison_direction(op)]
         if source.is_float and views.is_total_order(op):
             return None if source.bits == 8 else function(*map(_total_order_key, arrays))
     else:

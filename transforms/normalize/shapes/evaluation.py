@@ -20,14 +20,6 @@ _EXACT_TYPES = {
     for name, dtype in dtypes.DTYPES.items()
     if not dtype.is_narrow_float and not dtype.is_complex
 }
-_COMPARISONS = {
-    "EQ": np.equal,
-    "NE": np.not_equal,
-    "LT": np.less,
-    "LE": np.less_equal,
-    "GT": np.greater,
-    "GE": np.greater_equal,
-}
 
 
 def _divide(lhs: Array, rhs: Array) -> Any:
@@ -76,7 +68,7 @@ def _dynamic_slice(op: Operation, x: Array, *starts: Array) -> Any:
 
 def _compare(op: Operation, lhs: Array, rhs: Array) -> Any:
     direction = views.comparison_direction(op)
-    return None if views.is_total_order(op) else _COMPARISONS[direction](lhs, rhs)
+    return None if views.is_total_order(op) else folding.COMPARISONS[direction](lhs, rhs)
 
 
 _OTHERS: dict[str, Callable[..., Any]] = {
