@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Operation, ir
+from hloom.dialect.indexing import index as indices
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame
-from hloom.lowering.vectorize import index as indices
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Trace
-from hloom.lowering.vectorize.index import Index
 
 
 def loop_extents(generic: Operation) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hloom.lowering.vectorize.index import Index
+from hloom.dialect.indexing.index import Index
 
 
 @dataclass(frozen=True)

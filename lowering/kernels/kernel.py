@@ -10,6 +10,7 @@ from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
@@ -19,7 +20,6 @@ from hloom.lowering.buffers.slots import aligned
 from hloom.lowering.to_linalg.builder import held_type
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Source
-from hloom.lowering.vectorize.index import Index
 from hloom.transforms.fusion import kinds
 from hloom.transforms.partition import PARTITION, shapes
 

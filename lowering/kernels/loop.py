@@ -6,6 +6,7 @@ from functools import partial
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index, linearize
 from hloom.lowering.kernels.block import Block
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.kernels.sweep import Sweep
@@ -13,7 +14,6 @@ from hloom.lowering.kernels.transposition import Transposition
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
-from hloom.lowering.vectorize.index import Index, linearize
 from hloom.transforms.partition import balanced
 
 

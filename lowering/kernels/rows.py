@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.graph import Shape
+from hloom.dialect.indexing.index import Index, delinearize
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import contraction, loop, reduction
 from hloom.lowering.kernels.block import Block
@@ -14,7 +15,6 @@ from hloom.lowering.kernels.kernel import Frame, Fusion, Kernel
 from hloom.lowering.to_linalg.builder import held_type
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
-from hloom.lowering.vectorize.index import Index, delinearize
 from hloom.transforms.fusion import alignment, kinds
 from hloom.transforms.fusion.kinds import Kind
 

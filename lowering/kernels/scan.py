@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hloom.dialect import graph, native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import anchored, loop
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.vectorize import nest, shuffles, tiling
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 Values = Sequence[Var]

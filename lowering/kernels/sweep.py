@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
-from hloom.lowering.vectorize.index import Index
 
 
 class Sweep:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index, delinearize, linearize
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.sweep import Sweep
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import LINE_BYTES, Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index, delinearize, linearize
 from hloom.lowering.vectorize.nest import Axis
 
 _CONFLICTING_BYTES = 2048

@@ -1,1 +1,1 @@
-"""Turning linalg on tensors into vector code: symbolic indices, loads, stores and loop nests."""
+"""Turning linalg on tensors into vector code: loads, stores and loop nests."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from hloom.dialect import native
 from hloom.dialect.bindings import Type, llvm
+from hloom.dialect.indexing.index import Index, linearize, row_major
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering.vectorize import shuffles
-from hloom.lowering.vectorize.index import Index, linearize, row_major
 
 # Up to this stride, loading the gaps and shuffling beats loading each element alone.
 MAX_DENSE_STRIDE = 4

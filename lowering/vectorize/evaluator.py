@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Block, Operation, Value, arith, ir
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.to_linalg.builder import LIMIT
 from hloom.lowering.vectorize import shuffles
 from hloom.lowering.vectorize.buffer import Buffer
-from hloom.lowering.vectorize.index import Index
 
 # Where the elements of a tensor come from: memory, or the kernel that is being built.
 Source: TypeAlias = Buffer | Callable[[Sequence[Index]], Var]

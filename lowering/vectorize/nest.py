@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from hloom.dialect import native
+from hloom.dialect.indexing.index import Index, delinearize
 from hloom.dialect.native import Var
-from hloom.lowering.vectorize.index import Index, delinearize
 
 Carries: TypeAlias = Sequence[Var]
 Bound: TypeAlias = int | Var

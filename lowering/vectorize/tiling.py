@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Value, ir
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE, Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Evaluator, Source, Trace
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis
 from hloom.transforms.partition import shapes
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index, linearize
 from hloom.lowering.kernels import anchored, loop, reduction
 from hloom.lowering.kernels.block import WHOLE, Block
 from hloom.lowering.kernels.contraction.analysis import Analysis, Roles, strides
@@ -18,7 +19,6 @@ from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import operand_index
-from hloom.lowering.vectorize.index import Index, linearize
 
 # A copy smaller than this is not worth sharing out.
 _MIN_SHARED_COPY = 16 << 10

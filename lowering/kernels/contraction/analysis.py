@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.indexing.index import Index, row_major
 from hloom.lowering.kernels import anchored
 from hloom.lowering.kernels.contraction.plan import Layout, Plan, block, register_tile
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Evaluator, operand_index
-from hloom.lowering.vectorize.index import Index, row_major
 from hloom.lowering.vectorize.nest import Axis
 from hloom.lowering.vectorize.tiling import Probe
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hloom.dialect import abi, native
+from hloom.dialect.indexing.index import Index, delinearize, linearize, row_major
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.contraction.plan import Access, Plan
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import LINE_BYTES, Buffer, element_bytes, prefetch
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index, delinearize, linearize, row_major
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 # A smaller operand is likely to be in cache, or costs little if it is not.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from hloom.dialect import native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import anchored
 from hloom.lowering.kernels.contraction.panels import PANELS, Lines, Place
@@ -12,7 +13,6 @@ from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.multiply_add import multiply_add
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 # The fewest steps between prefetches.

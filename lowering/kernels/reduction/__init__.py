@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hloom.dialect import graph
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import anchored, loop
 from hloom.lowering.kernels.block import WHOLE, Block
@@ -16,7 +17,6 @@ from hloom.lowering.kernels.reduction.schedule import Schedule
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Trace
-from hloom.lowering.vectorize.index import Index
 from hloom.transforms.fusion.kinds import Kind
 from hloom.transforms.partition import shapes
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hloom.dialect import native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.reduction import schedule
@@ -12,7 +13,6 @@ from hloom.lowering.kernels.reduction.reducer import Reducer, Values
 from hloom.lowering.vectorize import nest, shuffles, tiling
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator, Trace
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 # A sum starts afresh after this many steps, so that its error grows with their logarithm.

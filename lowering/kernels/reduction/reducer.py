@@ -7,13 +7,13 @@ import numpy as np
 from hloom.dialect import dtypes, graph, native
 from hloom.dialect.bindings import Operation
 from hloom.dialect.dtypes import DType
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
 from hloom.lowering.kernels.multiply_add import multiply_add
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 from hloom.transforms import reducers
 
 Values = Sequence[Var]

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hloom.dialect.indexing.index import Index
 from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE, element_bytes
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis
 from hloom.lowering.vectorize.tiling import Probe
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from hloom.dialect import graph, native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.kernels.scatter.loops import Loops
@@ -17,7 +18,6 @@ from hloom.lowering.kernels.scatter.maps import Scatter
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Axis
 
 # Threads that write closer together than this take cache lines from each other, since the hardware

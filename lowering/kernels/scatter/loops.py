@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.loop import materialize
@@ -12,7 +13,6 @@ from hloom.lowering.kernels.scatter.maps import Scatter
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer, element_bytes, prefetch
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
-from hloom.lowering.vectorize.index import Index
 from hloom.lowering.vectorize.nest import Tile
 
 # How many indices are prepared at a time. What is prepared stays in the first-level cache.

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from hloom.dialect import graph, native, views
 from hloom.dialect.bindings import Operation
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 
 T = TypeVar("T")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hloom.dialect import native
+from hloom.dialect.indexing.index import Index, delinearize, row_major
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.kernels.sort.bitonic import Bitonic, Pass
@@ -13,7 +14,6 @@ from hloom.lowering.kernels.sort.records import Place, Records, in_row
 from hloom.lowering.kernels.sort.rows import along, part, row_of
 from hloom.lowering.vectorize import nest, tiling
 from hloom.lowering.vectorize.buffer import Buffer
-from hloom.lowering.vectorize.index import Index, delinearize, row_major
 from hloom.lowering.vectorize.nest import Axis, Tile
 from hloom.transforms.partition import balanced
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from hloom.dialect import graph, native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.kernels.sort.rows import Rows, along, part, row_of
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 
 _LANES = 8
 

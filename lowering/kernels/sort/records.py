@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame
 from hloom.lowering.kernels.sort.rows import Rows
@@ -15,7 +16,6 @@ from hloom.lowering.kernels.sort.words import Words
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 
 # A slot and a lane in it.
 Place = tuple[Index, Index]

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation
+from hloom.dialect.indexing.index import Index, delinearize
 from hloom.dialect.native import Var
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
-from hloom.lowering.vectorize.index import Index, delinearize
 from hloom.lowering.vectorize.nest import Axis, Bound, Carries
 
 # Below this length, the hand-offs within a row cost more than idle threads do.

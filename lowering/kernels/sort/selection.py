@@ -6,6 +6,7 @@ threshold that later elements must beat. Most vectors have no such element, and 
 
 from hloom.dialect import native
 from hloom.dialect.bindings import llvm
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.kernel import Frame, Kernel
 from hloom.lowering.kernels.sort.bitonic import Bitonic
@@ -15,7 +16,6 @@ from hloom.lowering.kernels.sort.rows import Rows, along, part
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
-from hloom.lowering.vectorize.index import Index
 
 # Elements that one branch tests.
 _STEP = 32

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from hloom.lowering.vectorize.index import Index, Quotient, delinearize, linearize, row_major
+from hloom.dialect.indexing.index import Index, Quotient, delinearize, linearize, row_major
 
 LANES = 4
 
