@@ -6,7 +6,7 @@ from pathlib import Path
 import run as conformance
 
 import hloom
-from hloom import pipeline
+from hloom.compiler import pipeline
 from hloom.dialect import graph
 from hloom.dialect.context import new_context
 from hloom.dialect.passes import Options

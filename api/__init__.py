@@ -23,12 +23,16 @@ __all__ = [
 ]
 
 # Importing any subpackage runs this file, so the layers above it load only on first use.
-_HOMES = {"compile": "hloom.compiler", "Executable": "hloom.executable", "jit": "hloom.jax_jit"}
+_HOMES = {
+    "compile": "hloom.compiling",
+    "Executable": "hloom.compiler.executable",
+    "jit": "hloom.jax_backend",
+}
 
 if TYPE_CHECKING:
-    from hloom.compiler import compile
-    from hloom.executable import Executable
-    from hloom.jax_jit import jit
+    from hloom.compiler.executable import Executable
+    from hloom.compiling import compile
+    from hloom.jax_backend import jit
 else:
 
     def __getattr__(name):

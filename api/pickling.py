@@ -1,17 +1,18 @@
-"""Unpickling an executable, which compiles it once in each process."""
+"""Pickling an executable, and unpickling it, which compiles it once in each process."""
 
 import os
 import threading
 import weakref
 from collections import OrderedDict
 
-from hloom import compiler
+from hloom.compiler import driver
+from hloom.compiler.executable import Executable
+from hloom.compiler.options import checked_options
+from hloom.compiler.pipeline import Pipeline
+from hloom.compiler.plugins import Plugin
+from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect.bindings import Module
-from hloom.executable import Executable
-from hloom.options import checked_options
-from hloom.pipeline import Pipeline
-from hloom.plugins import Plugin
-from hloom.runtime import default_threads
+from hloom.runtime import Program, default_threads
 from hloom.source import Source
 from hloom.source.held import Held
 from hloom.storage.origin import Origin
@@ -33,23 +34,28 @@ class _Artifact(Source):
         return self._deserialize(is_artifact=True)
 
 
+def executable(program: Program | DynamicProgram, origin: Origin) -> Executable:
+    """`program` as an executable that pickles as `origin`."""
+    return Executable(program, lambda: (load, (origin.stored(),)))
+
+
 def load(data: bytes) -> Executable:
     """Every pickle names this function, so it can never move or take other arguments."""
     digest = checked_digest(data)
-    executable = _alive.get(digest)
-    if executable is None:
+    loaded = _alive.get(digest)
+    if loaded is None:
         with _compiling:
-            executable = _alive.get(digest)
-            if executable is None:
-                executable = _alive[digest] = _compile(data)
+            loaded = _alive.get(digest)
+            if loaded is None:
+                loaded = _alive[digest] = _compile(data)
     with _updating:
-        _recent[executable] = len(data)
-        _recent.move_to_end(executable)
+        _recent[loaded] = len(data)
+        _recent.move_to_end(loaded)
         while len(_recent) > 1 and (
             len(_recent) > MAX_KEPT or sum(_recent.values()) > MAX_KEPT_BYTES
         ):
             _recent.popitem(last=False)
-    return executable
+    return loaded
 
 
 def _compile(data: bytes) -> Executable:
@@ -60,8 +66,8 @@ def _compile(data: bytes) -> Executable:
     disable = set(recipe.disable).intersection(pipeline.optional_names())
     settings = recipe.fast_math, recipe.logistic, disable, recipe.target
     options = checked_options(threads, *settings, pipeline)
-    program = compiler.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
-    return Executable(program, Origin(Held(data)))
+    program = driver.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
+    return executable(program, Origin(Held(data)))
 
 
 def _forget_locks() -> None:

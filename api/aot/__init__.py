@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from hloom import compiler
-from hloom import entry as entries
 from hloom.aot import header, linker, names, object_file
+from hloom.compiler import driver
+from hloom.compiler import entry as entries
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect import abi
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
-from hloom.pipeline import Pipeline
 from hloom.source import Source
 
 
@@ -24,7 +24,7 @@ def build(
     names.check(name)
     with tempfile.TemporaryDirectory(prefix="hloom-") as temporary:
         folder = Path(temporary)
-        text = compiler.located(source, partial(_compile, entry, name, options, pipeline, folder))
+        text = driver.located(source, partial(_compile, entry, name, options, pipeline, folder))
         library = linker.link(name, folder)
         declarations = folder / f"{name}.h"
         declarations.write_text(text)
@@ -35,7 +35,7 @@ def _compile(
     entry: str, name: str, options: Options, pipeline: Pipeline, folder: Path, source: Source
 ) -> str:
     """Write the linker's inputs into `folder`, and return the text of the header."""
-    with compiler.opened(source, entry) as (module, function):
+    with driver.opened(source, entry) as (module, function):
         if entries.global_constants(function):
             raise CompileError(
                 f"@{entry} takes a platform index or a size that must be known at compile time; "
@@ -48,7 +48,7 @@ def _compile(
                     "export the function with the shapes that it will be called with"
                 )
         labels = header.Labels.of(function)
-        signature = compiler.run_passes(module, function, options, pipeline)
+        signature = driver.run_passes(module, function, options, pipeline)
         if abi.LAPACK in module.operation.attributes:
             raise CompileError(
                 f"@{entry} calls LAPACK, which a library that needs only libc and libm cannot do; "

@@ -2,11 +2,11 @@
 
 from enum import IntEnum
 
+from hloom.compiler.entry import MAIN
 from hloom.dialect import abi
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Operation, ir, llvm
 from hloom.dialect.native import Var
-from hloom.entry import MAIN
 from hloom.runtime import Signature, pool
 from hloom.runtime import system as s
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from hloom.checking import programs, trial
 from hloom.checking.trial import Counterexample, Pair
+from hloom.compiler.options import require_one_of
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.context import new_context
 from hloom.dialect.dtypes import DTYPES, DType
 from hloom.dialect.errors import Error, UnsupportedError
 from hloom.dialect.passes import Options
-from hloom.options import require_one_of
 from hloom.source import Source, SourceLike
 from hloom.transforms.normalize import normalize
 from hloom.transforms.simplify import Exactness, Rule, apply_rules

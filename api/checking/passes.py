@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hloom.checking import trial
+from hloom.compiler.pipeline import PASSES, Pipeline
 from hloom.dialect import graph
 from hloom.dialect.bindings import Module
 from hloom.dialect.errors import CompileError, Error
 from hloom.dialect.passes import Options
-from hloom.pipeline import PASSES, Pipeline
 from hloom.transforms.contractions.batch_products import batch_products
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases

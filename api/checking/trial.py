@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from hloom import compiler
-from hloom import entry as entries
 from hloom.checking import comparison, fuel, inputs
+from hloom.compiler import driver
+from hloom.compiler import entry as entries
+from hloom.compiler.pipeline import PASSES, Pipeline
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Module, Operation, func, ir
 from hloom.dialect.constants import Array
@@ -17,7 +18,6 @@ from hloom.dialect.context import run_upstream
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import host
-from hloom.pipeline import PASSES, Pipeline
 from hloom.runtime import Signature
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.simplify import Exactness
@@ -177,7 +177,7 @@ def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
     graph.update_function_type(main)
     optional = frozenset(step.name for step in PASSES if step.optional)
     options = Options(disable=optional, target=replace(host(), has_fma=False))
-    return compiler.lower(module, entries.select(module, entries.MAIN), options, Pipeline()).call
+    return driver.lower(module, entries.select(module, entries.MAIN), options, Pipeline()).call
 
 
 def _types(signature: Signature) -> Iterator[Any]:

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from hloom import plugins
 from hloom.checking.checker import check_rule
+from hloom.compiler import plugins
+from hloom.compiler.options import require_one_of
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.dtypes import DTYPES
 from hloom.dialect.errors import Error
-from hloom.options import require_one_of
-from hloom.pipeline import Pipeline
 from hloom.source import Source
 
 

@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from hloom import plugins
+from hloom.compiler import plugins
+from hloom.compiler.options import checked_options
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
-from hloom.options import checked_options
-from hloom.pipeline import Pipeline
 from hloom.runtime import default_threads
 from hloom.source import Source
 

@@ -14,10 +14,10 @@ from typing import Any
 from hloom.checking.passes import checking
 from hloom.cli import console, steps
 from hloom.cli.diagnostics import Diagnostic, mismatches
+from hloom.compiler.pipeline import PASSES, Pipeline
 from hloom.dialect.bindings import Module
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError, Error, location_position
-from hloom.pipeline import PASSES, Pipeline
 from hloom.source import Source
 
 SPLIT_MARKER = b"// -----"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hloom import compiler
 from hloom.cli import arrays, invocation
+from hloom.compiler import driver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(given: argparse.Namespace) -> int:
     call = invocation.Invocation(given)
-    program = compiler.build(call.source, call.entry, call.options, call.pipeline)
+    program = driver.build(call.source, call.entry, call.options, call.pipeline)
     signature = program.signature
     arrays.check_destinations(given.output, signature)
     returned = program.call(*call.inputs(signature))

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
+from hloom.compiler.options import checked_options, require_one_of
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.bindings import Module, PassManager
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options, Pass
-from hloom.options import checked_options, require_one_of
-from hloom.pipeline import Pipeline
 
 WHOLE_PIPELINE = "hloom-pipeline"
 PIPELINE_FLAGS = {field.name.replace("_", "-"): field.name for field in fields(Options)}

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import TypeAlias
 
-from hloom import compiler
+from hloom.compiler import driver
+from hloom.compiler.pipeline import Pipeline
+from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module
 from hloom.dialect.constants import Array
 from hloom.dialect.passes import Options, Pass
 from hloom.explain.observed import ObservedPipeline
 from hloom.lowering.to_llvm import to_llvm
-from hloom.pipeline import Pipeline
 from hloom.runtime import Signature
 from hloom.source import Source
-from hloom.specialization import DynamicProgram
 
 Inputs: TypeAlias = Callable[[Signature], list[Array]]
 
@@ -66,7 +66,7 @@ def benchmark(
             held.update(_held_memory(module, options.threads))
 
     start = perf_counter()
-    program = compiler.build(source, entry, options, ObservedPipeline(pipeline, run))
+    program = driver.build(source, entry, options, ObservedPipeline(pipeline, run))
     compile_seconds = perf_counter() - start
     arrays = inputs(program.signature)
     start = perf_counter()

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.bindings import Module
 from hloom.dialect.passes import Options, Pass
-from hloom.pipeline import Pipeline
 
 
 class ObservedPipeline(Pipeline):

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from hloom import compiler
-from hloom import entry as entries
+from hloom.compiler import driver
+from hloom.compiler import entry as entries
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, Pass
@@ -16,7 +17,6 @@ from hloom.explain.observed import ObservedPipeline
 from hloom.explain.origins import Origins
 from hloom.explain.timers import Timers
 from hloom.lowering.to_llvm import to_llvm
-from hloom.pipeline import Pipeline
 from hloom.runtime.engine import object_code
 from hloom.source import Source
 from hloom.source.held import Held
@@ -82,7 +82,7 @@ def profile(
     recorder = _Recorder(found, with_code)
     observed = ObservedPipeline(pipeline, recorder.run)
     watched = _WatchedSource(source.name, source.held, recorder.parsed)
-    program = compiler.build(watched, entry, options, observed)
+    program = driver.build(watched, entry, options, observed)
     program.call(*plain.inputs)
     _attribute(found.nodes, recorder.timers, lambda: program.call(*plain.inputs), seconds)
     exactness = {rule.name: rule.exactness.value for rule in observed.rules}

@@ -8,8 +8,9 @@ from time import perf_counter
 import ml_dtypes
 import numpy as np
 
-from hloom import compiler
-from hloom import entry as entries
+from hloom.compiler import driver
+from hloom.compiler import entry as entries
+from hloom.compiler.specialization import Specialization
 from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import ir
 from hloom.dialect.constants import Array
@@ -17,7 +18,6 @@ from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.explain.benchmark import Timing, time_calls
 from hloom.source import Source
-from hloom.specialization import Specialization
 from hloom.transforms.normalize import normalize
 
 
@@ -54,7 +54,7 @@ def benchmark(
 
 def _as_main(source: Source, entry: str, inputs: Sequence[Array]) -> str:
     """The module with `entry` as its @main, changed no more than XLA needs."""
-    with compiler.opened(source, entry) as (module, function):
+    with driver.opened(source, entry) as (module, function):
         type_ = function.attributes["function_type"].value
         if entries.is_dynamic(function) or not all(
             isinstance(t, ir.RankedTensorType) and t.has_static_shape

@@ -3,7 +3,7 @@
 import ctypes
 from typing import Any
 
-from hloom import entry as entries
+from hloom.compiler import entry as entries
 from hloom.dialect import capi, constants, dtypes, graph, hlo, traits
 from hloom.dialect.bindings import Attribute, Module, Operation, func, ir, stablehlo
 from hloom.dialect.context import new_context, run_upstream

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch.fx.experimental.symbolic_shapes import has_free_symbols
 
-from hloom import compiler
+from hloom import compiling
+from hloom.compiler.options import require_one_of
 from hloom.dialect.errors import ExecutionError
-from hloom.options import require_one_of
 from hloom.torch_backend import tensors
 from hloom.torch_backend.exporting import Place, export
 from hloom.torch_backend.tensors import Tensor
@@ -80,7 +80,7 @@ class _Program:
         settings = dict(options)
         if (folder := settings.pop("dump", None)) is not None:
             _dump(exported.text, Path(folder))
-        self._executable = compiler.compile(exported.text, **settings) if exported.text else None
+        self._executable = compiling.compile(exported.text, **settings) if exported.text else None
         self._readers = [(i, tensors.reader(arguments[i])) for i in exported.arguments]
         self._writers = [tensors.writer(dtype) for dtype in exported.results]
         self._outputs, self._checks = exported.outputs, exported.checks

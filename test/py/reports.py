@@ -4,9 +4,9 @@ import json
 import re
 
 from hloom.cli import arrays
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.passes import Options
 from hloom.explain.profile import profile
-from hloom.pipeline import Pipeline
 from hloom.source import Source
 
 HOSTILE = (

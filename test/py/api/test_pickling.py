@@ -19,7 +19,8 @@ import pytest
 from scipy import special
 
 import hloom
-from hloom import compiler, pickling, plugins
+from hloom import pickling
+from hloom.compiler import driver, plugins
 from hloom.dialect.passes import Options
 from hloom.dialect.target import SSE, host
 from hloom.source import held
@@ -38,13 +39,13 @@ def builds(monkeypatch):
     """The options of each compilation, in what looks like a new process."""
     monkeypatch.setattr(pickling, "_alive", weakref.WeakValueDictionary())
     monkeypatch.setattr(pickling, "_recent", OrderedDict())
-    seen, build = [], compiler.build
+    seen, build = [], driver.build
 
     def record(source, entry, options, *rest, **more):
         seen.append(options)
         return build(source, entry, options, *rest, **more)
 
-    monkeypatch.setattr(compiler, "build", record)
+    monkeypatch.setattr(driver, "build", record)
     return seen
 
 

@@ -21,15 +21,15 @@ def test_each_worker_compiles_once():
     from dask.distributed import Client
 
     def count_compilations(dask_worker):
-        from hloom import compiler
+        from hloom.compiler import driver
 
-        build, dask_worker.compilations = compiler.build, 0
+        build, dask_worker.compilations = driver.build, 0
 
         def counted(*arguments, **keywords):
             dask_worker.compilations += 1
             return build(*arguments, **keywords)
 
-        compiler.build = counted
+        driver.build = counted
 
     example = runpy.run_path(str(EXAMPLE))
     rng = np.random.default_rng(1)

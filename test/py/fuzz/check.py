@@ -10,10 +10,10 @@ import numpy as np
 import hloom
 from fuzz import guards
 from fuzz.values import Value, mismatches
-from hloom import compiler
+from hloom.compiler import driver
+from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
 from hloom.dialect.target import AVX2, TARGETS
-from hloom.pipeline import PASSES
 from hloom.runtime import memory
 
 _OPTIONAL = tuple(step.name for step in PASSES if step.optional)
@@ -85,9 +85,9 @@ def _calls(program, expected, configuration):
         arenas.append(np.frombuffer(block.base, np.uint8, size, _offset(block)))
         return block
 
-    load = partial(compiler.Program, opt_level=configuration.opt_level)
+    load = partial(driver.Program, opt_level=configuration.opt_level)
     with mock.patch.object(memory, "allocate", allocate):
-        with mock.patch.object(compiler, "Program", load):
+        with mock.patch.object(driver, "Program", load):
             executable = hloom.compile(
                 program.text,
                 threads=configuration.threads,

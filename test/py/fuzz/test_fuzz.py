@@ -13,7 +13,7 @@ from fuzz.check import Configuration, configurations
 from fuzz.generator import generate
 from fuzz.values import INTEGERS, NAMES, UNKNOWN
 from fuzz.worker import Case, Worker
-from hloom import pipeline
+from hloom.compiler import pipeline
 from hloom.dialect import graph, hlo
 from hloom.dialect import patterns as m
 from hloom.lowering.vectorize.nest import Axis

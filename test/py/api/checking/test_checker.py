@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom import compiler
 from hloom.checking import inputs
 from hloom.checking.comparison import violations
+from hloom.compiler import driver
+from hloom.compiler.pipeline import PASSES
 from hloom.dialect.dtypes import DTYPES
-from hloom.pipeline import PASSES
 from hloom.rules import Exactness, RuleError, check_rule, dtypes, graph, hlo, m, rule
 from hloom.runtime import TensorSpec
 
@@ -93,13 +93,13 @@ def test_sixteen_bits_of_input_are_exhausted(names, shape):
 
 
 def test_programs_run_without_optional_passes_or_fma(monkeypatch):
-    lower, seen = compiler.lower, []
+    lower, seen = driver.lower, []
 
     def watched(module, function, options, pipeline):
         seen.append(([step.name for step in pipeline.enabled(options)], options.target.has_fma))
         return lower(module, function, options, pipeline)
 
-    monkeypatch.setattr(compiler, "lower", watched)
+    monkeypatch.setattr(driver, "lower", watched)
     check_rule(rule(m.negate(m.negate(x)), exactness=EXACT)(lambda x: x), dtypes=["f32"])
     assert seen == [([step.name for step in PASSES if not step.optional], False)]
 

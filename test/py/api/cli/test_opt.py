@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from hloom import pipeline
 from hloom.cli.opt import main
+from hloom.compiler import pipeline
 
 LOGISTIC = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
   %0 = stablehlo.logistic %x : tensor<3xf32>

@@ -55,7 +55,7 @@ def test_weights_are_read_where_they_lie(mode, monkeypatch):
 
         return call
 
-    monkeypatch.setattr("hloom.compiler.compile", spy)
+    monkeypatch.setattr("hloom.compiling.compile", spy)
     model = nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
     run, x = compiled(model), torch.randn(2, 3, 5, 5)
     for _ in range(2):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom import pipeline
+from hloom.compiler import pipeline
 from hloom.dialect import abi, graph
 from hloom.dialect.context import new_context
 from hloom.dialect.passes import Options

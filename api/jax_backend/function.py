@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hloom.compiler import compile
+from hloom.compiling import compile
 from hloom.dialect.errors import Error
 from hloom.source.jax_modules import jax
 

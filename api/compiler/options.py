@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
+from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import TARGETS, Target, host
-from hloom.pipeline import Pipeline
 from hloom.runtime.cores import MAX_THREADS
 
 LOGISTIC_STRATEGIES = ("exp", "tanh")

@@ -1,28 +1,22 @@
-"""From a user's module to an executable."""
+"""From a user's module to a program that is ready to call."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from hloom import entry as entries
+from hloom.compiler import entry as entries
+from hloom.compiler.pipeline import Pipeline
+from hloom.compiler.progress import tracking
+from hloom.compiler.specialization import DynamicProgram, Specialization
 from hloom.dialect import abi
 from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
-from hloom.dialect.target import Target
-from hloom.executable import Executable
-from hloom.options import checked_options
-from hloom.pipeline import Pipeline
-from hloom.plugins import PluginLike, load
-from hloom.progress import tracking
-from hloom.runtime import Program, Signature, default_threads
-from hloom.source import Source, SourceLike
-from hloom.specialization import DynamicProgram, Specialization
-from hloom.storage.origin import Origin
-from hloom.storage.recipe import Recipe
+from hloom.runtime import Program, Signature
+from hloom.source import Source
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.shapes import check_dynamic
 
@@ -32,52 +26,6 @@ _Built = TypeVar("_Built")
 # ops that the passes built, and so with their time.
 _PARSED_BYTES_PER_SECOND = 50e6
 _LLVM_SECONDS_PER_PASS_SECOND = 3
-
-
-def compile(
-    source: SourceLike,
-    entry: str = "main",
-    threads: int | None = None,
-    fast_math: bool = False,
-    logistic: str = "exp",
-    disable: Iterable[str] = (),
-    *,
-    target: str | Target | None = None,
-    plugins: PluginLike | Iterable[PluginLike] = (),
-) -> Executable:
-    """Compile a function of a StableHLO module for this CPU.
-
-    Args:
-        source: MLIR text, bytes (text, bytecode or a portable artifact), or the Path of a file.
-        entry: The name of the function.
-        threads: How many threads a call may use. The default is `HLOOM_NUM_THREADS`, or else
-            the cores that this process may use.
-        fast_math: Allow rewrites that do not keep IEEE 754 results.
-        logistic: Compute the logistic function through "exp" or through "tanh".
-        disable: Names of optional passes and of simplifier rules to leave out.
-        target: Tile for "avx512", "avx2", "sse" or "neon" instead of for this CPU.
-        plugins: More rules and passes for this compilation: paths of Python files, modules, or
-            the rules and passes themselves.
-
-    Raises:
-        hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
-    """
-    count = default_threads() if threads is None else threads
-    pipeline = Pipeline(load(plugins))
-    options = checked_options(count, fast_math, logistic, disable, target, pipeline)
-    module = Source.of(source)
-    program = build(module, entry, options, pipeline)
-    recipe = Recipe(
-        name=module.name,
-        entry=entry,
-        threads=None if threads is None else options.threads,
-        fast_math=options.fast_math,
-        logistic=options.logistic,
-        disable=tuple(sorted(options.disable)),
-        target=None if target is None else options.target.instruction_set,
-        plugins=tuple((plugin.name, plugin.source) for plugin in pipeline.plugins),
-    )
-    return Executable(program, Origin(module.held, recipe))
 
 
 def build(

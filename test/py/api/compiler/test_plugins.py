@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom import plugins
 from hloom.cli import main as hloom_command
 from hloom.cli import opt
-from hloom.pipeline import Pipeline
+from hloom.compiler import plugins
+from hloom.compiler.pipeline import Pipeline
 from hloom.rules import Exactness, graph, hlo, ir, m, module_pass, rule
 
 MODULE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {

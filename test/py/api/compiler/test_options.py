@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import hloom
+from hloom.compiler.options import checked_options
 from hloom.dialect.target import NEON
-from hloom.options import checked_options
 from hloom.transforms.simplify import RULES
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import hloom
-from hloom import progress
 from hloom.cli.main import main
+from hloom.compiler import progress
 from hloom.dialect.passes import module_pass
 
-MODULE = Path(__file__).parents[3] / "examples" / "gelu.mlir"
+MODULE = Path(__file__).parents[4] / "examples" / "gelu.mlir"
 END = "<end>"
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from hloom.compiler.specialization import DynamicProgram
 from hloom.runtime import Program
-from hloom.specialization import DynamicProgram
-from hloom.storage.origin import Origin
 
 
 class Executable:
@@ -18,18 +17,16 @@ class Executable:
     """
 
     # As a slot, `__call__` is the program's own function: no Python frame stands between them.
-    __slots__ = ("__call__", "__weakref__", "_origin", "_program")
+    __slots__ = ("__call__", "__weakref__", "_program", "_reduce")
     __call__: Callable[..., Any]
 
-    def __init__(self, program: Program | DynamicProgram, origin: Origin) -> None:
-        self._origin = origin
+    def __init__(self, program: Program | DynamicProgram, reduce: Callable[[], Any]) -> None:
+        self._reduce = reduce
         self._program = program
         self.__call__ = program.call
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Executable"], tuple[bytes]]:
-        from hloom.pickling import load  # It imports the compiler, which imports this file.
-
-        return load, (self._origin.stored(),)
+    def __reduce__(self) -> Any:
+        return self._reduce()
 
     # Nothing can change an executable, so a copy needs no compilation.
     def __copy__(self) -> "Executable":

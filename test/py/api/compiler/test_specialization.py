@@ -7,7 +7,7 @@ import pytest
 from jax import export, lax
 
 import hloom
-from hloom import compiler, specialization
+from hloom.compiler import driver, specialization
 
 ADD = """
 func.func @main(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
@@ -72,9 +72,9 @@ def test_the_platform_index_drops_other_platforms():
 
 
 def test_the_cache_is_bounded_and_compiles_a_shape_once(monkeypatch):
-    compiled, lower = [], compiler.lower
+    compiled, lower = [], driver.lower
     monkeypatch.setattr(specialization, "MAX_SPECIALIZATIONS", 2)
-    monkeypatch.setattr(compiler, "lower", lambda *given: compiled.append(1) or lower(*given))
+    monkeypatch.setattr(driver, "lower", lambda *given: compiled.append(1) or lower(*given))
     add = hloom.compile(ADD)
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda x: add(x, x), [numbers(3)] * 8):

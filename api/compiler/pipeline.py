@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from inspect import getfile, unwrap
 
+from hloom.compiler.plugins import Plugin
 from hloom.dialect import graph
 from hloom.dialect.bindings import Attribute, Module, ir
 from hloom.dialect.errors import CompileError, Error, describe_exception
@@ -13,7 +14,6 @@ from hloom.lowering.buffers import plan_buffers
 from hloom.lowering.kernels import vectorize
 from hloom.lowering.to_linalg import to_linalg
 from hloom.lowering.to_llvm import to_llvm
-from hloom.plugins import Plugin
 from hloom.transforms.contractions.batch_products import batch_products
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases

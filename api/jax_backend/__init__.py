@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from hloom.compiler.plugins import PluginLike
 from hloom.dialect.target import Target
-from hloom.plugins import PluginLike
 
 
 def jit(
@@ -29,7 +29,7 @@ def jit(
             arguments stay valid.
     """
     # Not at the top: `from hloom import *` must work without JAX.
-    from hloom.jax_jit.function import Jitted
+    from hloom.jax_backend.function import Jitted
 
     options = {
         "threads": threads,

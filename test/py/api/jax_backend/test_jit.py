@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom.jax_jit import function as jitted
+from hloom.jax_backend import function as jitted
 
 X = np.array([1, -2, 3], np.float32)
 
@@ -176,7 +176,7 @@ def test_threads_share_one_compilation(compilations):
     ],
 )
 def test_callbacks_are_refused_with_their_line(function):
-    with pytest.raises(hloom.UnsupportedError, match=r"back into Python.*test_jax_jit\.py:\d+"):
+    with pytest.raises(hloom.UnsupportedError, match=r"back into Python.*test_jit\.py:\d+"):
         hloom.jit(function)(X)
 
 

@@ -1,11 +1,11 @@
 """Choosing the function to compile, and reading its signature."""
 
+from hloom.compiler.specialization import Specialization
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Module, Operation, Type, ir, stablehlo
 from hloom.dialect.errors import CompileError, unsupported
 from hloom.dialect.graph import Shape
 from hloom.runtime import Signature, TensorSpec
-from hloom.specialization import Specialization
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.structure import leaf_types, tuple_leaves
 
