@@ -1,6 +1,6 @@
 """Element types, and how MLIR and NumPy spell them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -29,7 +29,7 @@ class DType:
     kind: Kind
     bits: int
     numpy: np.dtype[Any]
-    _build: Any
+    _build: Callable[[], Type]
 
     def __repr__(self) -> str:
         return self.name

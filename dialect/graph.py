@@ -179,7 +179,8 @@ def new_function(
     function.add_entry_block()
     for key, value in attributes.items():
         function.attributes[key] = value
-    return function.operation
+    operation: Operation = function.operation
+    return operation
 
 
 def update_function_type(function: Operation) -> None:

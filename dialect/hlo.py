@@ -350,7 +350,9 @@ def while_(carries: Sequence[Value], cond: Region, body: Region) -> list[Value]:
     return list(op.results)
 
 
-def counted_loop(count: int, carries: Sequence[Value], body: Region) -> list[Value]:
+def counted_loop(
+    count: int, carries: Sequence[Value], body: Callable[..., Sequence[Value]]
+) -> list[Value]:
     """A `while` that runs `body(i, *carries)` for each i64 `i` below `count`."""
 
     def step(i: Value, *values: Value) -> list[Value]:

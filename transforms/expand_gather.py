@@ -85,8 +85,9 @@ def _starts(
         pairs = zip(dims.operand_batching_dims, dims.start_indices_batching_dims, strict=True)
         for d, indices_dim in pairs:
             starts[d] = _coordinate(row, batch, indices_dim - (indices_dim > dims.index_vector_dim))
-    zero = _index(0) if len(starts) < rank else None
-    return [starts.get(d, zero) for d in range(rank)]
+    if len(starts) < rank:
+        starts = dict.fromkeys(range(rank), _index(0)) | starts
+    return [starts[d] for d in range(rank)]
 
 
 def _widen(index: Value) -> Value:

@@ -60,4 +60,4 @@ def _erase_expression(root: Operation) -> None:
         op = dead.pop()
         operands = dict.fromkeys(op.operands)
         op.erase()
-        dead += [graph.producer(value) for value in operands if graph.is_unused(value)]
+        dead += [value.owner.operation for value in operands if graph.is_unused(value)]

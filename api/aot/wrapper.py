@@ -71,7 +71,8 @@ def build(signature: Signature, threads: int, scratch_bytes: int, constant_count
             return [_call_entry(buffers, context, scratch_bytes)]
 
         s.return_(n.if_(has_null, lambda: [s.c_int(Status.NULL_POINTER)], call, [i32])[0])
-        return ir.InsertionPoint.current.block.owner
+        block: ir.Block = ir.InsertionPoint.current.block
+        return block.owner
 
 
 def _build_globals(threads: int) -> None:

@@ -133,7 +133,7 @@ class Builder:
             if name in self._bound:
                 return self._bound[name]
         if term.kind == "argument":
-            value = self._block.add_argument(dtype.tensor(shape), self._function.location)
+            value: Value = self._block.add_argument(dtype.tensor(shape), self._function.location)
         elif term.kind in ("splat", "array", "constant"):
             value = self._constant(term, dtype, shape)
         elif term.kind == "iota":
@@ -187,7 +187,8 @@ class Builder:
             return hlo.compare(direction, operands[0], operands[1], total and not self._well_scaled)
         if kind == "square":
             return hlo.multiply(operands[0], operands[0])
-        return (getattr(hlo, kind, None) or getattr(hlo, f"{kind}_"))(*operands)
+        result: Value = (getattr(hlo, kind, None) or getattr(hlo, f"{kind}_"))(*operands)
+        return result
 
     def _movement(self, term: Term, dtype: DType, shape: Shape) -> Value:
         def operand(of: Sequence[int], position: int = 0) -> Value:

@@ -127,7 +127,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         fakes = [x for x in results if isinstance(x, torch.Tensor)]
         if not fakes and results != [None]:
             return result
-        values = [None] * len(results)
+        values: list[Any] = [None] * len(results)
         if not fakes or any(x.numel() for x in fakes):
             values = tree_leaves(self._lower(Call(self, args, results), op, kwargs))
         for fake, value in zip(results, values, strict=True):

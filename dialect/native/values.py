@@ -30,7 +30,8 @@ def f64() -> Type:
 
 
 def ptr() -> Type:
-    return llvm.PointerType.get()
+    pointer: Type = llvm.PointerType.get()
+    return pointer
 
 
 def vector_of(element: Type, lanes: int | None) -> Type:

@@ -142,8 +142,8 @@ class _Analysis:
                 self._copy(operand, op.results[index], scope, time)
             else:
                 self._use(operand, scope, time + (index not in pairs[::2]))
-        for argument, result in zip(pairs[::2], pairs[1::2], strict=True):
-            self._result.reuses.append(Copy(op.operands[argument], op.results[result], 0))
+        for argument, number in zip(pairs[::2], pairs[1::2], strict=True):
+            self._result.reuses.append(Copy(op.operands[argument], op.results[number], 0))
         for result in op.results:
             self._define(result, scope, time + 1)
 

@@ -212,7 +212,9 @@ class Kernel:
                     native.call(phase.name, [*pointers, own, index])
         is_threaded = any(phase.tasks > 1 for phase in self.phases)
         inlining = {"no_inline" if is_threaded else "always_inline": True}
-        with native.function(self.name, [native.ptr()] * (count + 1), **inlining) as parameters:
+        with native.function(
+            self.name, [native.ptr()] * (count + 1), None, **inlining
+        ) as parameters:
             *pointers, context = parameters
             arena = native.field(context, abi.Context.ARENA)
             pointers += [native.offset(arena, at) for at in (shared_offset, private_offset)]

@@ -75,7 +75,7 @@ def generic(
     """A `linalg.generic` with one loop for each entry of `reduced`."""
     operands = [*inputs, *outputs]
     maps = [ir.AffineMap.get(len(reduced), 0, list(exprs)) for _, exprs in operands]
-    op = linalg.GenericOp_(
+    op: Operation = linalg.GenericOp_(
         [value for value, _ in inputs],
         [value for value, _ in outputs],
         maps,

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 
 from hloom.dialect import graph, views
-from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.bindings import Value
 from hloom.transforms.fusion import alignment
 from hloom.transforms.fusion.groups import Group, joined_inputs
 from hloom.transforms.fusion.kinds import Kind
@@ -65,9 +65,9 @@ def _can_be_stage(stage: Group) -> bool:
 
 
 def _repays_packing(stage: Group, stages: list[Group], dims: int) -> bool:
-    if stage.kind is not Kind.CONTRACTION:
+    if stage.kind is not Kind.CONTRACTION or stage.anchor is None:
         return True
-    dot: Operation = stage.anchor
+    dot = stage.anchor
     shape, numbers = graph.shape(dot.result), views.DotDims.of(dot)
     batches = len(numbers.lhs_batching_dimensions)
     split = batches + len(numbers.lhs_free(graph.rank(dot.operands[0])))

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from hloom.dialect import graph
 from hloom.dialect import patterns as m
@@ -143,7 +144,7 @@ def _is_static(op: Operation) -> bool:
 
 def _checked(rule: Rule, node: Node, built: object, ops: list[Operation]) -> list[Value] | None:
     """What a rule returned, as a list; None if that is what the root already gives."""
-    values: list[Value] = list(built) if isinstance(built, Iterable) else [built]
+    values: list[Any] = list(built) if isinstance(built, Iterable) else [built]
     if not all(isinstance(value, ir.Value) for value in values):
         kind = type(built).__name__
         raise _fault(rule, node, f"must return a Value, a list of them or None, not this {kind}")

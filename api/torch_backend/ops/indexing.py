@@ -1,6 +1,6 @@
 """Gathers and scatters. StableHLO clamps or drops a bad index, so each is checked first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from hloom.dialect.views import GatherDims, ScatterDims, other_dims
 from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers, widen
 from hloom.transforms.normalize.expression import Expr, where
 
-_COMBINERS: dict[str | None, hlo.Region] = {
+_COMBINERS: dict[str | None, Callable[[Value, Value], Value]] = {
     None: lambda old, new: new,
     "add": hlo.add,
     "sum": hlo.add,
@@ -159,7 +159,7 @@ def index_put(
     combine = _COMBINERS["add" if accumulate else None]
     *skipped, mask = indices
     is_mask = mask is not None and not graph.dtype(mask).is_signed
-    if is_mask and all(i is None for i in skipped) and graph.size(values) == 1:
+    if mask and is_mask and all(i is None for i in skipped) and graph.size(values) == 1:
         masked = range(len(skipped), len(skipped) + graph.rank(mask))
         chosen = hlo.broadcast_in_dim(hlo.convert(mask, dtypes.BOOL), call.shape, masked)
         return hlo.select(chosen, combine(x, call.operand(hlo.reshape(values, ()), call.dtype)), x)

@@ -43,7 +43,8 @@ def arange(call: Call, *bounds: Any, **_: Any) -> Value:
 def iota(call: Call, *_: Any, start: Any, step: Any, **__: Any) -> Value:
     is_whole = float(start).is_integer() and float(step).is_integer()
     dtype = dtypes.I64 if is_whole or call.dtype.is_integer else dtypes.F64
-    return (Expr(hlo.iota(call.shape, 0, dtype)) * step + start).value
+    values: Expr = Expr(hlo.iota(call.shape, 0, dtype)) * step + start
+    return values.value
 
 
 @lowers("view", "_unsafe_view", "_reshape_alias", "squeeze", "unsqueeze", "clone", "alias")

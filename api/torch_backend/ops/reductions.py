@@ -91,7 +91,7 @@ def _arg(monoid: str, call: Call, x: Value, dim: int | None = None, *_: Any) -> 
     x = hlo.reshape(x, [graph.size(x)]) if dim is None else at_least_1d(x)
     dim = axis(x, dim or 0)
     pair = [x, _positions(x, dim)]
-    _, found = hlo.reduce(pair, pick_inits(monoid, *pair), [dim], partial(pick, monoid))
+    found = hlo.reduce(pair, pick_inits(monoid, *pair), [dim], partial(pick, monoid))[1]
     return hlo.reshape(found, call.shape)
 
 

@@ -51,7 +51,7 @@ class Records:
         evaluator = Evaluator(frame.sources)
         keys = self.keys(evaluator, at)
         self.write(memory, place, keys, at[self.rows.dimension])
-        if not self.shared_keys:
+        if not self.shared_keys or self._decode is None:
             return native.const(0, native.int_type(1))
         (decoded,) = evaluator.call(self._decode, keys)
         return decoded.to_bits().ne(evaluator.read(self.rows.operands[0], at).to_bits()).any()

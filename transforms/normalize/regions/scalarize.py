@@ -53,8 +53,8 @@ def _straighten(
         is_guarded = may_not_end and block != graph.body(root)
         if not is_guarded and varying.isdisjoint([*op.operands, *graph.captures(op)]):
             op.move_before(root)
-        elif op.name in _MOVES and not graph.rank(op.result) and _scalar_source(op) is not None:
-            graph.replace(op, [_scalar_source(op)])
+        elif op.name in _MOVES and not graph.rank(op.result) and (source := _scalar_source(op)):
+            graph.replace(op, [source])
         elif op.name in ("stablehlo.if", "stablehlo.case"):
             for branch in graph.blocks(op):
                 _straighten(branch, root, varying, is_elementwise)

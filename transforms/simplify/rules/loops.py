@@ -162,7 +162,7 @@ def _invariant_work(block: Block) -> list[Value]:
     Data movement and converts cost nothing where they are read, and arithmetic on nothing but
     broadcasts would be stored at its full size. An inner loop stays, since it may never end.
     """
-    variant, inflated, work = set(block.arguments), set[Value](), []
+    variant, inflated, work = set(block.arguments), set[Value](), list[Value]()
     for op in graph.operations(block)[:-1]:
         if op.name in traits.CONTROL_FLOW or not variant.isdisjoint(_inputs(op)):
             variant.update(op.results)
