@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hloom.dialect import constants, folding, graph, hlo, traits
+from hloom.dialect import constants, evaluation, folding, graph, hlo, traits
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.constants import Array
-from hloom.transforms.simplify import constant_evaluation
 from hloom.transforms.simplify.definition import Exactness, rule
 
 # A context keeps every constant that it has ever held, each link of a folded chain among them.
@@ -35,7 +34,7 @@ def _materialize(array: Array, like: Value) -> Value:
     return hlo.constant(array.reshape(graph.shape(like)))
 
 
-@rule(m.op(constant_evaluation.ELEMENTWISE, constant, ...), exactness=Exactness.EXACT)
+@rule(m.op(evaluation.ELEMENTWISE, constant, ...), exactness=Exactness.EXACT)
 def fold_elementwise(root: Operation) -> Value | None:
     sources = _constant_operands(root)
     if sources is None or not traits.is_elementwise(root) or not graph.size(root.result):
@@ -46,7 +45,7 @@ def fold_elementwise(root: Operation) -> Value | None:
         if splat is None and graph.size(source.result) > _MAX_ELEMENTS:
             return None
         arrays.append((constants.read(source) if splat is None else splat).reshape(-1))
-    result = constant_evaluation.elementwise(root, np.broadcast_arrays(*arrays))
+    result = evaluation.elementwise(root, np.broadcast_arrays(*arrays))
     return None if result is None else _materialize(result, root.result)
 
 
@@ -77,7 +76,7 @@ def fold_rearranged_weights(source: Operation, root: Operation) -> Value | None:
         return None
     if not constants.is_dense(source) or constants.is_splat(source):
         return None
-    return hlo.constant(constant_evaluation.move(root, [constants.read(source)]))
+    return _moved(root, [source])
 
 
 @rule(m.op(traits.DATA_MOVEMENT, constant, ...), exactness=Exactness.EXACT)
@@ -88,7 +87,9 @@ def fold_data_movement(root: Operation) -> Value | None:
     # A kernel reads a broadcast more cheaply than its copies, and other rules look for it.
     if root.name == "stablehlo.broadcast_in_dim" and size > graph.size(root.operands[0]):
         return None
-    if root.name == "stablehlo.gather" and 0 in graph.integers(root, "slice_sizes"):
-        return None
-    arrays = [constants.read(source) for source in sources]
-    return hlo.constant(constant_evaluation.move(root, arrays))
+    return _moved(root, sources)
+
+
+def _moved(root: Operation, sources: list[Operation]) -> Value | None:
+    array = evaluation.evaluate(root, [constants.read(source) for source in sources])
+    return None if array is None else hlo.constant(array)

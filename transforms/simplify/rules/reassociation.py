@@ -5,10 +5,9 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from hloom.dialect import graph, hlo
+from hloom.dialect import evaluation, graph, hlo
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
-from hloom.transforms.simplify import constant_evaluation
 from hloom.transforms.simplify.definition import Exactness, rule
 
 x, first, second = m.var("x"), m.scalar("first"), m.scalar("second")
@@ -28,7 +27,7 @@ def _chain(name: str) -> m.Pattern:
     exactness=Exactness.EXACT,
 )
 def combine_constants(x: Value, first: Any, second: Any, root: Operation) -> Value | None:
-    element = constant_evaluation.elementwise(root, [np.array([first]), np.array([second])])
+    element = evaluation.elementwise(root, [np.array([first]), np.array([second])])
     if element is None:
         return None
     name = root.name.removeprefix("stablehlo.")

@@ -1,13 +1,14 @@
-"""Computes ops on constants at compile time, where the bits cannot differ from run time's."""
+"""Computes ops with NumPy at compile time, where the bits cannot differ from run time's."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from hloom.dialect import dtypes, folding, graph, views
+from hloom.dialect import constants, dtypes, graph, views
 from hloom.dialect.bindings import Operation
 from hloom.dialect.constants import Array
+from hloom.dialect.dtypes import DType
 
 _Function = Callable[..., Any]
 
@@ -109,6 +110,14 @@ _ON_INTEGERS: dict[str, _Function] = {
     "sign": np.sign,
     "xor": np.bitwise_xor,
 }
+_COMPARISONS: dict[str, np.ufunc] = {
+    "EQ": np.equal,
+    "NE": np.not_equal,
+    "LT": np.less,
+    "LE": np.less_equal,
+    "GT": np.greater,
+    "GE": np.greater_equal,
+}
 _ON_BOOLS = {
     name: _ON_INTEGERS[name]
     for name in ("add", "and", "clamp", "maximum", "minimum", "multiply", "not", "or", "xor")
@@ -127,14 +136,14 @@ def elementwise(op: Operation, arrays: Sequence[Array]) -> Array | None:
     if name == "select":
         return np.where(arrays[0], arrays[1], arrays[2])
     if name == "convert":
-        return folding.convert(arrays[0], target)
+        return convert(arrays[0], target)
     if source.is_complex or target.is_complex:
         return None
     if name == "bitcast_convert":
         return arrays[0].view(target.numpy) if source.bits == target.bits else None
     function: _Function | None
     if name == "compare":
-        function = folding.COMPARISONS[views.comparison_direction(op)]
+        function = _COMPARISONS[views.comparison_direction(op)]
         if source.is_float and views.is_total_order(op):
             return None if source.bits == 8 else function(*map(_total_order_key, arrays))
     else:
@@ -145,7 +154,49 @@ def elementwise(op: Operation, arrays: Sequence[Array]) -> Array | None:
     with np.errstate(all="ignore"):
         if source.is_narrow_float:
             arrays = [array.astype(np.float32) for array in arrays]
-        return folding.convert(function(*arrays), target)
+        return convert(function(*arrays), target)
+
+
+def convert(array: Array, target: DType) -> Array | None:
+    """What `stablehlo.convert` makes of `array`; None where NumPy may differ from run time."""
+    source = dtypes.from_numpy(array.dtype)
+    if source is target:
+        return array
+    if source.is_complex and not target.is_complex:
+        return None if target.is_bool else convert(array.real, target)
+    with np.errstate(all="ignore"):
+        if source.is_narrow_float:
+            array = array.astype(np.float32)
+        if source.is_float and target.is_integer:
+            return _saturate(array.astype(np.float64), target)
+        if target.is_narrow_float:
+            return _narrow(array, target)
+        return array.astype(target.numpy)
+
+
+def _saturate(array: Array, target: DType) -> Array:
+    limits = np.iinfo(target.numpy)
+    # The maximum of a 64-bit type is no f64, but the power of two above it is.
+    high, low = array >= float(limits.max + 1), array <= float(limits.min)
+    result = np.where(high | low | np.isnan(array), 0, array).astype(target.numpy)
+    result[high], result[low] = limits.max, limits.min
+    return result
+
+
+def _narrow(array: Array, target: DType) -> Array | None:
+    single = array.astype(np.float32)
+    result = single.astype(target.numpy)
+    # The 8-bit formats disagree on overflow, and one of them has no zero or sign.
+    if target.bits == 8 and not np.isfinite(result.astype(np.float32)).all():
+        return None
+    if target.name == "f8E8M0FNU" and not (result.astype(np.float64) == array).all():
+        return None
+    # Going by way of f32 rounds twice, which shows only where the first step lands on a tie.
+    inexact = (single.astype(array.dtype) != array) & np.isfinite(single)
+    below, above = (
+        np.nextafter(single, np.float32(end)).astype(target.numpy) for end in (-np.inf, np.inf)
+    )
+    return None if (inexact & (below != above)).any() else result
 
 
 def _total_order_key(x: Array) -> Array:
@@ -154,7 +205,10 @@ def _total_order_key(x: Array) -> Array:
 
 
 def _broadcast_in_dim(op: Operation, x: Array) -> Array:
-    return folding.broadcast(x, op)
+    dimensions, shape = graph.integers(op, "broadcast_dimensions"), graph.shape(op.result)
+    ordered = x.transpose(sorted(range(x.ndim), key=dimensions.__getitem__))
+    added = tuple(d for d in range(len(shape)) if d not in dimensions)
+    return np.broadcast_to(np.expand_dims(ordered, added), shape)
 
 
 def _reshape(op: Operation, x: Array) -> Array:
@@ -247,6 +301,27 @@ _MOVES: dict[str, _Function] = {
 }
 
 
-def move(op: Operation, arrays: Sequence[Array]) -> Array:
-    """The result of an op that only moves data."""
-    return np.asarray(_MOVES[op.name](op, *arrays))
+def _constant(op: Operation) -> Array | None:
+    return constants.read(op) if constants.is_dense(op) else None
+
+
+def _iota(op: Operation) -> Array | None:
+    shape = graph.shape(op.result)
+    counts = np.indices(shape, sparse=True)[graph.integer(op, "iota_dimension")]
+    converted = convert(counts, graph.dtype(op.result))
+    return None if converted is None else np.broadcast_to(converted, shape)
+
+
+_SOURCES = {"stablehlo.constant": _constant, "stablehlo.iota": _iota}
+EVALUATED = ELEMENTWISE.union(_MOVES, _SOURCES)
+
+
+def evaluate(op: Operation, arrays: Sequence[Array]) -> Array | None:
+    """The result of an op in `EVALUATED` from the elements of its operands; None if unsure."""
+    if op.name in _SOURCES:
+        return _SOURCES[op.name](op)
+    if op.name in _MOVES:
+        is_void = op.name == "stablehlo.gather" and 0 in graph.integers(op, "slice_sizes")
+        return None if is_void else np.asarray(_MOVES[op.name](op, *arrays))
+    result = elementwise(op, [np.atleast_1d(array) for array in arrays])
+    return None if result is None else result.reshape(graph.shape(op.result))

@@ -2,7 +2,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from hloom.dialect import folding
+from hloom.dialect import evaluation
 from hloom.dialect.dtypes import BF16, BOOL, DTYPES, F16, F32, I8, I64, U8, U64
 
 
@@ -20,10 +20,10 @@ from hloom.dialect.dtypes import BF16, BOOL, DTYPES, F16, F32, I8, I64, U8, U64
     ],
 )
 def test_convert(source, target, expected):
-    converted = folding.convert(source, target)
+    converted = evaluation.convert(source, target)
     np.testing.assert_array_equal(converted, np.array(expected, target.numpy), strict=True)
 
 
 def test_convert_declines_where_numpy_is_in_doubt():
-    assert folding.convert(np.float64([1 + 2.0**-8 + 2.0**-40]), BF16) is None
-    assert folding.convert(np.float32([1e9]), DTYPES["f8E4M3FN"]) is None
+    assert evaluation.convert(np.float64([1 + 2.0**-8 + 2.0**-40]), BF16) is None
+    assert evaluation.convert(np.float32([1e9]), DTYPES["f8E4M3FN"]) is None
