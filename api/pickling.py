@@ -1,7 +1,5 @@
 """Pickling an executable, and unpickling it, which compiles it once in each process."""
 
-import os
-import threading
 import weakref
 from collections import OrderedDict
 
@@ -12,6 +10,7 @@ from hloom.compiler.pipeline import Pipeline
 from hloom.compiler.plugins import Plugin
 from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect.bindings import Module
+from hloom.dialect.locks import new_lock
 from hloom.runtime import Program, default_threads
 from hloom.source import Source
 from hloom.source.held import Held
@@ -25,7 +24,7 @@ MAX_KEPT_BYTES = 2 << 30
 _alive: weakref.WeakValueDictionary[bytes, Executable] = weakref.WeakValueDictionary()
 _recent: OrderedDict[Executable, int] = OrderedDict()
 # `_compiling` makes threads that meet one new pickle compile it once. A known one does not wait.
-_compiling, _updating = threading.RLock(), threading.RLock()
+_compiling, _updating = new_lock(), new_lock()
 
 
 class _Artifact(Source):
@@ -68,12 +67,3 @@ def _compile(data: bytes) -> Executable:
     options = checked_options(threads, *settings, pipeline)
     program = driver.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
     return executable(program, Origin(Held(data)))
-
-
-def _forget_locks() -> None:
-    """A thread that held one does not exist in a forked child."""
-    global _compiling, _updating
-    _compiling, _updating = threading.RLock(), threading.RLock()
-
-
-os.register_at_fork(after_in_child=_forget_locks)

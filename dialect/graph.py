@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 
-from hloom.dialect import dtypes
+from hloom.dialect import callbacks, dtypes
 from hloom.dialect.bindings import Attribute, Block, Module, Operation, Type, Value, func, ir
 
 Shape = tuple[int, ...]
@@ -93,7 +93,8 @@ def walk(op: Operation) -> list[Operation]:
         found.append(inner.operation)
         return ir.WalkResult.ADVANCE
 
-    op.walk(visit)
+    with callbacks.Guarded(visit, ir.WalkResult.INTERRUPT) as callback:
+        op.walk(callback)
     return found
 
 

@@ -6,9 +6,15 @@ copying it, and the bytes that come before say which of the pieces it is.
 
 import ctypes
 
-from hloom.dialect import capi
+from hloom.dialect import callbacks, capi
 
-_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p)
+
+class _Piece(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_void_p), ("size", ctypes.c_size_t))
+
+
+# MLIR passes a second argument, of no use here.
+_CALLBACK = ctypes.CFUNCTYPE(None, _Piece)
 _MAGIC_BYTES = 4
 _RESOURCE_SECTION = 5
 _IS_ALIGNED = 0x80
@@ -20,13 +26,15 @@ def find_blob(operation: int) -> tuple[int, int] | None:
     """The address and size of the one blob that an `MlirOperation` refers to, if it has data."""
     head, addresses = bytearray(), {}
 
-    def receive(address: int, size: int, _: object) -> None:
+    def receive(piece: _Piece) -> None:
+        address, size = piece.address, piece.size
         if size and len(head) < _HEAD_BYTES:
             addresses[len(head)] = address
             head.extend(ctypes.string_at(address, min(size, _HEAD_BYTES)))
 
     write = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, _CALLBACK, ctypes.c_void_p)
-    write(("mlirOperationWriteBytecode", capi.LIBRARY))(operation, _CALLBACK(receive), None)
+    with callbacks.Guarded(receive) as callback:
+        write(("mlirOperationWriteBytecode", capi.LIBRARY))(operation, _CALLBACK(callback), None)
     _, position = _varint(head, _MAGIC_BYTES)
     position = head.index(0, position) + 1  # past the producer's name
     while position < len(head):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hloom.cli import console
+from hloom.cli import outputs
 from hloom.dialect import dtypes
 from hloom.dialect.constants import Array
 from hloom.dialect.errors import Error
@@ -34,13 +34,26 @@ def load(path: Path) -> list[Array]:
             return [_decode(data)]
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
-            if all(re.fullmatch(r"arr_\d+\.npy", name) for name in names):
-                names.sort(key=lambda name: (len(name), name))
-            return [_decode(archive.read(name)) for name in names]
+            return [_decode(archive.read(name)) for name in _in_order(names, path)]
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror or error}") from None
     except (*_DAMAGE, RuntimeError) as error:
         raise Error(f"cannot read {path} as a .npy or .npz file of numbers: {error}") from None
+
+
+def _in_order(names: list[str], path: Path) -> list[str]:
+    if len(set(names)) != len(names):
+        raise Error(f"{path} holds two arrays of the same name")
+    named = [name for name in names if not re.fullmatch(r"arr_\d+(\.npy)?", name)]
+    if not named:
+        return sorted(names, key=lambda name: int(re.sub(r"\D", "", name)))
+    if len(named) != len(names):
+        # `numpy.savez(file, a, b=b)` writes `b` first.
+        raise Error(
+            f"{path} mixes unnamed arrays with named ones, such as {named[0].removesuffix('.npy')}"
+            ", so their order is unknown; save all of them by position, or all by name"
+        )
+    return names
 
 
 def _decode(data: bytes) -> Array:
@@ -81,19 +94,19 @@ def check_destinations(paths: Sequence[Path], signature: Signature) -> None:
     if len(paths) != count or any(map(_is_archive, paths)):
         results = f"@{signature.name} has {count} result{'s' * (count != 1)}"
         raise Error(f"{results}: give one --output .npy for each, or a single .npz for all")
-    if len({path.resolve() for path in paths}) != count:
-        raise Error("two results cannot go to the same --output file")
 
 
 def save(paths: list[Path], results: Sequence[Array]) -> None:
     """Write to paths that `check_destinations` accepts."""
     stored = [r.view(_raw(r.itemsize)) if r.dtype in _RAW_DTYPES else r for r in results]
-    with console.whole_files(paths) as files:
-        if _is_archive(paths[0]):
-            np.savez(files[0], *stored)
-            return
-        for file, array in zip(files, stored, strict=True):
+    # NumPy loses some errors when it writes to a real file.
+    files = {path: io.BytesIO() for path in paths}
+    if _is_archive(paths[0]):
+        np.savez(files[paths[0]], *stored)
+    else:
+        for file, array in zip(files.values(), stored, strict=True):
             np.save(file, array, allow_pickle=False)
+    outputs.write({path: file.getbuffer() for path, file in files.items()})
 
 
 def _is_archive(path: Path) -> bool:

@@ -1,12 +1,11 @@
 """Compile a module to a shared library and a C header."""
 
 import argparse
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from hloom import aot
-from hloom.cli import console
+from hloom.cli import console, outputs
 from hloom.dialect import target
 from hloom.dialect.errors import Error
 
@@ -39,8 +38,7 @@ def execute(given: argparse.Namespace) -> int:
     source = console.read_source(given.file)
     with aot.build(source, given.entry, given.name, options, pipeline) as built:
         given.output.mkdir(parents=True, exist_ok=True)
-        with console.whole_files([given.output / path.name for path in built]) as files:
-            for path, file in zip(built, files, strict=True):
-                with path.open("rb") as content:
-                    shutil.copyfileobj(content, file)
+        contents = {given.output / path.name: path.read_bytes() for path in built}
+    outputs.check(list(contents), [given.file, *given.load_plugin])
+    outputs.write(contents)
     return 0

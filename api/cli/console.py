@@ -1,13 +1,12 @@
-"""How the commands take options, write files and report failure."""
+"""How the commands take options and report failure."""
 
 import argparse
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
 from hloom.compiler import plugins
 from hloom.compiler.options import checked_options
@@ -71,8 +70,6 @@ def exit_status(program: str, command: Callable[[], int]) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        # The reader has had enough. Python flushes stdout again at exit, which must not fail too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (Error, OSError, MemoryError) as error:
         message = " ".join(str(error).splitlines()) or "out of memory"
@@ -80,32 +77,9 @@ def exit_status(program: str, command: Callable[[], int]) -> int:
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-
-
-@contextmanager
-def whole_files(paths: list[Path]) -> Iterator[list[BinaryIO]]:
-    """Files to write. They take their names only once all of them are complete."""
-    with ExitStack() as renames, ExitStack() as closes:
-        drafts = [renames.enter_context(_draft(path)) for path in paths]
-        files: list[BinaryIO] = []
-        for path, draft in zip(paths, drafts, strict=True):
-            try:
-                files.append(closes.enter_context(draft.open("wb")))
-            except OSError as error:
-                raise Error(f"cannot write {path}: {error.strerror}") from None
-        yield files
-
-
-@contextmanager
-def _draft(path: Path) -> Iterator[Path]:
-    if path.exists() and not path.is_file():
-        # A device or a pipe must be written, not replaced.
-        yield path
-        return
-    final = path.resolve()
-    draft = final.with_name(f".{final.name}.{os.getpid()}.tmp")
-    try:
-        yield draft
-        draft.replace(final)
     finally:
-        draft.unlink(missing_ok=True)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Python flushes stdout again at exit, which must not fail too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hloom.cli import console, invocation
+from hloom.cli import invocation, outputs
 from hloom.explain import page, text
 from hloom.explain.profile import profile
 
@@ -16,11 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(given: argparse.Namespace) -> int:
-    call = invocation.Invocation(given)
+    call = invocation.Invocation(given, [given.output] if given.output else [])
     subject = call.source, call.entry, call.options, call.pipeline, call.inputs, given.seconds
     if given.output is None:
         print(text.kernel_table(profile(*subject, with_code=False)))
         return 0
-    with console.whole_files([given.output]) as (file,):
-        file.write(page.render(profile(*subject, with_code=True)).encode())
+    outputs.write({given.output: page.render(profile(*subject, with_code=True)).encode()})
     return 0

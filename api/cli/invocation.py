@@ -2,12 +2,13 @@
 
 import argparse
 import sys
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 
-from hloom.cli import arrays, console
+from hloom.cli import arrays, console, outputs
 from hloom.dialect.constants import Array
 from hloom.dialect.errors import Error
+from hloom.dialect.locks import cached_property
 from hloom.runtime import Signature
 from hloom.source import Source
 
@@ -43,9 +44,10 @@ def non_negative(text: str) -> float:
 
 
 class Invocation:
-    """The arguments of `add_arguments`, checked and read."""
+    """The arguments of `add_arguments`, checked and read, for a command that writes `written`."""
 
-    def __init__(self, given: argparse.Namespace) -> None:
+    def __init__(self, given: argparse.Namespace, written: Sequence[Path] = ()) -> None:
+        outputs.check(written, [given.file, *given.input, *given.load_plugin])
         if given.seed < 0:
             raise Error(f"the seed cannot be negative, but is {given.seed}")
         self.options, self.pipeline = console.read_compile_options(given)

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from hloom.checking.passes import checking
-from hloom.cli import console, steps
+from hloom.cli import console, outputs, steps
 from hloom.cli.diagnostics import Diagnostic, mismatches
 from hloom.compiler.pipeline import PASSES, Pipeline
+from hloom.dialect import callbacks
 from hloom.dialect.bindings import Module
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError, Error, location_position
@@ -111,13 +112,15 @@ def _run(given: argparse.Namespace, passes: list[steps.Step], pipeline: Pipeline
     if given.list_rules:
         _print_rules(pipeline)
         return 0
+    if given.output != "-":
+        outputs.check([Path(given.output)], [given.file, *given.load_plugin])
     source = console.read_source(given.file)
     seconds: dict[str, float] = defaultdict(float)
-    outputs: list[bytes] = []
+    printed: list[bytes] = []
     failed = False
     for piece in _pieces(source) if given.split_input_file and source.is_text else [source]:
         output, diagnostics = _process(piece, passes, pipeline, given, seconds)
-        outputs.append(output)
+        printed.append(output)
         if given.verify_diagnostics:
             text = piece.data.decode(errors="replace")
             diagnostics = list(mismatches(piece.name, text, diagnostics))
@@ -128,12 +131,11 @@ def _run(given: argparse.Namespace, passes: list[steps.Step], pipeline: Pipeline
         _print_times(seconds)
     if given.rule_statistics:
         _print_statistics(pipeline)
-    joined = (SPLIT_MARKER + b"\n").join(outputs)
+    joined = (SPLIT_MARKER + b"\n").join(printed)
     if given.output == "-":
-        sys.stdout.buffer.write(joined)
+        outputs.write_stdout(joined)
     elif not failed:
-        with console.whole_files([Path(given.output)]) as (file,):
-            file.write(joined)
+        outputs.write({Path(given.output): joined})
     return int(failed)
 
 
@@ -154,12 +156,11 @@ def _process(
 ) -> tuple[bytes, list[Diagnostic]]:
     diagnostics: list[Diagnostic] = []
 
-    def record(emitted: Any) -> bool:
+    def record(emitted: Any) -> None:
         text = source.named(f"{location_position(emitted.location)}: {emitted.message}")
         diagnostics.append(Diagnostic.of(emitted.severity.name.lower(), text, source.name))
-        return True
 
-    with new_context() as context, context.attach_diagnostic_handler(record):
+    with new_context(), callbacks.diagnostics(record):
         try:
             with source.reporting():
                 with _timed(seconds, "parse"):

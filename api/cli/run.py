@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(given: argparse.Namespace) -> int:
-    call = invocation.Invocation(given)
+    call = invocation.Invocation(given, given.output)
     program = driver.build(call.source, call.entry, call.options, call.pipeline)
     signature = program.signature
     arrays.check_destinations(given.output, signature)

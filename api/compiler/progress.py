@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
+from hloom.dialect.locks import new_lock
+
 QUIET_SECONDS = 1.0
 
 
@@ -16,7 +18,7 @@ class Progress:
     def __init__(self) -> None:
         self._start = time.perf_counter()
         self._stream = sys.stderr
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._timer: threading.Timer | None = None
         self._stage = self._shown = ""
         # A program may have no stderr, a closed one, or a stand-in that can only write.

@@ -1,6 +1,5 @@
 """A function with dynamic shapes, compiled anew for each set of argument shapes."""
 
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ import numpy as np
 from hloom.dialect import graph
 from hloom.dialect.errors import ArgumentError
 from hloom.dialect.graph import Shape
+from hloom.dialect.locks import new_lock
 from hloom.runtime import Program, Signature, arguments
 from hloom.transforms.normalize.shapes import ShapeError
 
@@ -44,7 +44,7 @@ class DynamicProgram:
         self._calls: OrderedDict[tuple[Any, ...], Callable[..., Any]] = OrderedDict()
         # Held while compiling, so that threads which meet one new shape compile it once. A call
         # on a known shape does not take it.
-        self._lock = threading.Lock()
+        self._lock = new_lock()
 
     def call(self, /, *values: Any, **keywords: Any) -> Any:
         try:

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import threading
 import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import numpy as np
 
 from hloom.compiling import compile
 from hloom.dialect.errors import Error
+from hloom.dialect.locks import new_lock
 from hloom.source.jax_modules import jax
 
 # isort: split
@@ -41,7 +41,7 @@ class Jitted:
         # JAX has completed each of the two from the other.
         self._static_positions = self._traceable._jit_info.static_argnums
         self._static_names = self._traceable._jit_info.static_argnames
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         # Keyed by what is quick to read from arguments. Several such keys share a signature.
         self._by_arguments: dict[object, _Compiled] = {}
         self._by_signature: dict[object, _Compiled] = {}

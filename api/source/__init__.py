@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from hloom.dialect import bytecode, rehearsal
+from hloom.dialect import bytecode, callbacks, rehearsal
 from hloom.dialect.bindings import Module, ir
 from hloom.dialect.errors import CompileError, location_position
 from hloom.source import scanning
@@ -114,14 +114,13 @@ class Source:
     def _deserialize(self, is_artifact: bool) -> Module:
         faults: list[tuple[str, str]] = []
 
-        def record(diagnostic: Any) -> bool:
+        def record(diagnostic: Any) -> None:
             try:
                 faults.append((location_position(diagnostic.location), diagnostic.message))
             except RuntimeError:
                 faults.append((self.name, "it holds a name that is not valid UTF-8"))
-            return True
 
-        with ir.Context.current.attach_diagnostic_handler(record):
+        with callbacks.diagnostics(record):
             try:
                 with self.held.mapped() as pages:
                     return bytecode.parse(pages, is_artifact)

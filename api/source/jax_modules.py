@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hloom.dialect import callbacks
 from hloom.dialect.errors import CompileError, Error, UnsupportedError
 
 try:
@@ -141,7 +142,8 @@ def _without_mhlo(bytecode: bytes, name: str) -> bytes:
             found.append(op)
         return ir.WalkResult.ADVANCE
 
-    module.operation.walk(visit)
+    with callbacks.Guarded(visit, ir.WalkResult.INTERRUPT) as callback:
+        module.operation.walk(callback)
     for op in found:
         with ir.InsertionPoint(op), op.location:
             if op.name == "mhlo.copy":

@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from hloom.compiler import entry as entries
-from hloom.dialect import capi, constants, dtypes, graph, hlo, traits
+from hloom.dialect import callbacks, capi, constants, dtypes, graph, hlo, traits
 from hloom.dialect.bindings import Attribute, Module, Operation, func, ir, stablehlo
 from hloom.dialect.context import new_context, run_upstream
 from hloom.dialect.errors import CompileError, location_position
@@ -27,13 +27,12 @@ def serialize(source: Source, entry: str) -> bytes:
     """
     faults: list[str] = []
 
-    def record(diagnostic: Any) -> bool:
+    def record(diagnostic: Any) -> None:
         # The message goes on to print the op, which may be a huge constant.
         cause = diagnostic.message.partition(" that was explicitly marked")[0]
         faults.append(f"{location_position(diagnostic.location)}: {cause}")
-        return True
 
-    with new_context() as context, source.reporting():
+    with new_context(), source.reporting():
         module = source.parse()
         entries.select(module, entry)
         drop_meshes(module)
@@ -43,7 +42,7 @@ def serialize(source: Source, entry: str) -> bytes:
             if op.name in _CONSTANTS:
                 _inline_constant(op)
         _wrap_chlo(module)
-        with context.attach_diagnostic_handler(record):
+        with callbacks.diagnostics(record):
             try:
                 version = stablehlo.get_current_version()
                 return bytes(stablehlo.serialize_portable_artifact(module, version, True))

@@ -1,7 +1,6 @@
 """An ATen graph as a callable, with one program for each layout of its arguments."""
 
 import hashlib
-import threading
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from torch.fx.experimental.symbolic_shapes import has_free_symbols
 from hloom import compiling
 from hloom.compiler.options import require_one_of
 from hloom.dialect.errors import ExecutionError
+from hloom.dialect.locks import new_lock
 from hloom.torch_backend import tensors
 from hloom.torch_backend.exporting import Place, export
 from hloom.torch_backend.tensors import Tensor
@@ -42,7 +42,7 @@ class CompiledGraph:
     ) -> None:
         self._graph, self._options = graph, options
         self._programs: dict[Hashable, _Program] = {}
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         examples = [node.meta.get("val") for node in graph.graph.find_nodes(op="placeholder")]
         self._varying = [i for i, x in enumerate(examples) if not (is_guarded and _is_static(x))]
         # Only these ops can tell where in its storage an argument starts.

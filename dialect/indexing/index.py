@@ -8,10 +8,10 @@ pieces of a reshaped index cancel when a row-major address sums them again.
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from hloom.dialect import native
+from hloom.dialect.locks import cached_property
 from hloom.dialect.native import Var
 
 _serials = itertools.count()

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
 from hloom.dialect.indexing.index import Index
+from hloom.dialect.locks import cached_property
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options
 from hloom.dialect.target import Target

@@ -6,7 +6,7 @@ Upstream's refinement folds float arithmetic as it goes, so it is not used.
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hloom.dialect import graph, traits
+from hloom.dialect import callbacks, graph, traits
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
@@ -71,7 +71,7 @@ def refine_shapes(module: Module) -> None:
             if fault := supported.type_fault(argument.type):
                 raise unsupported(function, f"uses {argument.type}, but {fault}")
         refiner = _Refiner(is_dynamic)
-        with ir.Context.current.attach_diagnostic_handler(refiner.record):
+        with callbacks.diagnostics(refiner.record):
             refiner.block(graph.body(function))
         declared = function.attributes["function_type"].value.results
         returned = graph.terminator(graph.body(function))
@@ -85,9 +85,8 @@ class _Refiner:
         self._known = Evaluator()
         self._diagnostics: list[str] = []
 
-    def record(self, diagnostic: Any) -> bool:
+    def record(self, diagnostic: Any) -> None:
         self._diagnostics.append(diagnostic.message)
-        return True
 
     def block(self, block: Block) -> None:
         for op in graph.operations(block)[:-1]:
