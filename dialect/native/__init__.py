@@ -1,6 +1,7 @@
 """Builders for low-level code: arithmetic on scalars and vectors, memory, loops and functions."""
 
 from hloom.dialect.native.control import (
+    Body,
     call,
     for_,
     function,
@@ -29,6 +30,7 @@ from hloom.dialect.native.values import (
 )
 
 __all__ = [
+    "Body",
     "Number",
     "Var",
     "alloca",
