@@ -74,7 +74,9 @@ def operations(block: Block) -> list[Operation]:
 
 
 def terminator(block: Block) -> Operation:
-    return block.operations[-1].operation
+    # Indexing from the end would count the ops of the block.
+    last: Operation = ir.InsertionPoint.at_block_terminator(block).ref_operation
+    return last
 
 
 def yielded(block: Block) -> list[Value]:
@@ -88,10 +90,11 @@ def blocks(op: Operation) -> list[Block]:
 def walk(op: Operation) -> list[Operation]:
     """A snapshot of `op` and all ops inside it, each after those it contains."""
     found: list[Operation] = []
+    advance = ir.WalkResult.ADVANCE
 
     def visit(inner: Operation) -> object:
-        found.append(inner.operation)
-        return ir.WalkResult.ADVANCE
+        found.append(inner)
+        return advance
 
     with callbacks.Guarded(visit, ir.WalkResult.INTERRUPT) as callback:
         op.walk(callback)
@@ -201,7 +204,11 @@ def integer(op: Operation, name: str) -> int:
 
 def integers(op: Operation, name: str, default: Sequence[int] = ()) -> Shape:
     """An attribute that is a list of integers, or `default` if it is absent."""
-    return tuple(op.attributes[name]) if name in op.attributes else tuple(default)
+    attribute = op.attributes.get(name)
+    # By position: an attribute's iterator ends in a C++ exception, which costs more than the rest.
+    return tuple(
+        default if attribute is None else map(attribute.__getitem__, range(len(attribute)))
+    )
 
 
 def flag(op: Operation, name: str) -> bool:

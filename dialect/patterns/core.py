@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from hloom.dialect import graph, traits
-from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.bindings import Operation, Value, ir
 
 T = TypeVar("T")
 
 # The name of the op behind each operand; None for a block argument.
 Producers = tuple[str | None, ...]
 
+_MAY_COMMUTE = traits.COMMUTATIVE | {"stablehlo.compare"}
 
-class Match(NamedTuple):
+
+@dataclass(slots=True)
+class Match:
     """One way in which a pattern fits.
 
     Attributes:
@@ -29,12 +34,11 @@ class Match(NamedTuple):
     captures: Mapping[str, Any]
     ops: tuple[Operation, ...]
 
-    def bind(self, name: str, captured: Any) -> Iterator[Match]:
+    def bind(self, name: str, captured: Any) -> list[Match]:
         """This match with `name` bound, unless the name already stands for something else."""
         if name not in self.captures:
-            yield Match({**self.captures, name: captured}, self.ops)
-        elif _same(self.captures[name], captured):
-            yield self
+            return [Match({**self.captures, name: captured}, self.ops)]
+        return [self] if _same(self.captures[name], captured) else []
 
     def including(self, op: Operation) -> Match:
         return Match(self.captures, (*self.ops, op))
@@ -47,6 +51,9 @@ class Match(NamedTuple):
         """Whether some inner op would have to stay if the root were replaced."""
         inner = (op for op in self.ops if op != self.ops[0])
         return any(self.is_used_outside(result) for op in inner for result in op.results)
+
+
+_EMPTY = Match(MappingProxyType({}), ())
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -70,16 +77,21 @@ class Pattern(ABC):
     names: frozenset[str] = frozenset()
 
     @abstractmethod
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+    def extend(self, value: Value, match: Match) -> list[Match]:
         """Every way to fit this pattern to `value` that agrees with `match`."""
+
+    def extend_all(self, value: Value, matches: list[Match]) -> list[Match]:
+        if len(matches) == 1:
+            return self.extend(value, matches[0])
+        return [found for match in matches for found in self.extend(value, match)]
 
     def may_match(self, op_name: str, producers: Producers) -> bool:
         """False if no result of such an op can match."""
         return self.roots is None or op_name in self.roots
 
     def matches(self, value: Value) -> Iterator[Match]:
-        """Every match at `value`, lazily: operands as written first, left alternatives first."""
-        return self.extend(value, Match({}, ()))
+        """Every match at `value`: operands as written first, left alternatives first."""
+        return iter(self.extend(value, _EMPTY))
 
     def match(self, value: Value) -> Match | None:
         """The first match at `value`."""
@@ -119,8 +131,8 @@ def require_pattern(candidate: object) -> Pattern:
 
 
 class Wildcard(Pattern):
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
-        yield match
+    def extend(self, value: Value, match: Match) -> list[Match]:
+        return [match]
 
 
 class Capture(Pattern):
@@ -129,9 +141,9 @@ class Capture(Pattern):
     def __init__(self, name: str, read: Callable[[Value], Any]) -> None:
         self.name, self.read, self.names = name, read, frozenset({name})
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+    def extend(self, value: Value, match: Match) -> list[Match]:
         captured = self.read(value)
-        return iter(()) if captured is None else match.bind(self.name, captured)
+        return [] if captured is None else match.bind(self.name, captured)
 
 
 class OpPattern(Pattern):
@@ -143,34 +155,50 @@ class OpPattern(Pattern):
         self.roots, self.operands, self.open_ended = frozenset(roots), operands, open_ended
         self.names = frozenset().union(*(operand.names for operand in operands))
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
-        op = graph.producer(value)
-        if op is None or op.name not in self.roots:
-            return
-        values = list(op.operands)
+    def extend(self, value: Value, match: Match) -> list[Match]:
+        owner = value.owner
+        if isinstance(owner, ir.Block) or (name := owner.name) not in self.roots:
+            return []
+        op, values = owner.operation, owner.operands
         extra = len(values) - len(self.operands)
         if extra < 0 or (extra and not self.open_ended):
-            return
+            return []
         match = match.including(op)
-        yield from self._extend_operands(values, 0, match)
-        if self.operands and traits.is_commutative(op) and values[0] != values[1]:
-            yield from self._extend_operands(values[::-1], 0, match)
+        if not self.operands:
+            return [match]
+        found = self._extend_operands(values, match)
+        if name in _MAY_COMMUTE and traits.is_commutative(op) and values[0] != values[1]:
+            found += self._extend_operands(values[::-1], match)
+        return found
 
     def may_match(self, op_name: str, producers: Producers) -> bool:
         if op_name not in self.roots:
             return False
-        may_commute = op_name in traits.COMMUTATIVE or op_name == "stablehlo.compare"
         return any(
             all(p.roots is None or n in p.roots for p, n in zip(self.operands, order, strict=False))
-            for order in ((producers, producers[::-1]) if may_commute else (producers,))
+            for order in ((producers, producers[::-1]) if op_name in _MAY_COMMUTE else (producers,))
         )
 
-    def _extend_operands(self, values: list[Value], start: int, match: Match) -> Iterator[Match]:
-        if start == len(self.operands):
-            yield match
-            return
-        for partial in self.operands[start].extend(values[start], match):
-            yield from self._extend_operands(values, start + 1, partial)
+    def _extend_operands(self, values: Sequence[Value], match: Match) -> list[Match]:
+        found = [match]
+        for position, pattern in enumerate(self.operands):
+            if not (found := pattern.extend_all(values[position], found)):
+                break
+        return found
+
+
+class Reader(Pattern):
+    """A result of any op with an operand that an op named `producer` makes."""
+
+    def __init__(self, producer: str) -> None:
+        self.producer = producer
+
+    def extend(self, value: Value, match: Match) -> list[Match]:
+        op = graph.producer(value)
+        return [match] if op and any(graph.producer(x, self.producer) for x in op.operands) else []
+
+    def may_match(self, op_name: str, producers: Producers) -> bool:
+        return self.producer in producers
 
 
 class Either(Pattern):
@@ -179,9 +207,8 @@ class Either(Pattern):
         if first.roots is not None and second.roots is not None:
             self.roots = first.roots | second.roots
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
-        yield from self.first.extend(value, match)
-        yield from self.second.extend(value, match)
+    def extend(self, value: Value, match: Match) -> list[Match]:
+        return self.first.extend(value, match) + self.second.extend(value, match)
 
     def may_match(self, op_name: str, producers: Producers) -> bool:
         return self.first.may_match(op_name, producers) or self.second.may_match(op_name, producers)
@@ -193,12 +220,13 @@ class Both(Pattern):
         known = [side.roots for side in (first, second) if side.roots is not None]
         self.roots = frozenset.intersection(*known) if known else None
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
-        for partial in self.first.extend(value, match):
-            yield from self.second.extend(value, partial)
+    def extend(self, value: Value, match: Match) -> list[Match]:
+        return self.second.extend_all(value, self.first.extend(value, match))
 
     def may_match(self, op_name: str, producers: Producers) -> bool:
-        return all(side.may_match(op_name, producers) for side in (self.first, self.second))
+        return self.first.may_match(op_name, producers) and self.second.may_match(
+            op_name, producers
+        )
 
 
 class Where(Pattern):
@@ -206,12 +234,13 @@ class Where(Pattern):
         self.pattern, self.predicates = pattern, predicates
         self.roots, self.names = pattern.roots, pattern.names
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+    def extend(self, value: Value, match: Match) -> list[Match]:
         # A predicate may rely on the structure that the pattern describes, so it runs second.
-        for extended in self.pattern.extend(value, match):
-            if not all(predicate(value) for predicate in self.predicates):
-                return
-            yield extended
+        found = self.pattern.extend(value, match)
+        for predicate in self.predicates if found else ():
+            if not predicate(value):
+                return []
+        return found
 
     def may_match(self, op_name: str, producers: Producers) -> bool:
         return self.pattern.may_match(op_name, producers)

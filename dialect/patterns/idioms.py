@@ -1,7 +1,5 @@
 """Patterns for expressions that programs spell in several ways."""
 
-from collections.abc import Iterator
-
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
 from hloom.dialect.patterns import leaves, ops
@@ -31,16 +29,16 @@ class SelfProduct(Pattern):
     def __init__(self, factor: Pattern) -> None:
         self.factor, self.names = factor, factor.names
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+    def extend(self, value: Value, match: Match) -> list[Match]:
         product = graph.producer(value, "stablehlo.multiply")
         if product is None:
-            return
+            return []
         lhs, rhs = product.operands
         if lhs == rhs:
-            yield from self.factor.extend(lhs, match.including(product))
-            return
+            return self.factor.extend(lhs, match.including(product))
         # Until CSE has run, `(a - b) * (a - b)` may hold the subtraction twice.
         left, right = (graph.producer(factor, "stablehlo.subtract") for factor in (lhs, rhs))
-        if left is not None and right is not None and list(left.operands) == list(right.operands):
-            for extended in self.factor.extend(lhs, match.including(product)):
-                yield extended.including(right) if left in extended.ops else extended
+        if left is None or right is None or list(left.operands) != list(right.operands):
+            return []
+        found = self.factor.extend(lhs, match.including(product))
+        return [each.including(right) if left in each.ops else each for each in found]

@@ -1,7 +1,7 @@
 """Patterns with no operands: wildcards, variables and constants."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from hloom.dialect import dtypes, folding
@@ -47,10 +47,10 @@ class Splat(Pattern):
     def __init__(self, numbers: Sequence[complex]) -> None:
         self.numbers = numbers
 
-    def extend(self, value: Value, match: Match) -> Iterator[Match]:
+    def extend(self, value: Value, match: Match) -> list[Match]:
         element = folding.splat_element(value)
-        if element is not None and any(_is_number(element, number) for number in self.numbers):
-            yield match
+        fits = element is not None and any(_is_number(element, number) for number in self.numbers)
+        return [match] if fits else []
 
 
 def _is_number(element: Any, number: complex) -> bool:

@@ -48,6 +48,11 @@ class _Driver:
     ) -> None:
         self._index, self._verified = index, verified
         self._worklist = Worklist(function)
+        self._dynamic_types = {
+            type_
+            for type_ in graph.types(function)
+            if isinstance(type_, ir.ShapedType) and not type_.has_static_shape
+        }
         self._size = len(self._worklist.nodes()) + _SMALLEST_BUDGET_IN_OPS
         self._fired: Counter[str] = Counter()
         self._recent: deque[str] = deque(maxlen=_SMALLEST_BUDGET_IN_OPS)
@@ -57,6 +62,8 @@ class _Driver:
         self._draft_end = ir.InsertionPoint(self._draft_block)
 
     def run(self) -> Counter[str]:
+        # Programs repeat their constants and broadcasts. Merged first, each is rewritten once.
+        self._worklist.merge_all()
         # A change queues only its neighbours, while a pattern or a predicate may look further.
         # So the fixpoint is reached only once a sweep over all possible roots changes nothing.
         while self._drain():
@@ -76,22 +83,24 @@ class _Driver:
         return changed
 
     def _rewrite(self, node: Node) -> bool:
-        rules = self._index.candidates(node.name, self._worklist.producers(node))
-        if not rules or not _is_static(node.op):
-            return False
-        with self._draft_end, node.op.location:
-            for rule in rules:
-                try:
-                    values = self._replacement(rule, node)
-                except Error:
-                    raise
-                except Exception as error:
-                    cause = describe_exception(error, rule.file)
-                    raise _fault(rule, node, f"raised {cause}") from error
-                if values is not None:
-                    self._apply(rule, node, values)
-                    return True
+        for rule in self._index.candidates(node.name, self._worklist.producers(node)):
+            try:
+                values = self._replacement(rule, node) if self._is_static(node) else None
+            except Error:
+                raise
+            except Exception as error:
+                cause = describe_exception(error, rule.file)
+                raise _fault(rule, node, f"raised {cause}") from error
+            if values is not None:
+                self._apply(rule, node, values)
+                return True
         return False
+
+    def _is_static(self, node: Node) -> bool:
+        """Builders need static shapes, which a module has only once it is normalised."""
+        return not self._dynamic_types or self._dynamic_types.isdisjoint(
+            value.type for value in (*node.op.operands, *node.results)
+        )
 
     def _replacement(self, rule: Rule, node: Node) -> list[Value] | None:
         """What `rule` makes of the first match that it accepts. Its new ops are in the draft."""
@@ -99,7 +108,9 @@ class _Driver:
             for match in rule.pattern.matches(result):
                 values = None
                 try:
-                    if (built := rule.replacement(node.op, match)) is not None:
+                    with self._draft_end, node.op.location:
+                        built = rule.replacement(node.op, match)
+                    if built is not None:
                         values = _checked(rule, node, built, graph.operations(self._draft_block))
                 finally:
                     if values is None and len(self._draft_block.operations):
@@ -132,14 +143,6 @@ class _Driver:
                 f"{source_position(node.op)}: simplification does not terminate. "
                 f"These rules keep firing: {', '.join(sorted(set(self._recent)))}"
             )
-
-
-def _is_static(op: Operation) -> bool:
-    """Builders need static shapes, which a module has only once it is normalised."""
-    for type_ in [value.type for value in (*op.operands, *op.results)]:
-        if isinstance(type_, ir.ShapedType) and not type_.has_static_shape:
-            return False
-    return True
 
 
 def _checked(rule: Rule, node: Node, built: object, ops: list[Operation]) -> list[Value] | None:

@@ -87,6 +87,11 @@ class Worklist:
             self._erase(node)
         return node.is_erased
 
+    def merge_all(self) -> None:
+        for node in self.nodes():
+            if not node.is_erased:
+                self.merge_with_equal(node)
+
     def merge_with_equal(self, node: Node) -> bool:
         """Keep the earlier of `node` and an equal op of its block. True if `node` is gone.
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hloom.dialect import constants, folding, graph, hlo, traits
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.patterns.core import Reader
 from hloom.transforms.simplify.definition import Exactness, rule
 from hloom.transforms.simplify.rules import movement
 
@@ -16,7 +17,7 @@ _MAX_OPS_BETWEEN_TRANSPOSES = 32
 elementwise = m.op(traits.ELEMENTWISE, ...).where(m.is_not_complex)
 
 
-@rule(elementwise, exactness=Exactness.EXACT)
+@rule(elementwise & Reader("stablehlo.broadcast_in_dim"), exactness=Exactness.EXACT)
 def elementwise_of_broadcasts(root: Operation) -> Value | None:
     """Compute each distinct element once, and broadcast the result."""
     broadcasts: dict[Value, Operation] = {}
@@ -50,7 +51,7 @@ def elementwise_of_broadcasts(root: Operation) -> Value | None:
     return hlo.broadcast_in_dim(result, graph.shape(root.result), dimensions)
 
 
-@rule(elementwise, exactness=Exactness.EXACT)
+@rule(elementwise & Reader("stablehlo.transpose"), exactness=Exactness.EXACT)
 def elementwise_of_transposes(root: Operation) -> Value | None:
     """Transpose the result in place of several operands."""
     permutations = {}
