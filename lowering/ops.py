@@ -28,9 +28,6 @@ YIELD = "hloom.yield"
 ANCHOR = "hloom.anchor"
 # On a fusion: the parameters, arguments then results, that some launch gives the same memory.
 ALIASED = "hloom.aliased"
-# On a constant: a kernel and its argument. Nothing else reads it, and that argument is always such
-# a constant, so the kernel may choose the order of its elements.
-READER = "hloom.reader"
 
 
 def _create(name: str, operands: Sequence[Var], attributes: Mapping[str, Attribute]) -> Operation:

@@ -1,6 +1,7 @@
 """What an op costs, in vector instructions for each vector of results."""
 
 import math
+from collections.abc import Iterable
 
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Operation
@@ -19,6 +20,17 @@ _COSTS = {
     "stablehlo.remainder": 40,
     "stablehlo.sqrt": 10,
 }
+# The op that each costly scalar op of a formula stands for.
+_SCALAR_OPS = {
+    **{f"math.{name}": f"stablehlo.{name}" for name in ("atan2", "cbrt", "log", "rsqrt", "sqrt")},
+    **dict.fromkeys(("math.cos", "math.sin", "math.tan"), "stablehlo.sine"),
+    **dict.fromkeys(("math.exp", "math.expm1", "math.tanh"), "stablehlo.exponential"),
+    **dict.fromkeys(("math.ipowi", "math.powf"), "stablehlo.power"),
+    "arith.divf": "stablehlo.divide",
+    "arith.remf": "stablehlo.remainder",
+    "math.erf": "stablehlo.composite",
+    "math.log1p": "stablehlo.log_plus_one",
+}
 
 
 def instructions(op: Operation) -> int:
@@ -28,6 +40,11 @@ def instructions(op: Operation) -> int:
     if op.name == "stablehlo.divide" and graph.dtype(op.result).is_integer:
         return 40
     return _COSTS.get(op.name, 1)
+
+
+def scalar_instructions(names: Iterable[str]) -> int:
+    """The same for the ops of formulas in linalg form."""
+    return sum(_COSTS.get(_SCALAR_OPS.get(name, name), 1) for name in names)
 
 
 def is_expensive(op: Operation) -> bool:

@@ -12,6 +12,8 @@ from hloom.dialect.errors import CompileError, Error, describe_exception
 from hloom.dialect.passes import Options, Pass
 from hloom.lowering.buffers import plan_buffers
 from hloom.lowering.kernels import vectorize
+from hloom.lowering.schedule import schedule
+from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.to_linalg import to_linalg
 from hloom.lowering.to_llvm import to_llvm
 from hloom.transforms.contractions.batch_products import batch_products
@@ -36,6 +38,7 @@ PASSES: tuple[Pass, ...] = (
     outline,
     partition,
     to_linalg,
+    schedule,
     plan_buffers,
     vectorize,
     to_llvm,
@@ -75,9 +78,9 @@ class Pipeline:
         return steps
 
     def optional_names(self) -> list[str]:
-        """The passes and rules that `disable` may name."""
+        """The passes, rules and choices of the schedule that `disable` may name."""
         passes = [name for name, step in self.passes.items() if step.optional]
-        return passes + [rule.name for rule in self.rules]
+        return passes + [rule.name for rule in self.rules] + [choice.value for choice in Choice]
 
     def _simplify(self, module: Module, options: Options) -> None:
         fired = apply_rules(module, self.rules, options, verified=self._added_rules)

@@ -10,7 +10,6 @@ from hloom.explain import work
 from hloom.explain.origins import Line, Origins
 from hloom.transforms import cost, lapack
 from hloom.transforms.fusion import kinds
-from hloom.transforms.partition import PARTITION
 
 COPY = "copy"
 CONTROL = "control"
@@ -30,6 +29,7 @@ class Node:
         functions: The fusion, which equal kernels share, and then its stages.
         parent: The control-flow op that it is in.
         refusals: Why its results are stored. `splits` says the same of those of inner stages.
+        schedule: The text of its attribute.
         phases: How many tasks each phase of the kernel hands to the threads.
         bytes: For one launch, as `flops` is.
         seconds: For all the launches of one call.
@@ -47,7 +47,8 @@ class Node:
     functions: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     splits: list[str] = field(default_factory=list)
-    partition: list[int] = field(default_factory=list)
+    strategy: str = ""
+    schedule: str = ""
     phases: list[int] = field(default_factory=list)
     bytes: float = 0
     flops: int = 0
@@ -127,7 +128,6 @@ class KernelGraph:
                 "functions": names,
                 "refusals": reasons[False],
                 "splits": list(dict.fromkeys(reasons[True])),
-                "partition": list(graph.integers(function, PARTITION)),
                 "bytes": needs.moved_bytes(function),
                 "flops": needs.flops,
             }

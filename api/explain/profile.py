@@ -16,6 +16,7 @@ from hloom.explain.kernels import KernelGraph, Node
 from hloom.explain.observed import ObservedPipeline
 from hloom.explain.origins import Origins
 from hloom.explain.timers import Timers
+from hloom.lowering.schedule import record, schedule
 from hloom.lowering.to_llvm import to_llvm
 from hloom.runtime.engine import object_code
 from hloom.source import Source
@@ -122,6 +123,8 @@ class _Recorder:
         self._run_and_record(step, module, options)
         if step is partition:
             self._found.nodes = KernelGraph(module, self._found.origins).nodes
+        if step is schedule:
+            _add_schedules(self._found.nodes, module)
 
     def _run_and_record(self, step: Pass, module: Module, options: Options) -> None:
         start = perf_counter()
@@ -136,9 +139,6 @@ class _Recorder:
     def _finish(self, module: Module, options: Options) -> None:
         """Lower a copy for its code, and the module itself with timers."""
         symbols = ir.SymbolTable(module.operation)
-        for node in self._found.nodes:
-            if node.functions and node.functions[0] in symbols:
-                node.phases = _phases(symbols[node.functions[0]].operation)
         if self._with_code:
             copy = _copy(module)
             self._run_and_record(to_llvm, copy, options)
@@ -168,13 +168,13 @@ def _copy(module: Module) -> Module:
     return copy
 
 
-def _phases(launcher: Operation) -> list[int]:
-    """A launcher calls a phase of one task by name, and gives any other to the pool."""
-    return [
-        1 if "callee" in call.attributes else graph.integer(call.operands[-1].owner, "value")
-        for call in graph.walk(launcher)
-        if call.name == "llvm.call"
-    ]
+def _add_schedules(nodes: list[Node], module: Module) -> None:
+    symbols = ir.SymbolTable(module.operation)
+    for node in (node for node in nodes if node.functions):
+        function = symbols[node.functions[0]].operation
+        chosen = record.read(function)
+        node.strategy, node.phases = chosen.strategy, list(chosen.tasks)
+        node.schedule = str(function.attributes[record.SCHEDULE])
 
 
 def _attribute(

@@ -20,10 +20,10 @@ _serials = itertools.count()
 class Symbol:
     """A run-time integer from `low` to `high`: an i64, or a vector with one for each lane."""
 
-    def __init__(self, var: Var, low: int, high: int) -> None:
+    def __init__(self, var: Var | None, low: int, high: int) -> None:
         self.var = var
         self.bounds = (low, high)
-        self.width = var.lanes
+        self.width = None if var is None else var.lanes
         self.key: Any = (0, next(_serials))
 
 
@@ -58,6 +58,11 @@ class Index:
     @classmethod
     def of(cls, var: Var, low: int, high: int) -> "Index":
         return cls(low) if low == high else cls(0, [(Symbol(var, low, high), 1)])
+
+    @classmethod
+    def unknown(cls, low: int, high: int) -> "Index":
+        """An index to reason about, which cannot be built."""
+        return cls(low) if low == high else cls(0, [(Symbol(None, low, high), 1)])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Index) and self.key == other.key
@@ -211,6 +216,7 @@ class Index:
 
 def _build_atom(atom: Atom) -> Var:
     if isinstance(atom, Symbol):
+        assert atom.var is not None
         return atom.var
     return atom.numerator.build_narrow() // atom.divisor
 

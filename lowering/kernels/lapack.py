@@ -3,32 +3,32 @@
 from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Operation, ir, llvm
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.kernels.emitters import emit
+from hloom.lowering.kernels.frame import Kernel
+from hloom.lowering.schedule.lapack import Lapack
+from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.transforms.lapack import Argument, Array, Call
 
 
-def build_lapack(kernel: Kernel) -> None:
+@emit.register
+def _lapack(schedule: Lapack, kernel: Kernel) -> None:
     anchor = kernel.fusion.anchor
     call, batch = Call.of(anchor), graph.shape(anchor.operands[0])[0]
     symbol = _declare(kernel.fusion.function.parent, call)
-    tasks = min(kernel.tasks, batch)
-
-    def build(frame: Frame) -> None:
+    with kernel.phase() as frame:
         inputs = [frame.sources[x] for x in anchor.operands]
         outputs = dict(zip(call.results, frame.outputs, strict=True))
 
-        def fixed(argument: Argument) -> Var | None:
+        def fixed(number: int, argument: Argument) -> Var | None:
             """The address of an argument that is at the same place for every matrix."""
             if not isinstance(argument, Array):
                 return _scalar(argument, call)
             if argument.result is not None:
                 return None
-            if frame.task is None:
-                return native.offset(frame.shared, kernel.shared.take(argument.bytes))
-            return native.offset(frame.private, frame.scratch.take(argument.bytes))
+            layout = Layout.of(native.int_type(8), [argument.bytes])
+            return frame.scratch(f"argument{number}", layout).pointer
 
-        addresses = [fixed(argument) for argument in call.arguments]
+        addresses = [fixed(*each) for each in enumerate(call.arguments)]
 
         def one_matrix(index: Var) -> None:
             def part(buffer: object, array: Array) -> Var:
@@ -50,9 +50,7 @@ def build_lapack(kernel: Kernel) -> None:
 
             native.call(symbol, list(map(prepared, call.arguments, addresses)))
 
-        native.for_(*frame.share_out(batch, tasks), 1, one_matrix)
-
-    kernel.phase(tasks, build)
+        native.for_(*frame.share(batch), 1, one_matrix)
 
 
 def _scalar(value: str | int | float, call: Call) -> Var:

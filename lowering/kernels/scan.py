@@ -12,92 +12,59 @@ from dataclasses import replace
 from hloom.dialect import graph, native
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels import anchored, loop
-from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.vectorize import nest, shuffles, tiling
-from hloom.lowering.vectorize.buffer import Buffer, element_bytes
+from hloom.lowering.kernels import epilogue
+from hloom.lowering.kernels.emitters import emit
+from hloom.lowering.kernels.frame import Frame, Kernel
+from hloom.lowering.schedule.scan import Scan
+from hloom.lowering.vectorize import nest, shuffles
+from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 Values = Sequence[Var]
 
-_MIN_BLOCK_TILES = 128
-# The totals of this many columns stay in L1 while the rows stream past.
-_STRIP = 1024
-# Threads whose columns are narrower than this would share the lines that the hardware prefetches.
-_MIN_OWNED_BYTES = 1024
+
+@emit.register
+def _scan(schedule: Scan, kernel: Kernel) -> None:
+    if len(schedule.tasks) == 1:
+        with kernel.phase() as frame:
+            _Scanner(schedule, frame).build((0, schedule.blocks))
+        return
+    with kernel.phase() as frame:
+        _Scanner(schedule, frame).build_totals(frame.share(schedule.blocks - 1))
+    with kernel.phase() as frame:
+        scanner = _Scanner(schedule, frame)
+        scanner.build(frame.share(schedule.blocks), scanner.totals())
 
 
-def build_scan(kernel: Kernel) -> None:
-    def phase(frame: Frame) -> None:
-        scan = _Scan(frame)
-        if frame.task is None or not scan.is_long_and_thin(kernel.threads):
-            loop.evenly(frame, kernel.threads, scan.independent)
-            scan.build((0, scan.blocks))
-            return
-        shape = list(scan.shape)
-        shape[scan.dimension] = scan.blocks
-        shared = [kernel.allocate(x.type.element_type, shape) for x in scan.inputs]
-
-        def first(frame: Frame) -> None:
-            blocks = frame.share_out(scan.blocks - 1, kernel.threads)
-            _Scan(frame).build_totals(blocks, [x.buffer(frame) for x in shared])
-
-        kernel.phase(kernel.threads, first)
-        scan.build(frame.share_out(scan.blocks, kernel.threads), [x.buffer(frame) for x in shared])
-
-    kernel.phase(kernel.tasks, phase)
-
-
-class _Scan:
-    """
-    Attributes:
-        independent: The loops that threads may share without knowing each other's totals.
-    """
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
+class _Scanner:
+    def __init__(self, schedule: Scan, frame: Frame) -> None:
+        self._schedule, self._frame = schedule, frame
         self._op = op = frame.fusion.anchor
-        self.inputs = list(op.operands)[: len(op.results)]
-        self._elements = [x.type.element_type for x in self.inputs]
-        self.shape = graph.shape(self.inputs[0])
-        self.dimension = d = graph.integer(op, "dimension")
+        self._inputs = list(op.operands)[: len(op.results)]
+        self._elements = [x.type.element_type for x in self._inputs]
+        self._shape = graph.shape(self._inputs[0])
         self._is_reversed = graph.flag(op, "reverse")
-
-        def probed(evaluator: Evaluator, point: list[Index]) -> list[tuple[Buffer, Index]]:
-            elements = [evaluator.read(x, point) for x in self.inputs]
-            totals = evaluator.call(graph.body(op), elements * 2)
-            return anchored.store_at(frame, point, totals, evaluator.trace)
-
-        probe = tiling.Probe.run(self.shape, frame.sources, frame.target, probed)
-        outer, inner = probe.axes(range(d)), probe.axes(range(d + 1, len(self.shape)))
-        self._steps = Axis([d], [self.shape[d]])
-        self._lane_order = [*outer, self._steps, *inner]
-        probe.fill(self._lane_order, (4 if probe.weight <= 16 else 2) * probe.native_lanes)
-        tiled = next((n for n, axis in enumerate(inner) if axis.tile > 1), len(inner))
-        self._outside, self._inside = [*outer, *inner[:tiled]], inner[tiled:]
-        self.independent = [*self._outside, *self._inside[:1]]
-        tiles = self._steps.tiles
-        size = max(_MIN_BLOCK_TILES, math.isqrt(tiles))
-        self._block_tiles = tiles if tiles <= 2 * size else size
-        self.blocks = -(-tiles // self._block_tiles)
-        self._lanes = math.prod(axis.tile for axis in (*outer, *inner))
-        self._strip = min(self._inside[0].tiles, _STRIP // self._lanes) if self._inside else 1
+        self._steps, self._blocks, self._strip = schedule.steps, schedule.blocks, schedule.strip
+        (self._dimension,) = self._steps.dims
+        others = nest.of_task([*schedule.outside, *schedule.inside], frame.task)
+        split = len(schedule.outside)
+        self._outside, self._inside = others[:split], others[split:]
+        self._lane_order = sorted([*others, self._steps], key=lambda axis: axis.dims[0])
         self._first_column = Index()
 
-    def is_long_and_thin(self, threads: int) -> bool:
-        width = math.prod(axis.size for axis in self._inside) * element_bytes(self._elements[0])
-        parts = math.prod(axis.tiles for axis in self._outside) * max(1, width // _MIN_OWNED_BYTES)
-        return parts < threads and self.blocks >= 2 * threads
+    def totals(self) -> list[Buffer]:
+        shape = self._schedule.totals_shape(self._shape)
+        return self._frame.scratch_tensors("totals", self._elements, shape)
 
     def build(self, blocks: tuple[nest.Bound, nest.Bound], totals: Sequence[Buffer] = ()) -> None:
         """Store the results of some blocks, given the `totals` of those before."""
-        own, before = self._state(), self._state()
+        own, before = self._state("own"), self._state("before")
 
         def write(tile: Tile, values: Values) -> None:
-            if self.blocks > 1:
+            if self._blocks > 1:
                 values = self._join(self._spread(tile, before.load(tile)), values)
-            anchored.store_at(self._frame, self._index(tile), values)
+            epilogue.store_at(self._frame, self._index(tile), values)
 
         def strip(place: Tile, columns: list[Axis]) -> None:
             def extend(total: Callable[[Tile], Values]) -> None:
@@ -111,19 +78,19 @@ class _Scan:
 
             def run(block: Index) -> None:
                 self._block(place, columns, block, own, write)
-                if self.blocks > 1:
+                if self._blocks > 1:
                     extend(own.load)
 
-            if self.blocks > 1:
+            if self._blocks > 1:
                 self._each(place, columns, lambda tile: before.store(tile, self._inits()))
             if totals:
-                nest.loop(0, blocks[0], (0, self.blocks), skip)
-            nest.loop(*blocks, (0, self.blocks), run)
+                nest.loop(0, blocks[0], (0, self._blocks), skip)
+            nest.loop(*blocks, (0, self._blocks), run)
 
         self._strips(strip)
 
-    def build_totals(self, blocks: tuple[nest.Bound, nest.Bound], totals: Sequence[Buffer]) -> None:
-        own = self._state()
+    def build_totals(self, blocks: tuple[nest.Bound, nest.Bound]) -> None:
+        own, totals = self._state("own"), self.totals()
 
         def strip(place: Tile, columns: list[Axis]) -> None:
             def run(block: Index) -> None:
@@ -134,13 +101,13 @@ class _Scan:
                 self._block(place, columns, block, own, lambda tile, values: None)
                 self._each(place, columns, store)
 
-            nest.loop(*blocks, (0, self.blocks), run)
+            nest.loop(*blocks, (0, self._blocks), run)
 
         self._strips(strip)
 
-    def _state(self) -> "_State":
-        shape = [self._strip, self._lanes]
-        return _State([self._frame.allocate(element, shape) for element in self._elements], self)
+    def _state(self, name: str) -> "_State":
+        shape = self._schedule.state_shape
+        return _State(self._frame.scratch_tensors(name, self._elements, shape), self)
 
     def slot(self, tile: Tile) -> list[Index]:
         """Where the totals of a tile's columns are held."""
@@ -179,7 +146,7 @@ class _Scan:
     ) -> None:
         def step(tile: Tile) -> None:
             evaluator, index = Evaluator(self._frame.sources), self._index(tile)
-            values = self._scan_lanes(tile, [evaluator.read(x, index) for x in self.inputs])
+            values = self._scan_lanes(tile, [evaluator.read(x, index) for x in self._inputs])
             total, (outer, steps, inner) = state.load(tile), self._extents(tile)
             last = [(o * steps + steps - 1) * inner + i for o, i in nest.points([outer, inner])]
             # Joining the last lanes apart keeps their shuffle out of the chain from tile to tile.
@@ -187,9 +154,9 @@ class _Scan:
             write(tile, self._join(self._spread(tile, total), values))
 
         steps = self._steps
-        if self.blocks > 1:
-            first = block.build() * self._block_tiles
-            steps = replace(steps, share=(first, first + self._block_tiles))
+        if self._blocks > 1:
+            first = block.build() * self._schedule.block
+            steps = replace(steps, share=(first, first + self._schedule.block))
         self._each(place, columns, lambda tile: state.store(tile, self._inits()))
         nest.sweep([steps, *columns], step, outer=place)
 
@@ -210,8 +177,8 @@ class _Scan:
     def _extents(self, tile: Tile) -> tuple[int, int, int]:
         """How many lanes a tile has outside the scanned dimension, along it, and inside it."""
         pairs = [(axis.dims[0], n) for axis, n in zip(tile.axes, tile.extents, strict=True)]
-        outer = math.prod(n for d, n in pairs if d < self.dimension)
-        inner = math.prod(n for d, n in pairs if d > self.dimension)
+        outer = math.prod(n for d, n in pairs if d < self._dimension)
+        inner = math.prod(n for d, n in pairs if d > self._dimension)
         return outer, tile.lanes // (outer * inner), inner
 
     def _spread(self, tile: Tile, totals: Values) -> list[Var]:
@@ -224,25 +191,25 @@ class _Scan:
         return Evaluator(self._frame.sources).call(graph.body(self._op), operands)
 
     def _inits(self) -> list[Var]:
-        inits = list(self._op.operands)[len(self.inputs) :]
+        inits = list(self._op.operands)[len(self._inputs) :]
         return [Evaluator(self._frame.sources).read(x, []) for x in inits]
 
     def _index(self, tile: Tile) -> list[Index]:
-        index, d = tile.index([Index()] * len(self.shape), self._lane_order), self.dimension
+        index, d = tile.index([Index()] * len(self._shape), self._lane_order), self._dimension
         if self._is_reversed:
-            index[d] = Index(self.shape[d] - 1) - index[d]
+            index[d] = Index(self._shape[d] - 1) - index[d]
         return index
 
     def _of_block(self, tile: Tile, block: Index) -> list[Index]:
         index = self._index(tile)
-        index[self.dimension] = block
+        index[self._dimension] = block
         return index
 
 
 class _State:
     """A running total for each column of a strip. LLVM keeps a single tile of them in registers."""
 
-    def __init__(self, buffers: Sequence[Buffer], scan: _Scan) -> None:
+    def __init__(self, buffers: Sequence[Buffer], scan: _Scanner) -> None:
         self._buffers = buffers
         self._slot = scan.slot
 

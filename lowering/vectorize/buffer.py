@@ -13,7 +13,6 @@ from hloom.lowering.vectorize import shuffles
 
 # Up to this stride, loading the gaps and shuffling beats loading each element alone.
 MAX_DENSE_STRIDE = 4
-LINE_BYTES = 64
 
 
 def stored_type(element: Type) -> Type:
@@ -25,36 +24,50 @@ def element_bytes(element: Type) -> int:
 
 
 @dataclass(frozen=True)
-class Buffer:
-    """Memory that holds a tensor, or the box of it that starts `origin` elements in.
+class Layout:
+    """How memory holds a tensor, or the box of it that starts `origin` elements in."""
 
-    Attributes:
-        ahead: Other memory, and its element type, that each load prefetches at its own offset.
-    """
-
-    pointer: Var
     element: Type
     strides: Sequence[int]
     size: int
-    target: Target
     origin: Index = field(default_factory=Index)
-    ahead: Sequence[tuple[Var, Type]] = ()
 
-    @classmethod
-    def dense(
-        cls,
-        pointer: Var,
+    @staticmethod
+    def of(
         element: Type,
         shape: Sequence[int],
-        target: Target,
         corner: Sequence[Index] | None = None,
-    ) -> "Buffer":
-        strides = row_major(shape)
+        strides: Sequence[int] = (),
+    ) -> "Layout":
+        """For the box of `shape` at `corner`, row-major unless it has other dense `strides`."""
+        strides = strides or row_major(shape)
         origin = Index() if corner is None else linearize(corner, strides)
-        return cls(pointer, element, strides, math.prod(shape), target, origin)
+        return Layout(element, strides, math.prod(shape), origin)
+
+    @property
+    def bytes(self) -> int:
+        return self.size * element_bytes(self.element)
 
     def offset(self, index: Sequence[Index]) -> Index:
         return linearize(index, self.strides) - self.origin
+
+    def at(self, pointer: Var, target: Target) -> "Buffer":
+        return Buffer(
+            self.element, self.strides, self.size, self.origin, pointer=pointer, target=target
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Buffer(Layout):
+    """A layout at an address.
+
+    Attributes:
+        ahead: Other memory that each load prefetches at its own offset.
+    """
+
+    pointer: Var
+    target: Target
+    ahead: Sequence["Buffer"] = ()
 
     def address(self, offset: Index | Var) -> Var:
         count = offset.build() if isinstance(offset, Index) else offset
@@ -75,8 +88,8 @@ class Buffer:
             loaded = self._gather(offset, clamp=mask is not None)
         elif mask is None:
             loaded = self._load_lanes(self.address(offset.uniform_part), offset.lanes)
-            for pointer, element in self.ahead:
-                prefetch(pointer, element, offset)
+            for other in self.ahead:
+                other.prefetch(offset)
         elif offset.lanes == tuple(range(offset.width)):
             type_ = native.vector_of(stored_type(self.element), offset.width)
             address, zero = self.address(offset.uniform_part), native.const(0, type_)
@@ -93,7 +106,7 @@ class Buffer:
             offsets = offsets.max(0).min(min(self.size, 2 ** (offsets.bits - 1)) - 1)
         if offsets.lanes is None:
             return native.load(self.address(offsets), type_)
-        if self.target.instruction_set == "avx512" and native.element_bits(type_) >= 32:
+        if self.target.has("avx512f") and native.element_bits(type_) >= 32:
             everywhere = native.const(1, native.vector_of(native.int_type(1), offsets.lanes))
             result, pointers = native.vector_of(type_, offsets.lanes), self.address(offsets)
             return Var(llvm.masked_gather(result, pointers.value, everywhere.value, [], 1).result)
@@ -135,13 +148,12 @@ class Buffer:
             run = shuffles.take(x, [position[at] for at in range(start, stop)])
             native.store(run, native.offset(base, start, type_))
 
-
-def prefetch(pointer: Var, element: Type, offset: Index) -> None:
-    """Bring these elements into L2. Nothing happens if they do not exist."""
-    size = element_bytes(element)
-    first = native.offset(pointer, offset.uniform_part.build(), stored_type(element))
-    for line in sorted({lane * size // LINE_BYTES for lane in offset.lanes or [0]}):
-        llvm.Prefetch(native.offset(first, line * LINE_BYTES).value, 0, 2, 1)
+    def prefetch(self, offset: Index) -> None:
+        """Bring these elements into L2. Nothing happens if they do not exist."""
+        size, line = element_bytes(self.element), self.target.machine.line_bytes
+        first = self.address(offset.uniform_part)
+        for number in sorted({lane * size // line for lane in offset.lanes or [0]}):
+            llvm.Prefetch(native.offset(first, number * line).value, 0, 2, 1)
 
 
 def _runs(offsets: Sequence[int], max_step: int) -> list[tuple[int, int]]:

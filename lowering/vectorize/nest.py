@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from hloom.dialect import native
@@ -14,20 +14,22 @@ Carries: TypeAlias = Sequence[Var]
 Bound: TypeAlias = int | Var
 
 
-@dataclass
+@dataclass(frozen=True)
 class Axis:
     """One loop, over one dimension or over several neighbours in row-major order.
 
     Attributes:
         cuts: Tile numbers at which the loop is split, so that each piece has known conditions.
+        parts: Into how many runs of tiles the tasks of a phase cut it.
         share: The first tile and the end of those that this task visits, if not all.
         span: The most tiles that a share has, if known.
     """
 
-    dims: list[int]
-    shape: list[int]
+    dims: Sequence[int]
+    shape: Sequence[int]
     tile: int = 1
-    cuts: set[int] = field(default_factory=set)
+    cuts: Sequence[int] = ()
+    parts: int = 1
     share: tuple[Var, Var] | None = None
     span: int | None = None
 
@@ -47,7 +49,7 @@ class Axis:
 
     def part(self, tile: int, first: Index, count: int) -> "Axis":
         """`count` elements from `first`, both multiples of `tile`."""
-        part = replace(self, tile=tile, cuts=set())
+        part = replace(self, tile=tile, cuts=())
         if first.is_constant and count >= self.size:
             return part
         start = (first // tile).build()
@@ -87,7 +89,7 @@ class Tile:
         """Where each lane is along each of these axes, over which lanes run row-major."""
         positions, inner = [], self.lanes
         for axis in lane_order:
-            number = next(n for n, own in enumerate(self.axes) if own.dims == axis.dims)
+            number = next(n for n, own in enumerate(self.axes) if own.dims[0] == axis.dims[0])
             extent = self.extents[number]
             inner //= extent
             offsets = Index(lanes=[lane // inner % extent for lane in range(self.lanes)])
@@ -100,6 +102,26 @@ class Tile:
         for axis, position in zip(order, self.positions(order), strict=True):
             index = axis.moved(index, position)
         return index
+
+
+def part(count: int, parts: int, number: Var) -> tuple[Var, Var]:
+    """The start and the end of one of `parts` runs of `count` items, even to within one."""
+    return number * count // parts, (number + 1) * count // parts
+
+
+def tasks(axes: Sequence[Axis]) -> int:
+    return math.prod(axis.parts for axis in axes)
+
+
+def of_task(axes: Sequence[Axis], task: Var | None) -> list[Axis]:
+    """`axes`, restricted to one task's box of tiles."""
+    own = list(axes)
+    for n, axis in enumerate(axes):
+        if axis.parts > 1:
+            assert task is not None
+            number = task // tasks(axes[n + 1 :]) % axis.parts
+            own[n] = replace(axis, share=part(axis.tiles, axis.parts, number))
+    return own
 
 
 def points(shape: Sequence[int]) -> list[tuple[int, ...]]:

@@ -9,8 +9,6 @@ from hloom.transforms import cost, lapack
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
-_INSTRUCTIONS_PER_NANOSECOND = 6
-_BYTES_PER_NANOSECOND = 50
 # LAPACK on a small matrix is scalar code, and has a price for each call.
 _LAPACK_CALL_NANOSECONDS = 150
 
@@ -32,7 +30,8 @@ def nanoseconds(function: Operation, target: Target) -> float:
         for value in (*block.arguments, *written)
     )
     instructions = sum(_instructions(op, elements) for op in ops) / target.lanes(4)
-    return instructions / _INSTRUCTIONS_PER_NANOSECOND + moved / _BYTES_PER_NANOSECOND
+    computing = instructions / target.machine.instructions_per_nanosecond
+    return computing + moved / target.machine.cached_bytes_per_nanosecond
 
 
 def _elements_visited(op: Operation) -> int:

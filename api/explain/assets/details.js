@@ -68,9 +68,7 @@ function threadPartition(node) {
     html("div", { class: "tasks", "aria-hidden": true },
       Array.from({ length: Math.min(tasks, MAX_DRAWN_TASKS) }, () => html("span"))),
   ]);
-  const isBoxed = ["loop", "update"].includes(node.kind) && node.partition.some((n) => n > 1);
-  const cuts = `The outer dimensions are cut into ${node.partition.join(" × ")} parts.`;
-  return phases.length ? [...phases, isBoxed ? html("p", { class: "muted" }, cuts) : ""] : "";
+  return phases;
 }
 
 function overview(node, select) {
@@ -104,6 +102,8 @@ function overview(node, select) {
       section("Names", node.names.length ? code(node.names.join(", ")) : "")),
     html("div", {},
       section("Thread partition", threadPartition(node)),
+      section("Schedule", node.schedule && html("details", {},
+        html("summary", {}, node.strategy.replaceAll("_", " ")), code(node.schedule))),
       section("Types", types && code(types)),
       section("Inside", node.parent === null ? "" : link(nodes[node.parent])),
       section(node.kind === "copy" ? "Made for" : "Reads from", producers.map(link)),

@@ -7,79 +7,58 @@ from dataclasses import dataclass, replace
 from hloom.dialect import native
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame
-from hloom.lowering.kernels.reduction import schedule
+from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.kernels.reduction.reducer import Reducer, Values
-from hloom.lowering.vectorize import nest, shuffles, tiling
-from hloom.lowering.vectorize.buffer import Buffer
-from hloom.lowering.vectorize.evaluator import Evaluator, Trace
+from hloom.lowering.schedule.fold import Fold
+from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.nest import Axis, Tile
-
-# A sum starts afresh after this many steps, so that its error grows with their logarithm.
-_CHAIN = 128
-# A streamed reduction reads this many rows side by side, into a strip that stays in L1.
-_STREAMS = 8
-_STRIP_BYTES = 16 << 10
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Fold what `read` gives over all loops but `kept`, and hand each total to `write`."""
+    """Fold what `read` gives at the points from `corner` on, and hand each total to `write`."""
 
     corner: Sequence[Index]
-    extents: Sequence[int]
-    kept: Sequence[int]
     reducer: Reducer
-    read: Callable[[Evaluator, Sequence[Index]], Values]
-    write: Callable[[Sequence[Index], Values, Trace | None], Sequence[tuple[Buffer, Index]]]
+    read: Callable[[Sequence[Index]], Values]
+    write: Callable[[Sequence[Index], Values], None]
 
 
-class Fold:
-    def __init__(self, problem: Problem, frame: Frame) -> None:
-        self.problem = problem
-        self._frame = frame
+class Folder:
+    def __init__(self, problem: Problem, fold: Fold, frame: Frame) -> None:
+        self._problem, self._fold, self._frame = problem, fold, frame
         self._reducer = problem.reducer
-        probe = tiling.Probe.run(problem.extents, frame.sources, frame.target, self._probed)
-        self.schedule = schedule.choose(probe, problem.kept, self._reducer.commutes)
-
-    def _probed(self, evaluator: Evaluator, point: list[Index]) -> Sequence[tuple[Buffer, Index]]:
-        loops = [start + i for start, i in zip(self.problem.corner, point, strict=True)]
-        state = self._reducer.step(self._reducer.start(), self.problem.read(evaluator, loops))
-        # The epilogue decides which loops can merge, but is too rare to weigh on the tile.
-        ops = list(evaluator.trace.ops)
-        stores = self.problem.write(loops, self._reducer.total(state), evaluator.trace)
-        evaluator.trace.ops[:] = ops
-        return stores
+        axes = {axis.dims[0]: axis for axis in (*fold.kept, *fold.reduced)}
+        self._lane_order = [axes[d] for d in fold.lanes]
 
     def build(self) -> None:
-        if self.schedule.is_streamed:
+        if self._fold.strip:
             self._build_streamed()
         else:
-            nest.sweep(self.schedule.kept, lambda tile: self._write(tile, self._state(tile)))
+            nest.sweep(self._fold.kept, lambda tile: self._write(tile, self._state(tile)))
 
     def _write(self, tile: Tile, state: Values) -> None:
-        self.problem.write(self._index(tile), self._reducer.total(state), None)
+        self._problem.write(self._index(tile), self._reducer.total(state))
 
     def _index(self, tile: Tile) -> list[Index]:
-        order = [a for a in self.schedule.lane_order if any(a.dims == b.dims for b in tile.axes)]
-        return tile.index(self.problem.corner, order)
+        order = [a for a in self._lane_order if any(a.dims == b.dims for b in tile.axes)]
+        return tile.index(self._problem.corner, order)
 
-    def _state(self, tile: Tile, reduced: Sequence[Axis] | None = None) -> list[Var]:
+    def _state(self, tile: Tile) -> list[Var]:
         """The fold of the reduced axes, with one lane for each point of `tile`."""
-        reduced = self.schedule.reduced if reduced is None else reduced
         extents = self._lane_extents(tile)
         lanes = math.prod(extents) if math.prod(extents) > 1 else None
         start = [native.splat(x, lanes) for x in self._reducer.start()]
-        state = self._steps(reduced, tile, start, start)
-        for position, axis in enumerate(self.schedule.lane_order):
-            if any(axis is other for other in self.schedule.reduced):
+        state = self._steps(self._fold.reduced, tile, start, start)
+        for position, axis in enumerate(self._lane_order):
+            if any(axis is other for other in self._fold.reduced):
                 state = self._merge_lanes(state, extents, position)
                 extents[position] = 1
         return state
 
     def _lane_extents(self, tile: Tile) -> list[int]:
         known = {axis.dims[0]: extent for axis, extent in zip(tile.axes, tile.extents, strict=True)}
-        return [known.get(axis.dims[0], axis.tile) for axis in self.schedule.lane_order]
+        return [known.get(axis.dims[0], axis.tile) for axis in self._lane_order]
 
     def _steps(self, axes: Sequence[Axis], tile: Tile, state: Values, start: Values) -> list[Var]:
         if not axes:
@@ -89,7 +68,7 @@ class Fold:
 
             def body(i: Index, *carried: Var, extent: int = extent) -> list[Var]:
                 here = tile.extended(axis, i, extent)
-                if self._reducer.rounds and inner > _CHAIN // 8:
+                if self._reducer.rounds and inner > self._fold.inner_chain:
                     return self._reducer.merge(carried, self._steps(axes[1:], here, start, start))
                 return self._steps(axes[1:], here, carried, start)
 
@@ -107,9 +86,10 @@ class Fold:
         longest: int,
     ) -> list[Var]:
         """A loop of steps, in nested blocks if rounding errors would pile up."""
-        if longest <= 2 * _CHAIN or not self._reducer.rounds:
+        chain = self._fold.chain
+        if longest <= 2 * chain or not self._reducer.rounds:
             return nest.loop(*bounds, limits, body, state)
-        size = _CHAIN ** int(math.log(longest // 2, _CHAIN))
+        size = chain ** int(math.log(longest // 2, chain))
 
         def block(low: Var, *carried: Var) -> list[Var]:
             inner = self._chain(
@@ -121,14 +101,14 @@ class Fold:
 
     def _elements(self, tile: Tile, lanes: int | None) -> list[Var]:
         """The elements of a tile, with neutral ones where it is ragged."""
-        elements = self.problem.read(Evaluator(self._frame.sources), self._index(tile))
+        elements = self._problem.read(self._index(tile))
         if tile.lanes == (lanes or 1):
             return [native.splat(x, lanes) for x in elements]
         have = self._lane_extents(tile)
-        reduced = {axis.dims[0] for axis in self.schedule.reduced}
+        reduced = {axis.dims[0] for axis in self._fold.reduced}
         want = [
             axis.tile if axis.dims[0] in reduced else extent
-            for axis, extent in zip(self.schedule.lane_order, have, strict=True)
+            for axis, extent in zip(self._lane_order, have, strict=True)
         ]
         source = {point: lane for lane, point in enumerate(nest.points(have))}
         picks = [source.get(point, tile.lanes) for point in nest.points(want)]
@@ -163,13 +143,12 @@ class Fold:
 
     def _build_streamed(self) -> None:
         """A few rows at a time are folded into a strip of results that is held in memory."""
-        *outer, columns = self.schedule.kept
-        (rows,) = self.schedule.reduced
+        *outer, columns = self._fold.kept
+        (rows,) = self._fold.reduced
         start = self._reducer.start()
-        lanes = math.prod(axis.tile for axis in self.schedule.kept)
-        tiles = max(1, _STRIP_BYTES // (lanes * sum(x.bits // 8 + (x.bits == 1) for x in start)))
-        tiles = -(-columns.tiles // -(-columns.tiles // tiles))
-        strips = [self._frame.allocate(x.type, [tiles * lanes]) for x in start]
+        lanes = math.prod(axis.tile for axis in self._fold.kept)
+        tiles = self._fold.strip
+        strips = self._frame.scratch_tensors("strip", [x.type for x in start], [tiles * lanes])
 
         def strip(place: Tile, first: Var, end: Var) -> None:
             along = replace(columns, share=(first, end))
@@ -205,7 +184,7 @@ class Fold:
 
             each(lambda _, at: store(at, start))
             begin, stop = rows.bounds(0, rows.size)
-            distance = (stop - begin + _STREAMS - 1) // _STREAMS
+            distance = (stop - begin + self._fold.streams - 1) // self._fold.streams
             native.for_(begin, begin + distance, 1, group)
             each(lambda tile, at: self._write(tile, load(at)))
 

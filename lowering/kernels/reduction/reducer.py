@@ -11,6 +11,7 @@ from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
+from hloom.lowering.anchors.generic import is_float_extremum
 from hloom.lowering.kernels.multiply_add import multiply_add
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -23,11 +24,9 @@ class Reducer:
     """A reducer of which nothing is known. It sees its init value, then each element in order.
 
     Attributes:
-        commutes: Whether lanes and threads may each fold a part, starting from `neutral`.
         rounds: Whether error grows with the length of a chain of steps.
     """
 
-    commutes = False
     rounds = False
 
     def __init__(self, generic: Operation, evaluator: Callable[[], Evaluator]) -> None:
@@ -73,8 +72,6 @@ class Reducer:
 
 class Monoids(Reducer):
     """Each result has an identity, so the init value is used once, whatever it is."""
-
-    commutes = True
 
     def __init__(self, generic: Operation, evaluator: Callable[[], Evaluator]) -> None:
         super().__init__(generic, evaluator)
@@ -132,8 +129,6 @@ class FloatExtremum(Monoids):
 class Selection(Reducer):
     """Argmax and its kin. The init value does no harm however often it is seen."""
 
-    commutes = True
-
     def merge(self, first: Values, second: Values) -> list[Var]:
         # Of two NaNs the reducer keeps the one that comes first, so that must be the lower index.
         is_ordered = first[1].ule(second[1])
@@ -146,8 +141,6 @@ class Selection(Reducer):
 
 class SumOfProducts(Reducer):
     """A contraction. With one element instead of two, it is a plain sum."""
-
-    commutes = True
 
     def __init__(
         self, generic: Operation, evaluator: Callable[[], Evaluator], target: Target, count: int = 2
@@ -179,9 +172,6 @@ class SumOfProducts(Reducer):
 def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator]) -> Reducer:
     if REDUCER not in generic.attributes:
         return Reducer(generic, evaluator)
-    first, *others = (name.value for name in generic.attributes[REDUCER])
-    if first == SELECTION:
+    if generic.attributes[REDUCER][0].value == SELECTION:
         return Selection(generic, evaluator)
-    monoid, dtype = first.split(":")
-    is_extremum = monoid in ("maximum", "minimum") and dtypes.DTYPES[dtype].is_float
-    return (FloatExtremum if is_extremum and not others else Monoids)(generic, evaluator)
+    return (FloatExtremum if is_float_extremum(generic) else Monoids)(generic, evaluator)

@@ -6,77 +6,31 @@ the greater record last, so the padding up to a power of two never moves and tak
 
 import itertools
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
-from hloom.dialect import native
+from hloom.dialect import graph, native
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.anchors.words import Record, Words
+from hloom.lowering.kernels.frame import Frame, Kernel
 from hloom.lowering.kernels.sort.networks import Block, reversed_lanes
-from hloom.lowering.kernels.sort.words import Record, Words
-from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.schedule.bitonic import Network, Pass
+from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.nest import Bound
-
-# Up to this many vectors, one network is faster than several passes, although it spills.
-_MAX_SINGLE_NETWORK = 32
-
-
-class Pass(NamedTuple):
-    """Loads groups of `radix` slots that are `stride` apart, runs a network, and stores them.
-
-    "sort" sorts a block. "mirror" starts the merge of two sorted runs, "halve" goes on with it, and
-    "finish" ends it within a block.
-    """
-
-    network: Literal["sort", "mirror", "halve", "finish"]
-    radix: int
-    stride: int
-
-    @property
-    def span(self) -> int:
-        """Records stay within aligned ranges of this many slots."""
-        return self.radix * self.stride
 
 
 class Bitonic:
-    """Sorts `length` records. A slot of memory holds one vector of each word.
+    """Defines a function for each kind of pass in `network`, and builds calls of them."""
 
-    With `across_rows`, each lane has a row of its own. Otherwise one row runs through the lanes.
-    """
-
-    def __init__(self, kernel: Kernel, words: Words, length: int, across_rows: bool) -> None:
-        self._kernel, self._words = kernel, words
-        target = kernel.target
-        self.lanes = target.lanes(words.bits // 8)
-        self._lane_bits = 0 if across_rows else self.lanes.bit_length() - 1
-        self._full_slots = length >> self._lane_bits
-        used = -(-length // (1 << self._lane_bits))
-        self._radix = 8 if 16 * words.count <= target.registers else 4
-        if across_rows and used * words.count <= _MAX_SINGLE_NETWORK:
-            self.block = used
-        else:
-            self.block = min(self._radix, max(2, 1 << (used - 1).bit_length()))
-        self.slots = -(-used // self.block) * self.block
-        self.shape = [self.slots, words.count, self.lanes]
-        slot_bytes = words.count * target.vector_bytes
-        self._caches = [
-            1 << max(3, (size // 2 // slot_bytes).bit_length() - 1)
-            for size in (target.l2_bytes, target.l1_bytes)
-        ]
-        self.passes = self._schedule()
+    def __init__(self, kernel: Kernel, words: Words, network: Network) -> None:
+        self._prefix, self._words = graph.symbol(kernel.fusion.function), words
+        self._lane_bits = network.row_lanes.bit_length() - 1
+        self._full_slots = network.length >> self._lane_bits
+        self._caches, self._shape = network.caches, network.shape
+        self.lanes, self.slots, self.passes = network.lanes, network.slots, network.passes
         for step in {self._name(step): step for step in self.passes}.values():
             self._define(step)
 
-    def _schedule(self) -> list[Pass]:
-        passes, stages_a_pass = [Pass("sort", self.block, 1)], self._radix.bit_length() - 1
-        for level in range((self.slots // self.block - 1).bit_length()):
-            radix = 2 << level % stages_a_pass
-            stride = (self.block << level + 1) // radix
-            passes.append(Pass("mirror", radix, stride))
-            while stride > self.block:
-                stride //= self._radix
-                passes.append(Pass("halve", self._radix, stride))
-            passes.append(Pass("finish", self.block, 1))
-        return passes
+    def memory(self, frame: Frame, *rows: int) -> Buffer:
+        return frame.scratch("records", Layout.of(self._words.type, [*rows, *self._shape]))
 
     def pad(self, memory: Buffer) -> None:
         """Fill the slots that records will not fill. Call it before storing those."""
@@ -102,7 +56,7 @@ class Bitonic:
 
     def _padding(self, frame: Frame, memory: Buffer) -> list[Var]:
         """The memory, and a slot of this thread's that stands for all those past its end."""
-        padding = frame.allocate(self._words.type, self.shape[1:]).pointer
+        padding = frame.scratch("padding", Layout.of(self._words.type, self._shape[1:])).pointer
         if self._is_ragged:
             self._store(self._greatest(), padding)
         return [memory.pointer, padding]
@@ -140,7 +94,7 @@ class Bitonic:
         native.call(self._name(step), [*pointers, _var(step.stride), first, end])
 
     def _name(self, step: Pass) -> str:
-        return f"{self._kernel.name}.{step.network}{step.radix}"
+        return f"{self._prefix}.{step.network}{step.radix}"
 
     def _define(self, step: Pass) -> None:
         parameters = [native.ptr()] * 2 + [native.i64()] * 3

@@ -1,56 +1,32 @@
 """Sorts by integer keys: which rows share a vector, and which a thread."""
 
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from hloom.dialect import native
 from hloom.dialect.indexing.index import Index, delinearize, row_major
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.kernels.sort.bitonic import Bitonic, Pass
+from hloom.lowering.kernels.emitters import emit
+from hloom.lowering.kernels.frame import Frame, Kernel
+from hloom.lowering.kernels.sort.bitonic import Bitonic
 from hloom.lowering.kernels.sort.records import Place, Records, in_row
-from hloom.lowering.kernels.sort.rows import along, part, row_of
-from hloom.lowering.vectorize import nest, tiling
-from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.kernels.sort.rows import along, piece_of_task, row_of
+from hloom.lowering.schedule.bitonic import Pass
+from hloom.lowering.schedule.sort import AcrossRows, SharedRows, WholeRows
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.nest import Axis, Tile
-from hloom.transforms.partition import balanced
-
-# Up to this length, transposing rows into the lanes costs less than shuffling within each.
-_MAX_SHORT_ROW = 96
-
-
-def build(kernel: Kernel, records: Records) -> None:
-    rows, lanes = records.rows, kernel.target.lanes(records.words.bits // 8)
-    is_short_or_strided = rows.length <= _MAX_SHORT_ROW or rows.stride > 1
-    vectors = -(-rows.count // lanes)
-    if (
-        is_short_or_strided
-        and 2 * rows.count >= lanes
-        and not rows.are_shared_by(kernel.threads, vectors)
-    ):
-        _across_rows(kernel, records)
-    elif rows.are_shared_by(kernel.threads, rows.count):
-        _SharedRows(kernel, records).build()
-    else:
-        _whole_rows(kernel, records)
 
 
 def _false() -> Var:
     return native.const(0, native.int_type(1))
 
 
-def _across_rows(kernel: Kernel, records: Records) -> None:
-    rows = records.rows
-    bitonic = Bitonic(kernel, records.words, rows.length, across_rows=True)
-    axes, free = rows.axes(), bitonic.lanes
-    for axis in reversed(axes):
-        axis.tile = min(axis.size, free)
-        free //= axis.tile
-    # Where rows are contiguous, a square of them and their positions is transposed at a time.
-    step = bitonic.lanes if rows.stride < bitonic.lanes else 1
-    counts = balanced(tuple(axis.tiles for axis in axes), kernel.tasks) if axes else ()
+@emit.register
+def _across_rows(schedule: AcrossRows, kernel: Kernel) -> None:
+    records = Records(kernel.fusion.anchor)
+    rows, bitonic = records.rows, Bitonic(kernel, records.words, schedule.network)
     origin = [Index()] * len(rows.shape)
 
     def sweep(
@@ -60,7 +36,7 @@ def _across_rows(kernel: Kernel, records: Records) -> None:
         visit: Callable[..., Sequence[Var] | None],
         *carries: Var,
     ) -> list[Var]:
-        positions = Axis([rows.dimension], [length], step)
+        positions = Axis([rows.dimension], [length], schedule.step)
 
         def square(inner: Tile, *values: Var) -> Sequence[Var] | None:
             # Lanes are in the order of the memory that is written, so that loads do the shuffling.
@@ -73,8 +49,8 @@ def _across_rows(kernel: Kernel, records: Records) -> None:
 
         return nest.sweep([positions], square, carries, tile)
 
-    def phase(frame: Frame) -> None:
-        memory = frame.allocate(records.words.type, bitonic.shape)
+    with kernel.phase() as frame:
+        memory = bitonic.memory(frame)
 
         def load(place: Place, at: list[Index], is_lossy: Var) -> list[Var]:
             return [is_lossy | records.load(frame, memory, place, at)]
@@ -92,11 +68,7 @@ def _across_rows(kernel: Kernel, records: Records) -> None:
             if records.shared_keys:
                 native.if_(is_lossy, lambda: nest.repeat(tile.lanes, partial(restore, tile)))
 
-        if frame.task is not None:
-            tiling.share(axes, counts, frame.task)
-        nest.sweep(axes, visit)
-
-    kernel.phase(math.prod(counts), phase)
+        nest.sweep(nest.of_task(schedule.axes, frame.task), visit)
 
 
 def _row_numbers(tile: Tile, order: Sequence[Axis], positions: Axis) -> list[int]:
@@ -115,101 +87,107 @@ def _row_numbers(tile: Tile, order: Sequence[Axis], positions: Axis) -> list[int
 
 
 def _load_row(
-    frame: Frame, records: Records, memory: Buffer, row: list[Index], share: tuple[Var, Var] | None
+    frame: Frame,
+    records: Records,
+    memory: Buffer,
+    row: list[Index],
+    step: int,
+    share: tuple[Var, Var] | None = None,
 ) -> Var:
     def visit(position: Index, is_lossy: Var) -> list[Var]:
         place = in_row(position, memory.strides[1])
         return [is_lossy | records.load(frame, memory, place, records.rows.at(row, position))]
 
-    return along(records.rows.length, _step(frame), visit, share, [_false()])[0]
+    return along(records.rows.length, step, visit, share, [_false()])[0]
 
 
 def store_row(
-    frame: Frame, records: Records, memory: Buffer, row: list[Index], share: tuple[Var, Var] | None
+    frame: Frame,
+    records: Records,
+    memory: Buffer,
+    row: list[Index],
+    step: int,
+    share: tuple[Var, Var] | None = None,
 ) -> None:
     def visit(position: Index) -> None:
         place = in_row(position, memory.strides[1])
         records.store(frame, memory, place, records.rows.at(row, position))
 
-    along(records.rows.kept, _step(frame), visit, share)
+    along(records.rows.kept, step, visit, share)
 
 
-def _step(frame: Frame) -> int:
-    return frame.target.lanes(4)
+@emit.register
+def _whole_rows(schedule: WholeRows, kernel: Kernel) -> None:
+    records = Records(kernel.fusion.anchor)
+    bitonic = Bitonic(kernel, records.words, schedule.network)
+
+    def visit(number: Index) -> None:
+        row, memory = records.rows.numbered(number), bitonic.memory(frame)
+        bitonic.pad(memory)
+        is_lossy = _load_row(frame, records, memory, row, schedule.step)
+        bitonic.sort(frame, memory)
+        store_row(frame, records, memory, row, schedule.step)
+        if records.shared_keys:
+            native.if_(is_lossy, lambda: records.restore_ties(frame, row))
+
+    with kernel.phase() as frame:
+        frame.each(records.rows.count, visit)
 
 
-def _whole_rows(kernel: Kernel, records: Records) -> None:
-    rows, tasks = records.rows, min(kernel.tasks, records.rows.count)
-    bitonic = Bitonic(kernel, records.words, rows.length, across_rows=False)
-
-    def phase(frame: Frame) -> None:
-        memory = frame.allocate(records.words.type, bitonic.shape)
-
-        def visit(number: Index) -> None:
-            row = rows.numbered(number)
-            bitonic.pad(memory)
-            is_lossy = _load_row(frame, records, memory, row, None)
-            bitonic.sort(frame, memory)
-            store_row(frame, records, memory, row, None)
-            if records.shared_keys:
-                native.if_(is_lossy, lambda: records.restore_ties(frame, row))
-
-        nest.loop(*part(rows.count, tasks, frame.task), (0, rows.count), visit)
-
-    kernel.phase(tasks, phase)
-
-
-class _SharedRows:
-    """Each task has a piece of a row. A pass that reaches beyond the pieces is its own phase."""
-
-    def __init__(self, kernel: Kernel, records: Records) -> None:
-        self._kernel, self._records, self._rows = kernel, records, records.rows
-        self._bitonic = Bitonic(kernel, records.words, self._rows.length, across_rows=False)
-        slots = self._bitonic.slots
-        share = max(self._bitonic.block, slots * self._rows.count // kernel.tasks)
-        self._size = 1 << (share.bit_length() - 1)
-        self._pieces = -(-slots // self._size)
-        self._memory = kernel.allocate(records.words.type, [self._rows.count, *self._bitonic.shape])
-        self._is_lossy = kernel.allocate(native.int_type(1), [self._rows.count, self._pieces])
-
-    def build(self) -> None:
-        passes, tasks = self._bitonic.passes, self._rows.count * self._pieces
-        for fits, group in itertools.groupby(passes, lambda step: step.span <= self._size):
-            steps = list(group)
-            if fits:
-                is_first, is_last = steps[0] is passes[0], steps[-1] is passes[-1]
-                self._kernel.phase(tasks, partial(self._within, steps, is_first, is_last))
+@emit.register
+def _shared_rows(schedule: SharedRows, kernel: Kernel) -> None:
+    records = Records(kernel.fusion.anchor)
+    sharer = _Sharer(schedule, records, Bitonic(kernel, records.words, schedule.network))
+    phases = schedule.phases
+    for passes in phases:
+        with kernel.phase() as frame:
+            if passes[0].span <= schedule.piece:
+                sharer.within(frame, passes, passes is phases[0], passes is phases[-1])
             else:
-                for step in steps:
-                    self._kernel.phase(tasks, partial(self._between, step))
-        if self._records.shared_keys:
-            self._kernel.phase(self._rows.count, self._restore_ties)
+                sharer.between(frame, *passes)
+    if records.shared_keys:
+        with kernel.phase() as frame:
+            frame.each(records.rows.count, partial(sharer.restore_ties, frame))
 
-    def _task(self, frame: Frame, pieces: int) -> tuple[Index, Var, Buffer]:
-        task = native.const(0, native.i64()) if frame.task is None else frame.task
-        number = Index.of(task // pieces, 0, self._rows.count - 1)
-        return number, task % pieces, row_of(self._memory.buffer(frame), number)
 
-    def _within(self, steps: Sequence[Pass], is_first: bool, is_last: bool, frame: Frame) -> None:
-        number, piece, memory = self._task(frame, self._pieces)
-        row, vectors = self._rows.numbered(number), self._size * self._bitonic.lanes // _step(frame)
+class _Sharer:
+    def __init__(self, schedule: SharedRows, records: Records, bitonic: Bitonic) -> None:
+        self._schedule, self._records, self._bitonic = schedule, records, bitonic
+        self._rows, self._pieces = records.rows, schedule.pieces
+
+    def _task(self, frame: Frame) -> tuple[Index, Var, Buffer]:
+        number, piece = piece_of_task(frame, self._rows.count)
+        return number, piece, row_of(self._bitonic.memory(frame, self._rows.count), number)
+
+    def _flags(self, frame: Frame) -> Buffer:
+        """Whether each piece needs its ties restored."""
+        return frame.scratch(
+            "lossy", Layout.of(native.int_type(1), [self._rows.count, self._pieces])
+        )
+
+    def within(self, frame: Frame, passes: Sequence[Pass], is_first: bool, is_last: bool) -> None:
+        (number, piece, memory), size, step = (
+            self._task(frame),
+            self._schedule.piece,
+            self._schedule.step,
+        )
+        row, vectors = self._rows.numbered(number), size * self._bitonic.lanes // step
         share = piece * vectors, (piece + 1) * vectors
         if is_first:
             native.if_(piece.eq(self._pieces - 1), lambda: self._bitonic.pad(memory))
-            is_lossy = _load_row(frame, self._records, memory, row, share)
-            at = [number, Index.of(piece, 0, self._pieces - 1)]
-            self._is_lossy.buffer(frame).write(at, is_lossy)
-        self._bitonic.run(frame, memory, steps, piece * self._size, self._size)
+            is_lossy = _load_row(frame, self._records, memory, row, step, share)
+            self._flags(frame).write([number, Index.of(piece, 0, self._pieces - 1)], is_lossy)
+        self._bitonic.run(frame, memory, passes, piece * size, size)
         if is_last:
-            store_row(frame, self._records, memory, row, share)
+            store_row(frame, self._records, memory, row, step, share)
 
-    def _between(self, step: Pass, frame: Frame) -> None:
-        _, piece, memory = self._task(frame, self._pieces)
-        groups = part(self._bitonic.groups(step), self._pieces, piece)
+    def between(self, frame: Frame, step: Pass) -> None:
+        _, piece, memory = self._task(frame)
+        groups = nest.part(self._bitonic.groups(step), self._pieces, piece)
         self._bitonic.run_groups(frame, memory, step, *groups)
 
-    def _restore_ties(self, frame: Frame) -> None:
-        number, flags = self._task(frame, 1)[0], self._is_lossy.buffer(frame)
+    def restore_ties(self, frame: Frame, number: Index) -> None:
+        flags = self._flags(frame)
         (is_lossy,) = nest.repeat(
             self._pieces, lambda piece, seen: [seen | flags.read([number, piece])], [_false()]
         )

@@ -10,80 +10,61 @@ from functools import partial
 from hloom.dialect import graph, native
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
-from hloom.lowering.kernels.sort.rows import Rows, along, part, row_of
+from hloom.lowering.anchors import sort
+from hloom.lowering.kernels.emitters import emit
+from hloom.lowering.kernels.frame import Frame, Kernel
+from hloom.lowering.kernels.sort.rows import along, piece_of_task, row_of
+from hloom.lowering.schedule.sort import MergeSort
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
 
-_LANES = 8
+
+@emit.register
+def _merge_sort(schedule: MergeSort, kernel: Kernel) -> None:
+    merger = _Merger(sort.Rows(kernel.fusion.anchor), schedule.step)
+    if not schedule.local:
+        with kernel.phase() as frame:
+            frame.each(merger.rows.count, partial(merger.whole_row, frame))
+        return
+    for levels, size in schedule.phases(merger.rows.length):
+        with kernel.phase() as frame:
+            merger.piece(frame, levels, size)
 
 
-def build(kernel: Kernel) -> None:
-    sort = _MergeSort(kernel)
-    if sort.rows.are_shared_by(kernel.threads, sort.rows.count):
-        sort.share_each_row()
-    else:
-        kernel.phase(sort.tasks, sort.whole_rows)
-
-
-class _MergeSort:
+class _Merger:
     """Moves columns: the operands that the comparator reads, then positions if there are others.
 
     A column has two halves, which the levels read and write in turn.
     """
 
-    def __init__(self, kernel: Kernel) -> None:
-        self._kernel = kernel
-        self._comparator = graph.body(kernel.fusion.anchor)
-        self.rows = rows = Rows(kernel.fusion.anchor)
-        self.tasks = min(kernel.tasks, rows.count)
-        arguments = list(self._comparator.arguments)
-        self._compared = [
-            n
-            for n in range(len(rows.operands))
-            if not all(map(graph.is_unused, arguments[2 * n : 2 * n + 2]))
-        ]
-        self._types = [rows.operands[n].type.element_type for n in self._compared]
-        self._types += [rows.position_type] * (len(self._compared) < len(rows.operands))
+    def __init__(self, rows: sort.Rows, step: int) -> None:
+        self.rows, self._step = rows, step
+        self._comparator = graph.body(rows.op)
+        self._compared, self._types = sort.compared(rows), sort.columns(rows)
         self._levels = (rows.length - 1).bit_length()
-        # A merge loads the element after a run that is used up.
         self._half = rows.length + 1
 
-    def whole_rows(self, frame: Frame) -> None:
-        columns = [frame.allocate(type_, [2, self._half]) for type_ in self._types]
+    def whole_row(self, frame: Frame, number: Index) -> None:
+        row = self.rows.numbered(number)
+        columns = frame.scratch_tensors("columns", self._types, [2, self._half])
+        self._load(frame, columns, row, None)
+        self._merge(frame, columns, range(self._levels), 0, self.rows.length)
+        self._store(frame, columns, row, None)
 
-        def sort(number: Index) -> None:
-            row = self.rows.numbered(number)
-            self._load(frame, columns, row, None)
-            self._merge(frame, columns, range(self._levels), 0, self.rows.length)
-            self._store(frame, columns, row, None)
-
-        nest.loop(*part(self.rows.count, self.tasks, frame.task), (0, self.rows.count), sort)
-
-    def share_each_row(self) -> None:
-        """Tasks sort a piece each, and each further level is a phase with half the tasks."""
-        rows, kernel = self.rows, self._kernel
-        shared = [kernel.allocate(type_, [rows.count, 2, self._half]) for type_ in self._types]
-        local = max(3, self._levels - (-(-kernel.tasks // rows.count) - 1).bit_length())
-
-        def phase(levels: range, size: int, frame: Frame) -> None:
-            pieces = -(-rows.length // size)
-            task = native.const(0, native.i64()) if frame.task is None else frame.task
-            number, start = Index.of(task // pieces, 0, rows.count - 1), task % pieces * size
-            columns = [row_of(column.buffer(frame), number) for column in shared]
-            vectors = start // _LANES, (start + size) // _LANES
-            if not levels:
-                self._store(frame, columns, rows.numbered(number), vectors)
-                return
-            if levels.start == 0:
-                self._load(frame, columns, rows.numbered(number), vectors)
-            self._merge(frame, columns, levels, start, (start + size).min(rows.length))
-
-        phases = [(range(local), 1 << local)]
-        phases += [(range(n, n + 1), 2 << n) for n in range(local, self._levels)]
-        for levels, size in [*phases, (range(0), 1 << local)]:
-            kernel.phase(rows.count * -(-rows.length // size), partial(phase, levels, size))
+    def piece(self, frame: Frame, levels: range, size: int) -> None:
+        """Merge `levels` within this task's piece of a row; with none, store it."""
+        rows = self.rows
+        number, piece = piece_of_task(frame, rows.count)
+        shared = frame.scratch_tensors("columns", self._types, [rows.count, 2, self._half])
+        columns, start = [row_of(column, number) for column in shared], piece * size
+        vectors = start // self._step, (start + size) // self._step
+        if not levels:
+            self._store(frame, columns, rows.numbered(number), vectors)
+            return
+        if levels.start == 0:
+            self._load(frame, columns, rows.numbered(number), vectors)
+        self._merge(frame, columns, levels, start, (start + size).min(rows.length))
 
     def _load(
         self,
@@ -99,7 +80,7 @@ class _MergeSort:
             for column, x in zip(columns, values, strict=False):
                 column.store(position, x)
 
-        along(self.rows.length, _LANES, visit, share)
+        along(self.rows.length, self._step, visit, share)
 
     def _store(
         self,
@@ -119,7 +100,7 @@ class _MergeSort:
                     x = evaluator.read(self.rows.operands[n], source)
                 output.write(self.rows.at(row, position), x)
 
-        along(self.rows.length, _LANES, visit, share)
+        along(self.rows.length, self._step, visit, share)
 
     def _merge(
         self,

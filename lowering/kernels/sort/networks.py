@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hloom.lowering.kernels.sort.words import Record, exchange
+from hloom.lowering.anchors.words import Record, exchange
 
 # Shuffles that stay within this many bits are the cheapest on x86.
 _SHUFFLE_BLOCK_BITS = 128

@@ -10,11 +10,10 @@ from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame
-from hloom.lowering.kernels.sort.rows import Rows
-from hloom.lowering.kernels.sort.words import Words
+from hloom.lowering.anchors import sort
+from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.vectorize import nest
-from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Evaluator
 
 # A slot and a lane in it.
@@ -23,12 +22,11 @@ Place = tuple[Index, Index]
 
 class Records:
     def __init__(self, op: Operation) -> None:
-        self.rows = Rows(op)
+        self.rows = sort.Rows(op)
         self._encode, *inverse = graph.blocks(op)
         self._decode = inverse[0] if inverse else None
         self.shared_keys = graph.integers(op, "shared_keys")
-        key_bits = [key.type.width for key in graph.yielded(self._encode)]
-        self.words = Words(key_bits, 0 if inverse else max(1, (self.rows.length - 1).bit_length()))
+        self.words = sort.words(self.rows)
 
     def keys(self, evaluator: Evaluator, at: Sequence[Index]) -> list[Var]:
         return evaluator.call(self._encode, [evaluator.read(x, at) for x in self.rows.operands])
@@ -71,7 +69,7 @@ class Records:
     def restore_ties(self, frame: Frame, row: Sequence[Index]) -> None:
         """Write the elements that share a key, the zeros and the NaNs, over their sorted runs."""
         rows, (output,) = self.rows, frame.outputs
-        elsewhere = frame.allocate(output.element, [1]).pointer
+        elsewhere = frame.scratch("discarded", Layout.of(output.element, [])).pointer
 
         def count(position: Index, *counts: Var) -> list[Var]:
             (key,) = self.keys(Evaluator(frame.sources), rows.at(row, position))

@@ -1,63 +1,28 @@
-"""The rows of a sort, which are its slices along the sorted dimension, and loops over them."""
+"""Loops over the rows of a sort, and along one."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from hloom.dialect import graph, native
-from hloom.dialect.bindings import Operation
-from hloom.dialect.indexing.index import Index, delinearize
+from hloom.dialect import native
+from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
+from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
-from hloom.lowering.vectorize.nest import Axis, Bound, Carries
-
-# Below this length, the hand-offs within a row cost more than idle threads do.
-_MIN_SHARED_LENGTH = 8192
-
-
-class Rows:
-    def __init__(self, op: Operation) -> None:
-        self.operands = list(op.operands)
-        self.shape = graph.shape(op.operands[0])
-        self.dimension = graph.integer(op, "dimension")
-        self.length = self.shape[self.dimension]
-        self.kept = graph.shape(op.results[0])[self.dimension]
-        self.count = math.prod(self.shape) // self.length
-        self.stride = math.prod(self.shape[self.dimension + 1 :])
-        self.position_type = native.int_type(32 if self.length < 2**31 else 64)
-
-    def axes(self) -> list[Axis]:
-        """Loops over the dimensions before the sorted one, and over those after it."""
-        sides = range(self.dimension), range(self.dimension + 1, len(self.shape))
-        axes = [Axis(list(dims), [self.shape[d] for d in dims]) for dims in sides]
-        return [axis for axis in axes if axis.size > 1]
-
-    def are_shared_by(self, threads: int, units: int) -> bool:
-        """Whether threads split rows, since whole `units` of rows would not keep them all busy."""
-        return units < 4 * threads and units % threads != 0 and self.length >= _MIN_SHARED_LENGTH
-
-    def at(self, row: Sequence[Index], position: Index) -> list[Index]:
-        return [position if d == self.dimension else i for d, i in enumerate(row)]
-
-    def numbered(self, number: Index) -> list[Index]:
-        """The index of the start of a row."""
-        shape = [1 if d == self.dimension else size for d, size in enumerate(self.shape)]
-        return delinearize(number, shape)
-
-    def position(self, x: Var) -> Index:
-        return Index.of(x if x.lanes else x.resize(64), 0, self.length - 1)
-
-
-def part(size: int, parts: int, number: Var | None) -> tuple[Bound, Bound]:
-    """The start and the end of one of `parts` even parts of a range."""
-    return (0, size) if number is None else (number * size // parts, (number + 1) * size // parts)
+from hloom.lowering.vectorize.nest import Axis, Carries
 
 
 def row_of(buffer: Buffer, number: Index) -> Buffer:
     """The slice of `buffer` at `number` in its first dimension."""
     pointer = buffer.address(number * buffer.strides[0])
     return replace(buffer, pointer=pointer, strides=buffer.strides[1:], size=buffer.strides[0])
+
+
+def piece_of_task(frame: Frame, rows: int) -> tuple[Index, Var]:
+    """The row and the piece of it that this task has, when tasks share all rows alike."""
+    task, pieces = frame.task, frame.tasks // rows
+    task = native.const(0, native.i64()) if task is None else task
+    return Index.of(task // pieces, 0, rows - 1), task % pieces
 
 
 def along(

@@ -8,49 +8,34 @@ from hloom.dialect import native
 from hloom.dialect.bindings import llvm
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.kernel import Frame, Kernel
+from hloom.lowering.kernels.emitters import emit
+from hloom.lowering.kernels.frame import Frame, Kernel
 from hloom.lowering.kernels.sort.bitonic import Bitonic
 from hloom.lowering.kernels.sort.by_keys import store_row
 from hloom.lowering.kernels.sort.records import Records, in_row
-from hloom.lowering.kernels.sort.rows import Rows, along, part
-from hloom.lowering.vectorize import nest
-from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.kernels.sort.rows import along
+from hloom.lowering.schedule.sort import Selection
+from hloom.lowering.vectorize.buffer import Layout
 from hloom.lowering.vectorize.evaluator import Evaluator
 
-# Elements that one branch tests.
-_STEP = 32
 
-
-def _capacity(rows: Rows) -> int:
-    return 1 << (2 * rows.kept + _STEP - 1).bit_length()
-
-
-def pays(rows: Rows) -> bool:
-    """The buffer is sorted a few times, so it must be several times shorter than the row."""
-    return rows.length >= 3 * _capacity(rows)
-
-
-def build(kernel: Kernel, records: Records) -> None:
-    rows, tasks = records.rows, min(kernel.tasks, records.rows.count)
-    bitonic = Bitonic(kernel, records.words, _capacity(rows), across_rows=False)
-
-    def phase(frame: Frame) -> None:
-        memory = frame.allocate(records.words.type, bitonic.shape)
-        nest.loop(
-            *part(rows.count, tasks, frame.task),
-            (0, rows.count),
-            lambda number: _select(frame, records, bitonic, memory, rows.numbered(number)),
+@emit.register
+def _selection(schedule: Selection, kernel: Kernel) -> None:
+    records = Records(kernel.fusion.anchor)
+    rows, bitonic = records.rows, Bitonic(kernel, records.words, schedule.network)
+    with kernel.phase() as frame:
+        frame.each(
+            rows.count, lambda n: _select(schedule, frame, records, bitonic, rows.numbered(n))
         )
-
-    kernel.phase(tasks, phase)
 
 
 def _select(
-    frame: Frame, records: Records, bitonic: Bitonic, memory: Buffer, row: list[Index]
+    schedule: Selection, frame: Frame, records: Records, bitonic: Bitonic, row: list[Index]
 ) -> None:
     """Past the candidates, the buffer holds records that lost. They serve as its padding."""
-    rows, lanes, capacity = records.rows, bitonic.lanes, _capacity(records.rows)
-    tested = frame.allocate(native.int_type(records.words.key_bits[0]), [_STEP])
+    rows, lanes, capacity = records.rows, bitonic.lanes, schedule.network.length
+    memory, step = bitonic.memory(frame), schedule.tested
+    tested = frame.scratch("tested", Layout.of(native.int_type(records.words.key_bits[0]), [step]))
 
     def key_at(at: list[Index]) -> Var:
         (key,) = records.keys(Evaluator(frame.sources), at)
@@ -79,13 +64,13 @@ def _select(
 
         def collect() -> list[Var]:
             tested.store(Index(lanes=range(width)), keys if width > 1 else keys.lane(0))
-            mask = Var(llvm.bitcast(native.int_type(width), wins.value)).resize(_STEP, signed=False)
+            mask = Var(llvm.bitcast(native.int_type(width), wins.value)).resize(step, signed=False)
             _, total = native.while_(lambda pending, _: pending.ne(0), append, [mask, count])
-            return native.if_(total > capacity - _STEP, prune, lambda: [total, threshold], types)
+            return native.if_(total > capacity - step, prune, lambda: [total, threshold], types)
 
         return native.if_(wins.any(), collect, lambda: [count, threshold], types)
 
     along(capacity, lanes, fill)
-    along(rows.length - capacity, _STEP, scan, carries=prune())
+    along(rows.length - capacity, step, scan, carries=prune())
     bitonic.sort(frame, memory)
-    store_row(frame, records, memory, row, None)
+    store_row(frame, records, memory, row, schedule.step)

@@ -41,7 +41,7 @@ def test_decisions(layers):
     cube, product, _ = layers.nodes
     assert cube.refusals == ["a contraction reads each element of stablehlo.multiply many times"]
     assert max(product.phases) > 1
-    assert cube.phases == [np.prod(cube.partition)]
+    assert (cube.strategy, len(cube.phases)) == ("loop", 1)
     assert any("cube" in name and count == 1 for name, _, count in layers.rules)
 
 

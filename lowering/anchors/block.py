@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hloom.dialect.bindings import Value
 from hloom.dialect.indexing.index import Index
+from hloom.lowering.to_linalg.builder import held_type
+from hloom.lowering.vectorize.buffer import Layout
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class Block:
         for d, start, size in zip(rows, self.starts, self.sizes, strict=False):
             corner[d], sizes[d] = start, size
         return corner, sizes
+
+    def layout(self, value: Value) -> Layout:
+        """That of memory which holds just this block of a fusion's argument or result."""
+        type_ = held_type(value)
+        corner, shape = self.box(type_.shape)
+        return Layout.of(type_.element_type, shape, corner)
 
 
 WHOLE = Block()

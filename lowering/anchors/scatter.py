@@ -3,13 +3,26 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from hloom.dialect import graph, native, views
+from hloom.dialect import dtypes, graph, native, views
 from hloom.dialect.bindings import Operation
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.vectorize.evaluator import Evaluator
+from hloom.transforms import reducers
 
 T = TypeVar("T")
+
+_MONOIDS = {
+    "arith.addi": "add",
+    "arith.andi": "and",
+    "arith.maxsi": "maximum",
+    "arith.maxui": "maximum",
+    "arith.minsi": "minimum",
+    "arith.minui": "minimum",
+    "arith.muli": "multiply",
+    "arith.ori": "or",
+    "arith.xori": "xor",
+}
 
 
 class Scatter:
@@ -18,7 +31,8 @@ class Scatter:
     def __init__(self, op: Operation) -> None:
         count = len(op.results)
         self.body = graph.body(op)
-        self.indices, *self.updates = list(op.operands)[count:]
+        self.operands = list(op.operands)[count:]
+        self.indices, *self.updates = self.operands
         self.is_signed = graph.flag(op, "signed_indices")
         self.dims = dims = views.ScatterDims.of(op)
         self.shape, self.result_shape = graph.shape(self.updates[0]), graph.shape(op.results[0])
@@ -66,12 +80,36 @@ class Scatter:
             fits &= start.ule(limit)
         return fits
 
-    def destination(self, starts: Sequence[Var], point: Sequence[Index]) -> list[Index]:
+    def destination(self, starts: Sequence[Index], point: Sequence[Index]) -> list[Index]:
         at = [Index()] * len(self.result_shape)
         for d, source in (self.window | self.batch).items():
             at[d] = point[source]
-        for d, start, limit in zip(
-            self.dims.scatter_dims_to_operand_dims, starts, self.limits, strict=True
-        ):
-            at[d] += Index.of(start, 0, limit)
+        for d, start in zip(self.dims.scatter_dims_to_operand_dims, starts, strict=True):
+            at[d] += start
         return at
+
+    def fitting(self, starts: Sequence[Var]) -> list[Index]:
+        """Starts that are known to fit, as indices."""
+        return [Index.of(x, 0, limit) for x, limit in zip(starts, self.limits, strict=True)]
+
+    def block(
+        self, corner: Sequence[Index], d: int, count: int
+    ) -> dict[int, tuple[list[Index], list[int]]]:
+        """For each operand that `count` scalar updates along `d` read, the corner and the shape."""
+        shape = [count if dimension == d else 1 for dimension in range(len(self.shape))]
+        boxes = {n: (list(corner), shape) for n in range(1, len(self.operands))}
+        boxes[0] = self.in_indices(corner, Index()), self.in_indices(shape, len(self.limits))
+        return boxes
+
+    @property
+    def identity(self) -> int | None:
+        """That of a combiner which is one integer op, for which order means nothing."""
+        *ops, _ = graph.operations(self.body)
+        if len(ops) != 1 or set(ops[0].operands) != set(self.body.arguments):
+            return None
+        monoid = _MONOIDS.get(ops[0].name)
+        if monoid is None or graph.yielded(self.body) != [ops[0].result]:
+            return None
+        bits, sign = native.element_bits(ops[0].result.type), ops[0].name[-2]
+        name = "i1" if bits == 1 else f"{'ui' if sign == 'u' else 'i'}{bits}"
+        return int(reducers.identity(monoid, dtypes.DTYPES[name]))

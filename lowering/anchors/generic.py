@@ -1,0 +1,46 @@
+"""A generic with reduction loops, and how its results reach those of the fusion."""
+
+from collections.abc import Sequence
+
+from hloom.dialect import dtypes, graph, native
+from hloom.dialect.bindings import Operation, Type, ir
+from hloom.dialect.indexing.index import Index, reshape
+from hloom.lowering.anchors.fusion import Fusion
+from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
+
+
+def loop_extents(generic: Operation) -> list[int]:
+    """Later operands have the say, since a window of one tap may not reach its operand's end."""
+    extents = [1] * len(generic.attributes["iterator_types"])
+    for operand, map_ in zip(generic.operands, generic.attributes["indexing_maps"], strict=True):
+        for size, expr in zip(graph.shape(operand), map_.value.results, strict=True):
+            if isinstance(expr, ir.AffineDimExpr):
+                extents[expr.position] = size
+    return extents
+
+
+def kept_loops(generic: Operation) -> list[int]:
+    """The loop of each dimension of the results."""
+    *_, of_results = generic.attributes["indexing_maps"]
+    return [expr.position for expr in of_results.value.results]
+
+
+def result_index(fusion: Fusion, at: Sequence[Index]) -> list[Index]:
+    """Where the epilogue stores what it computes from the anchor's results `at`."""
+    return reshape(at, graph.shape(fusion.anchor.results[0]), graph.shape(fusion.roots[0]))
+
+
+def is_float_extremum(generic: Operation) -> bool:
+    names = graph.attributes(generic).get(REDUCER, [])
+    if len(names) != 1 or names[0].value == SELECTION:
+        return False
+    monoid, dtype = names[0].value.split(":")
+    return monoid in ("maximum", "minimum") and dtypes.DTYPES[dtype].is_float
+
+
+def state_types(generic: Operation) -> list[Type]:
+    """What a reduction holds for each result while it folds."""
+    elements = [result.type.element_type for result in generic.results]
+    if is_float_extremum(generic):
+        return [native.int_type(native.element_bits(elements[0]))] * 2
+    return elements

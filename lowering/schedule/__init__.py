@@ -1,0 +1,69 @@
+"""Decides how each kernel runs, and writes that in the IR. `lowering/kernels/` only follows it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hloom.dialect import abi as abi
+from hloom.dialect import graph
+from hloom.dialect.bindings import Module, Operation
+from hloom.dialect.bindings import Value as Value
+from hloom.dialect.passes import Options, module_pass
+from hloom.lowering.anchors.block import WHOLE
+from hloom.lowering.anchors.fusion import Fusion
+from hloom.lowering.buffers.entry import SMALL_BYTES
+from hloom.lowering.schedule import lapack, loop, record, reduction, rows, scan, scatter, sort
+from hloom.lowering.schedule.choices import Choice
+from hloom.lowering.schedule.record import SCHEDULE, Schedule
+from hloom.lowering.schedule.site import Site
+from hloom.transforms.fusion import kinds
+from hloom.transforms.fusion.kinds import Kind
+from hloom.transforms.partition import Budget
+
+SCHEDULERS: dict[Kind, Callable[[Site], Schedule]] = {
+    Kind.CONTRACTION: reduction.schedule_reduction,
+    Kind.LAPACK: lapack.schedule_lapack,
+    Kind.LOOP: loop.schedule_loop,
+    Kind.REDUCTION: reduction.schedule_reduction,
+    Kind.ROWS: lambda site: rows.schedule_rows(site, _schedule),
+    Kind.SCAN: scan.schedule_scan,
+    Kind.SCATTER: scatter.schedule_scatter,
+    Kind.SORT: sort.schedule_sort,
+    Kind.UPDATE: loop.schedule_update,
+}
+
+
+def kernels(module: Module) -> list[Operation]:
+    """The fusions that are launched. A stage has its schedule inside that of its row kernel."""
+    fusions = filter(graph.is_fusion, graph.functions(module))
+    return [function for function in fusions if kinds.STAGE not in function.attributes]
+
+
+@module_pass("hloom-schedule")
+def schedule(module: Module, options: Options) -> None:
+    """Choose the strategy, tiles, tasks and scratch memory of each kernel that has none yet."""
+    for function in kernels(module):
+        if SCHEDULE not in function.attributes:
+            record.write(function, _of_kernel(Fusion(function), options))
+
+
+def _of_kernel(fusion: Fusion, options: Options) -> Schedule:
+    sources = fusion.sources([WHOLE.layout(x) for x in fusion.arguments])
+    outputs = [WHOLE.layout(x) for x in fusion.results]
+    site = Site(fusion, options, sources, outputs, *Budget.of(fusion.function))
+    return replace(
+        _schedule(site), inline=site.choose(Choice.INLINE_SMALL_KERNELS, _is_small(fusion))
+    )
+
+
+def _schedule(site: Site) -> Schedule:
+    if not any(map(graph.size, site.fusion.results)):
+        return Schedule()
+    return SCHEDULERS[site.fusion.kind](site)
+
+
+def _is_small(fusion: Fusion) -> bool:
+    values = [*fusion.arguments, *fusion.results]
+    if fusion.kind in (Kind.LOOP, Kind.UPDATE):
+        tied = kinds.tied_arguments(fusion.function)
+        values = fusion.arguments[tied:] if tied else fusion.results
+    return all(graph.size_in_bytes(x) <= SMALL_BYTES for x in values)

@@ -1,0 +1,39 @@
+"""The optimisations that a schedule may choose.
+
+`disable=` switches one off by its name, and `Target.forced` switches it on wherever it is valid.
+Either way the results stay right. test/lit/lowering/schedule/ shows where each is taken.
+"""
+
+from enum import StrEnum, auto
+
+
+class Choice(StrEnum):
+    # Any kernel.
+    INLINE_SMALL_KERNELS = auto()
+    MERGE_LOOPS = auto()
+    SPLIT_LOOPS = auto()
+    UNROLL_LOOPS = auto()
+    TILE_TRANSPOSES = auto()
+    # Loops.
+    BLOCK_TRANSPOSES = auto()
+    # Reductions.
+    CHUNK_REDUCTIONS = auto()
+    REDUCE_SEVERAL_ROWS = auto()
+    SHARE_LOADS = auto()
+    STREAM_COLUMNS = auto()
+    UNROLL_WINDOWS = auto()
+    # Scans.
+    SCAN_BLOCKS_APART = auto()
+    # Scatters.
+    OWN_ROWS = auto()
+    PREFETCH_UPDATES = auto()
+    PRIVATIZE_SCATTERS = auto()
+    SHARE_WINDOWS = auto()
+    STAGE_UPDATES = auto()
+    # Sorts.
+    SELECT_TOP_K = auto()
+    SHARE_SORTED_ROWS = auto()
+    SORT_ACROSS_ROWS = auto()
+    # Rows.
+    OVERWRITE_STAGES = auto()
+    PREFETCH_ROWS = auto()
