@@ -74,8 +74,12 @@ def operations(block: Block) -> list[Operation]:
 
 
 def terminator(block: Block) -> Operation:
-    # Indexing from the end would count the ops of the block.
-    last: Operation = ir.InsertionPoint.at_block_terminator(block).ref_operation
+    try:
+        # Indexing from the end would count the ops of the block.
+        last: Operation = ir.InsertionPoint.at_block_terminator(block).ref_operation
+    except ValueError:
+        # MLIR does not know that an op without a dialect, such as `hloom.yield`, ends a block.
+        return block.operations[-1].operation
     return last
 
 
