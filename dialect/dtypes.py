@@ -140,3 +140,20 @@ def signed(bits: int) -> DType:
 
 def unsigned(bits: int) -> DType:
     return DTYPES[f"ui{bits}"]
+
+
+def holds(target: DType, source: DType) -> bool:
+    """Whether `target` has every value of `source`, special values included."""
+    if source.is_complex or target.is_complex or (target.is_float and target.bits == 8):
+        return False
+    if source.is_bool or target.is_bool:
+        return source.is_bool
+    digits = source.bits - source.is_signed
+    if target.is_integer:
+        keeps_sign = target.is_signed or source.is_unsigned
+        return source.is_integer and keeps_sign and digits <= target.bits - target.is_signed
+    wide = ml_dtypes.finfo(target.numpy)  # type: ignore[no-untyped-call]
+    if source.is_integer:
+        return bool(digits <= wide.nmant + 1)
+    narrow = ml_dtypes.finfo(source.numpy)  # type: ignore[no-untyped-call]
+    return bool(narrow.nmant <= wide.nmant and narrow.nexp <= wide.nexp)

@@ -5,7 +5,17 @@ from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import schedule as schedules
 from hloom.lowering.anchors.fusion import Fusion
-from hloom.lowering.kernels import lapack, loop, reduction, rows, scan, scatter, sort, transposition
+from hloom.lowering.kernels import (
+    contraction,
+    lapack,
+    loop,
+    reduction,
+    rows,
+    scan,
+    scatter,
+    sort,
+    transposition,
+)
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.kernel import Launched
 from hloom.lowering.math import expand_math
@@ -14,7 +24,17 @@ from hloom.lowering.schedule.record import Schedule
 from hloom.lowering.vectorize.widening import widen_vectors
 
 # Importing them registers their emitters.
-__all__ = ["lapack", "loop", "reduction", "rows", "scan", "scatter", "sort", "transposition"]
+__all__ = [
+    "contraction",
+    "lapack",
+    "loop",
+    "reduction",
+    "rows",
+    "scan",
+    "scatter",
+    "sort",
+    "transposition",
+]
 
 
 @module_pass("hloom-vectorize")

@@ -54,7 +54,10 @@ def cover(
 
 
 @cache
-def best_tile(kernel: Microkernel, rows: int, columns: int, target: Target) -> RegisterTile:
+def best_tile(
+    kernel: Microkernel, rows: int, columns: int, target: Target, panel: int | None = None
+) -> RegisterTile:
+    """If the right operand lies in pieces of `panel` columns, prefer tiles that divide those."""
     lanes = target.lanes(kernel.accumulator.bytes)
     # One register holds an element of a row; a product or a bias that is kept apart takes one more.
     spare = 1 + (kernel.instructions > 1 or kernel.is_biased or not target.has_fma)
@@ -64,4 +67,5 @@ def best_tile(kernel: Microkernel, rows: int, columns: int, target: Target) -> R
         for v in range(1, _MAX_VECTORS + 1)
         if (r + kernel.is_biased + 1) * v + spare <= target.registers
     ]
+    tiles = [tile for tile in tiles if (panel or 0) % tile.columns == 0] or tiles
     return min(tiles, key=lambda tile: cover(kernel, tile, rows, columns, target))

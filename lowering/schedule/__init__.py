@@ -11,7 +11,17 @@ from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.buffers.entry import SMALL_BYTES
-from hloom.lowering.schedule import lapack, loop, record, reduction, rows, scan, scatter, sort
+from hloom.lowering.schedule import (
+    contraction,
+    lapack,
+    loop,
+    record,
+    reduction,
+    rows,
+    scan,
+    scatter,
+    sort,
+)
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.record import SCHEDULE, Schedule
 from hloom.lowering.schedule.site import Site
@@ -20,7 +30,7 @@ from hloom.transforms.fusion.kinds import Kind
 from hloom.transforms.partition import Budget
 
 SCHEDULERS: dict[Kind, Callable[[Site], Schedule]] = {
-    Kind.CONTRACTION: reduction.schedule_reduction,
+    Kind.CONTRACTION: contraction.schedule_contraction,
     Kind.LAPACK: lapack.schedule_lapack,
     Kind.LOOP: loop.schedule_loop,
     Kind.REDUCTION: reduction.schedule_reduction,

@@ -22,6 +22,17 @@ class Choice(StrEnum):
     SHARE_LOADS = auto()
     STREAM_COLUMNS = auto()
     UNROLL_WINDOWS = auto()
+    # Contractions.
+    COPY_SMALL_OPERANDS = auto()
+    INLINE_MICROKERNELS = auto()
+    NARROW_LAST_PANELS = auto()
+    NARROW_MICROKERNELS = auto()
+    PREFETCH_PANELS = auto()
+    READ_PANELS_IN_PLACE = auto()
+    READ_ROWS_IN_PLACE = auto()
+    STREAM_PANELS = auto()
+    SWAP_OPERANDS = auto()
+    TILE_PRODUCTS = auto()
     # Scans.
     SCAN_BLOCKS_APART = auto()
     # Scatters.

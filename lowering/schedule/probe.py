@@ -13,22 +13,22 @@ from hloom.lowering.vectorize.nest import Axis
 from hloom.transforms import cost
 
 
-class Tracer(Interpreter[None, Layout]):
-    """Knows nothing about data, and takes both sides of a branch."""
+class Tracer(Interpreter[Layout | None, Layout]):
+    """Takes both sides of a branch. Of data it knows only the memory that it came straight from."""
 
     def store(self, output: Layout, index: Sequence[Index]) -> None:
         self.trace.loads.append((output, output.offset(index)))
 
-    def _load(self, memory: Layout, offset: Index) -> None:
-        return None
+    def _load(self, memory: Layout, offset: Index) -> Layout:
+        return memory
 
     def _zero(self, element: Type) -> None:
         return None
 
-    def _apply(self, op: Operation, operands: Sequence[None]) -> None:
+    def _apply(self, op: Operation, operands: Sequence[Layout | None]) -> None:
         return None
 
-    def _as_index(self, x: None, limit: int) -> Index:
+    def _as_index(self, x: Layout | None, limit: int) -> Index:
         return Index.unknown(0, limit)
 
     def _as_data(self, index: Index, bits: int) -> None:

@@ -24,7 +24,7 @@ _STRATEGY = "strategy"
 class Schedule:
     """Every decision about one kernel. Each strategy is a subclass, and has an emitter.
 
-    Fields are integers, booleans, enums, and sequences, mappings and dataclasses of those.
+    Fields are integers, booleans, strings, enums, and sequences, mappings and dataclasses of those.
 
     Attributes:
         tasks: How many tasks each phase has. A phase starts when the one before has ended.
@@ -77,6 +77,8 @@ def read(function: Operation) -> Schedule:
 def _encode(value: Any) -> Attribute:
     if isinstance(value, Enum):
         return ir.StringAttr.get(value.name.lower())
+    if isinstance(value, str):
+        return ir.StringAttr.get(value)
     if isinstance(value, bool):
         return ir.BoolAttr.get(value)
     if isinstance(value, int):
@@ -104,7 +106,7 @@ def _members(record: type) -> dict[str, Any]:
 
 def _decode(attribute: Any, type_: Any) -> Any:
     origin, arguments = typing.get_origin(type_), typing.get_args(type_)
-    if type_ in (int, bool):
+    if type_ in (int, bool, str):
         return type_(attribute if isinstance(attribute, int) else attribute.value)
     if origin is types.UnionType:
         return _decode(attribute, arguments[0])

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from hloom.dialect import dtypes, graph, native, views
-from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.native import Var
 from hloom.lowering import formulas
+from hloom.lowering.formulas.narrow_floats import E8M0
 from hloom.lowering.to_linalg import builder, movement
 from hloom.lowering.to_linalg.builder import Operand, Tensors, rule
 
-# On a contraction: each element of its operands holds two 16-bit integers, neighbours in depth.
-PAIRED = "hloom.paired"
-_MIN_PAIRED_DEPTH = 16
+# On a contraction: the types of its operands and of its sums, of which it holds only the bits.
+TYPES = "hloom.types"
 
 
 def accumulator(op: Operation) -> DType:
@@ -23,59 +23,58 @@ def accumulator(op: Operation) -> DType:
     return types[-1] if types[-1].bits >= 32 else dtypes.I32
 
 
+def stored_operand(op: Operation, n: int) -> tuple[Value, DType]:
+    """An operand, from before any conversion that loses nothing, and the type that it is held in.
+
+    That is its own, if widening it to the accumulator can wait until it is multiplied.
+    """
+    x, wide = op.operands[n], accumulator(op)
+    while (convert := graph.producer(x, "stablehlo.convert")) is not None:
+        saturates = graph.dtype(x).is_float and not wide.is_float
+        if saturates or not dtypes.holds(graph.dtype(x), graph.dtype(convert.operands[0])):
+            break
+        x = convert.operands[0]
+    dtype = dtypes.U8 if graph.dtype(x).is_bool else graph.dtype(x)
+    # Padding is all zero bits, which must be the number zero.
+    can_wait = dtype.is_integer or (wide.is_float and dtype is not E8M0)
+    return x, dtype if can_wait and dtype.bits < wide.bits else wide
+
+
+def held_types(op: Operation) -> list[DType]:
+    """Of the operands and the sums. Integers as wide as the sums wrap alike, signed or not."""
+    types = [stored_operand(op, 0)[1], stored_operand(op, 1)[1], accumulator(op)]
+    signed = {dtypes.U32: dtypes.I32, dtypes.U64: dtypes.I64}.get(types[-1], types[-1])
+    return [signed if dtype is types[-1] else dtype for dtype in types]
+
+
+def operand_types(generic: Operation) -> list[DType]:
+    """The `held_types` of the op that became `generic`."""
+    return [dtypes.DTYPES[name.value] for name in generic.attributes[TYPES]]
+
+
 def _operands(op: Operation, tensors: Tensors) -> list[Value]:
-    return [builder.convert(tensors[x], graph.dtype(x), accumulator(op)) for x in op.operands]
+    stored = (stored_operand(op, n) for n in range(2))
+    return [builder.convert(tensors[x], graph.dtype(x), dtype) for x, dtype in stored]
 
 
-def _zeros(op: Operation, shape: Sequence[int]) -> Value:
-    element = formulas.scalar_type(accumulator(op))
+def _zeros(element: Type, shape: Sequence[int]) -> Value:
     return builder.map_(shape, element, [], lambda: native.const(0, element))
 
 
-def sum_of_pair(a: Var, b: Var) -> Var:
-    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16)
-
-
-def _can_pair(op: Operation, dims: views.DotDims) -> bool:
-    types, contracted = map(graph.dtype, op.operands), dims.lhs_contracting_dimensions
-    return (
-        accumulator(op) is dtypes.I32
-        and all(t.is_integer and t.bits <= 8 + 8 * t.is_signed for t in types)
-        and bool(contracted)
-        and graph.shape(op.operands[0])[contracted[-1]] >= _MIN_PAIRED_DEPTH
-    )
-
-
-def _paired(x: Value, dimension: int) -> Value:
-    shape, element = list(graph.shape(x)), x.type.element_type
-    edges = [(0, size % 2 * (d == dimension)) for d, size in enumerate(shape)]
-    zero = builder.map_((), element, [], lambda: native.const(0, element))
-    x = movement.pad(x, zero, edges, [1] * len(shape))
-    shape[dimension] = -(-shape[dimension] // 2)
-    loops = builder.dims(len(shape))
-    halves = [
-        (x, [i * 2 + half if d == dimension else i for d, i in enumerate(loops)])
-        for half in range(2)
-    ]
-    return builder.map_(shape, element, halves, lambda low, high: low & 0xFFFF | high << 16)
-
-
 def _contract(
-    op: Operation,
-    inputs: Sequence[Operand],
-    shape: Sequence[int],
-    contracted: int,
-    is_paired: bool = False,
+    op: Operation, inputs: Sequence[Operand], shape: Sequence[int], contracted: int
 ) -> list[Value]:
     """The loops are those of `shape`, then `contracted` more."""
-    result = _zeros(op, shape)
+    left, right, wide = types = held_types(op)
+    result = _zeros(formulas.scalar_type(wide), shape)
+
+    def step(a: Var, b: Var, total: Var) -> list[Var]:
+        return [total + formulas.convert(a, left, wide) * formulas.convert(b, right, wide)]
+
     if 0 not in shape and all(graph.size(x) for x, _ in inputs):
         reduced = [False] * len(shape) + [True] * contracted
-        output = (result, builder.dims(len(shape)))
-        product = sum_of_pair if is_paired else Var.__mul__
-        generic = builder.generic(inputs, [output], reduced, lambda a, b, s: [s + product(a, b)])
-        if is_paired:
-            generic.attributes[PAIRED] = ir.UnitAttr.get()
+        generic = builder.generic(inputs, [(result, builder.dims(len(shape)))], reduced, step)
+        generic.attributes[TYPES] = ir.ArrayAttr.get([ir.StringAttr.get(x.name) for x in types])
         result = builder.anchor(generic).result
     result = builder.reshape(result, graph.shape(op.result))
     return [builder.convert(result, accumulator(op), graph.dtype(op.result))]
@@ -84,9 +83,6 @@ def _contract(
 @rule("dot_general")
 def _dot_general(op: Operation, tensors: Tensors) -> list[Value]:
     dims, (lhs, rhs) = views.DotDims.of(op), _operands(op, tensors)
-    if is_paired := _can_pair(op, dims):
-        lhs = _paired(lhs, dims.lhs_contracting_dimensions[-1])
-        rhs = _paired(rhs, dims.rhs_contracting_dimensions[-1])
     rank, depth = graph.rank(op.result), len(dims.lhs_contracting_dimensions)
     loops = builder.dims(rank + depth)
     batch, contracted = loops[: len(dims.lhs_batching_dimensions)], loops[rank:]
@@ -109,7 +105,7 @@ def _dot_general(op: Operation, tensors: Tensors) -> list[Value]:
             loops[split:rank],
         ),
     ]
-    return _contract(op, inputs, graph.shape(op.result), depth, is_paired)
+    return _contract(op, inputs, graph.shape(op.result), depth)
 
 
 @rule("convolution")
@@ -143,7 +139,7 @@ def _convolution(op: Operation, tensors: Tensors) -> list[Value]:
     flags = op.attributes.get("window_reversal", ())
     reversed_ = [d for d, flag in zip(dims.kernel_spatial_dimensions, flags, strict=False) if flag]
     inputs = [
-        (movement.pad(lhs, _zeros(op, ()), edges, dilations), left),
+        (movement.pad(lhs, _zeros(lhs.type.element_type, ()), edges, dilations), left),
         (movement.reverse(rhs, reversed_), right),
     ]
     return _contract(op, inputs, shape, spatial + 1)

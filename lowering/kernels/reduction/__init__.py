@@ -6,6 +6,7 @@ from dataclasses import replace
 from hloom.dialect import graph
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
+from hloom.lowering import formulas
 from hloom.lowering.anchors import generic
 from hloom.lowering.anchors.block import WHOLE, Block
 from hloom.lowering.kernels import epilogue
@@ -15,6 +16,7 @@ from hloom.lowering.kernels.reduction import reducer as reducers
 from hloom.lowering.kernels.reduction.fold import Folder, Problem
 from hloom.lowering.kernels.reduction.reducer import Values
 from hloom.lowering.schedule.reduction import ChunkedReduction, Reduction
+from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -49,7 +51,11 @@ def _problem(frame: Frame, block: Block) -> Problem:
 
     def read(loops: Sequence[Index]) -> list[Var]:
         shared = evaluator()
-        return [shared.read_operand(anchor, n, loops) for n in range(reducer.count)]
+        elements = [shared.read_operand(anchor, n, loops) for n in range(reducer.count)]
+        if frame.fusion.kind is not Kind.CONTRACTION:
+            return elements
+        *types, wide = operand_types(anchor)
+        return [formulas.convert(x, dtype, wide) for x, dtype in zip(elements, types, strict=True)]
 
     def write(loops: Sequence[Index], totals: Values) -> None:
         epilogue.store_results(frame, loops, reducer.finish(totals))

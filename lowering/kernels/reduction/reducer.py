@@ -12,7 +12,7 @@ from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
 from hloom.lowering.anchors.generic import is_float_extremum
-from hloom.lowering.kernels.multiply_add import multiply_add
+from hloom.lowering.microkernels.table import multiply_add
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.transforms import reducers
@@ -160,7 +160,7 @@ class SumOfProducts(Reducer):
     def step(self, state: Values, elements: Values) -> list[Var]:
         if self.count == 1:
             return self.merge(state, elements)
-        return [multiply_add(self._generic, elements[0], elements[1], state[0], self._target)]
+        return [multiply_add(elements[0], elements[1], state[0], self._target)]
 
     def merge(self, first: Values, second: Values) -> list[Var]:
         return [first[0] + second[0]]

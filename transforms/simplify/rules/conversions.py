@@ -1,31 +1,12 @@
 """Conversions that lose nothing, bitcasts, rounding to integers, and complex parts."""
 
-import ml_dtypes
-
 from hloom.dialect import graph, hlo, views
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
-from hloom.dialect.dtypes import DType
+from hloom.dialect.dtypes import holds
 from hloom.transforms.simplify.definition import Exactness, rule
 
 x = m.var("x")
-
-
-def _holds(target: DType, source: DType) -> bool:
-    """Whether `target` has every value of `source`, special values included."""
-    if source.is_complex or target.is_complex or (target.is_float and target.bits == 8):
-        return False
-    if source.is_bool or target.is_bool:
-        return source.is_bool
-    digits = source.bits - source.is_signed
-    if target.is_integer:
-        keeps_sign = target.is_signed or source.is_unsigned
-        return source.is_integer and keeps_sign and digits <= target.bits - target.is_signed
-    wide = ml_dtypes.finfo(target.numpy)  # type: ignore[no-untyped-call]
-    if source.is_integer:
-        return bool(digits <= wide.nmant + 1)
-    narrow = ml_dtypes.finfo(source.numpy)  # type: ignore[no-untyped-call]
-    return bool(narrow.nmant <= wide.nmant and narrow.nexp <= wide.nexp)
 
 
 _two_converts = m.convert(m.convert(x).as_value("middle")).where(m.is_not_complex)
@@ -36,7 +17,7 @@ def convert_of_lossless_convert(x: Value, middle: Value, root: Operation) -> Val
     source, between, target = map(graph.dtype, (x, middle, root.result))
     # A float saturates where an integer wraps.
     saturates = between.is_float and source.is_integer and target.is_integer
-    if not _holds(between, source) or (saturates and not _holds(target, source)):
+    if not holds(between, source) or (saturates and not holds(target, source)):
         return None
     return hlo.convert(x, target)
 

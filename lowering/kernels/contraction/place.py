@@ -1,0 +1,70 @@
+"""Where a block of a product lies among the loops of the contraction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.indexing.index import Index, delinearize
+from hloom.dialect.native import Var
+from hloom.lowering.schedule.contraction.records import Product
+from hloom.lowering.vectorize.evaluator import Evaluator, Source
+from hloom.lowering.vectorize.nest import Axis
+
+
+@dataclass(frozen=True)
+class Place:
+    """
+    Attributes:
+        corner: The point of the loops that stand still throughout the block.
+        first_step: The position along the depth loop that is split into blocks.
+    """
+
+    plan: Product
+    corner: Sequence[Index]
+    first_step: Index
+    first_panel: Index
+    first_tile: Index
+
+    @classmethod
+    def of(cls, plan: Product, corner: Sequence[Index], number: Index, along: Index) -> "Place":
+        """Of the block `number` of the grid, and the block `along` the depth."""
+        *outer, column_block, row_block = delinearize(number, plan.grid)
+        *steps, block = delinearize(along, plan.depth_grid)
+        for axis, position in zip([*plan.outer, *plan.depth], [*outer, *steps], strict=False):
+            corner = axis.moved(corner, position)
+        size = plan.blocks
+        return cls(
+            plan, corner, block * size.steps, column_block * size.columns, row_block * size.rows
+        )
+
+    def columns(self, tile: int) -> Axis:
+        width = self.plan.tile.columns
+        return self.plan.columns.part(
+            tile, self.first_panel * width, self.plan.blocks.columns * width
+        )
+
+    def depth(self, tile: int = 1) -> list[Axis]:
+        """The depth loops within the block. The innermost has tiles of `tile`."""
+        split, *inner = self.plan.depth[self.plan.blocks.split :]
+        axes = [split.part(1 if inner else tile, self.first_step, self.plan.blocks.steps)]
+        return axes + [replace(a, tile=min(tile, a.size) if a is inner[-1] else 1) for a in inner]
+
+    def start(self, axis: Axis, position: Index) -> list[Index]:
+        """The point at the block's first step, and at `position` along the rows or the columns."""
+        point = self.plan.depth[self.plan.blocks.split].moved(self.corner, self.first_step)
+        return self.in_elements(axis.moved(point, position))
+
+    def in_elements(self, point: Sequence[Index], within: Index | int = 0) -> list[Index]:
+        """A point whose depth counts in units, moved `within` its unit."""
+        unit, grouped = self.plan.kernel.depth_unit, self.plan.grouped
+        return [i * unit + within if d == grouped else i for d, i in enumerate(point)]
+
+
+def address(
+    sources: Mapping[Value, Source], anchor: Operation, operand: int, point: Sequence[Index]
+) -> Var:
+    """Of an element that is stored as it is, and so is the last thing that reading it loads."""
+    evaluator = Evaluator(sources)
+    evaluator.read_operand(anchor, operand, point)
+    buffer, offset = evaluator.trace.loads[-1]
+    return buffer.address(offset)

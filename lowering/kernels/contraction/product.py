@@ -1,0 +1,192 @@
+"""Builds one block of a product: its loops, the calls of the microkernel, and the epilogue."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from hloom.dialect import native
+from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index, delinearize, linearize
+from hloom.dialect.native import Var
+from hloom.lowering import formulas, microkernels
+from hloom.lowering.kernels import epilogue
+from hloom.lowering.kernels.contraction import packing
+from hloom.lowering.kernels.contraction.place import Place, address
+from hloom.lowering.kernels.frame import Frame
+from hloom.lowering.microkernels import Operand, Prefetch
+from hloom.lowering.schedule.contraction.records import Product
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import Layout
+from hloom.lowering.vectorize.evaluator import Evaluator, Source
+
+
+class ProductBlock:
+    """The block of results numbered `number` in the plan's grid. `left` has the left operand."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        plan: Product,
+        left: Mapping[Value, Source],
+        corner: Sequence[Index],
+        number: Index,
+    ) -> None:
+        self._frame, self._plan, self._left = frame, plan, left
+        self._corner, self._number = corner, number
+        self._depth_blocks = math.prod(plan.depth_grid)
+        element = formulas.scalar_type(plan.kernel.accumulator)
+        self._sums = frame.scratch("sums", Layout.of(element, plan.sums_shape))
+
+    def build(self) -> None:
+        nest.repeat(self._depth_blocks, self._depth_block)
+
+    def _depth_block(self, along: Index) -> None:
+        plan, count, anchor = self._plan, self._depth_blocks, self._frame.fusion.anchor
+        place = Place.of(plan, self._corner, self._number, along)
+        if plan.packing is not None:
+            packing.pack(self._frame, place, plan.packing)
+
+        def rows(tile: Index) -> None:
+            held = (tile - place.first_tile) * plan.tile.rows if count > 1 else Index()
+            # A ragged tile repeats the last row.
+            numbers = [
+                (tile * plan.tile.rows + r).at_most(plan.rows.size - 1)
+                for r in range(plan.tile.rows)
+            ]
+            points = [place.start(plan.rows, number) for number in numbers]
+            left = [address(self._left, anchor, plan.left, point) for point in points]
+
+            def multiply(panel: Index) -> None:
+                sums = self._sums.offset([held, (panel - place.first_panel) * plan.tile.columns])
+                self._multiply(place, along, tile, panel, left, self._sums.address(sums))
+
+            panels = _range(place.first_panel, plan.blocks.columns, plan.column_tiles)
+            nest.loop(*panels, (0, plan.column_tiles), multiply)
+            if count == 1:
+                self._epilogue(place, tile, held)
+            else:
+                native.if_(along.build().eq(count - 1), lambda: self._epilogue(place, tile, held))
+
+        tiles = _range(place.first_tile, plan.blocks.rows, plan.row_tiles)
+        nest.loop(*tiles, (0, plan.row_tiles), rows)
+
+    def _multiply(
+        self, place: Place, along: Index, tile: Index, panel: Index, rows: Sequence[Var], sums: Var
+    ) -> None:
+        """One tile, over the depth of a block."""
+        plan, split = self._plan, self._plan.blocks.split
+        right, right_steps = self._panel(place, panel)
+        left_steps, counts = plan.left_steps[split:], [*map(Index, plan.block_shape)]
+        if plan.depth[split].size % plan.blocks.steps:
+            counts[0] = (Index(plan.depth[split].size) - place.first_step).at_most(
+                plan.blocks.steps
+            )
+        outer, inner = plan.blocks.order[:-2], plan.blocks.order[-2:][::-1]
+
+        def call(position: Sequence[Index], number: Index) -> None:
+            def operand(pointers: Sequence[Var], steps: Sequence[int]) -> Operand:
+                offset = linearize(position, [steps[n] for n in outer]).build()
+                moved = [native.offset(x, offset) for x in pointers] if outer else pointers
+                return Operand(moved, *(steps[n] for n in inner))
+
+            part = (tile - place.first_tile) * plan.calls + number
+            operands = operand(rows, left_steps), operand([right], right_steps)
+            steps, runs = [*(counts[n].build() for n in inner), 1][:2]
+            prefetch = self._prefetch(along, panel - place.first_panel, part)
+
+            def of_width(columns: int) -> None:
+                microkernels.multiply(
+                    plan.kernel,
+                    replace(plan.tile, columns=columns),
+                    self._frame.target,
+                    *operands,
+                    sums,
+                    self._sums.strides[0] * plan.kernel.accumulator.bytes,
+                    steps,
+                    runs,
+                    accumulate=(along + number).build(),
+                    prefetch=prefetch,
+                    inline=plan.inlines_microkernel,
+                )
+
+            if plan.last_columns == plan.tile.columns or plan.column_tiles == 1:
+                of_width(plan.last_columns)
+            else:
+                is_last = panel.build().eq(plan.column_tiles - 1)
+                native.if_(
+                    is_last,
+                    lambda: of_width(plan.last_columns),
+                    lambda: of_width(plan.tile.columns),
+                )
+
+        def loops(position: Sequence[Index], number: Index) -> None:
+            if len(position) == len(outer):
+                call(position, number)
+                return
+            n = outer[len(position)]
+            size = plan.block_shape[n]
+            stop = counts[n].constant if counts[n].is_constant else counts[n].build()
+            nest.loop(0, stop, (0, size), lambda i: loops([*position, i], number * size + i))
+
+        loops([], Index())
+
+    def _panel(self, place: Place, panel: Index) -> tuple[Var, Sequence[int]]:
+        """Where a panel starts, and how many bytes it moves along each depth loop of the block."""
+        plan, frame = self._plan, self._frame
+        if plan.packing is None:
+            point = place.start(plan.columns, panel * plan.tile.columns)
+            start = address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
+            return start, plan.right_steps[plan.blocks.split :]
+        buffer = packing.panels(frame, plan)
+        step = plan.tile.columns * plan.kernel.right.bytes * plan.kernel.depth_unit
+        start = buffer.address((panel - place.first_panel) * buffer.strides[0])
+        return start, [stride * step for stride in packing.step_strides(plan)]
+
+    def _prefetch(self, along: Index, panel: Index, part: Index) -> Prefetch | None:
+        """The share `part` of the source of the same panel in the next block."""
+        plan, frame, count = self._plan, self._frame, self._depth_blocks
+        if (ahead := plan.prefetch) is None:
+            return None
+        following = (self._number * count + along + 1).at_most(math.prod(plan.grid) * count - 1)
+        place = Place.of(plan, self._corner, following // count, following % count)
+        column = (place.first_panel + panel).at_most(plan.column_tiles - 1) * plan.tile.columns
+        evaluator = Evaluator(frame.sources)
+        evaluator.read_operand(
+            frame.fusion.anchor, 1 - plan.left, place.start(plan.columns, column)
+        )
+        buffer, offset = max(evaluator.trace.loads, key=lambda load: load[0].size)
+        line = frame.target.machine.line_bytes
+        row, first = delinearize(part * ahead.share, [0, -(-ahead.row_bytes // line)])
+        pointer = native.offset(buffer.address(offset), (row * ahead.stride).build())
+        return Prefetch(
+            pointer,
+            (first * line).build(),
+            ahead.row_bytes,
+            ahead.stride,
+            ahead.lines,
+            ahead.interval,
+        )
+
+    def _epilogue(self, place: Place, tile: Index, held: Index) -> None:
+        plan = self._plan
+        first_row, first_column = tile * plan.tile.rows, place.first_panel * plan.tile.columns
+        columns = place.columns(plan.epilogue_lanes)
+
+        def row(number: Index) -> None:
+            corner = plan.rows.moved(place.corner, number)
+
+            def visit(at: nest.Tile) -> None:
+                (column,) = at.positions([columns])
+                x = self._sums.read([number - first_row + held, column - first_column])
+                epilogue.store_results(self._frame, at.index(corner), [x])
+
+            nest.sweep([columns], visit)
+
+        nest.loop(*_range(first_row, plan.tile.rows, plan.rows.size), (0, plan.rows.size), row)
+
+
+def _range(first: Index, count: int, end: int) -> tuple[nest.Bound, nest.Bound]:
+    if first.is_constant:
+        return first.constant, min(first.constant + count, end)
+    start = first.build()
+    return start, start + count if first.bounds[1] + count <= end else (start + count).min(end)

@@ -1,0 +1,152 @@
+"""Sorts the loops of a contraction into batch, rows, columns and depth, and probes its operands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hloom.dialect.dtypes import DType
+from hloom.dialect.indexing.index import Index, Quotient, row_major
+from hloom.lowering import formulas
+from hloom.lowering.anchors import generic
+from hloom.lowering.schedule import boxes, loop
+from hloom.lowering.schedule.contraction.records import Copy
+from hloom.lowering.schedule.probe import Probe, Tracer
+from hloom.lowering.schedule.site import Site
+from hloom.lowering.to_linalg.contractions import operand_types
+from hloom.lowering.vectorize.buffer import Layout
+from hloom.lowering.vectorize.interpreter import operand_index
+
+# A copy of fewer elements is not worth sharing out.
+_MIN_SHARED_COPY = 16 << 10
+
+
+class Walk(NamedTuple):
+    """A step moves `stride` elements, but pieces of `width` steps lie `jump` elements apart."""
+
+    stride: int
+    width: int | None = None
+    jump: int = 0
+
+
+@dataclass(frozen=True)
+class Operand:
+    """
+    Attributes:
+        is_stored: Whether an element is the last thing that is loaded, just as it is.
+    """
+
+    dtype: DType
+    probe: Probe
+    is_stored: bool
+
+    def stride(self, d: int) -> int:
+        """How far a step along a loop moves the load that moves furthest."""
+        symbol = self.probe.point[d]
+        return max((abs(at.coefficient(symbol)) for _, at in self.probe.trace.loads), default=0)
+
+    def walk(self, d: int) -> Walk | None:
+        """Where the elements lie along a loop, if that is known without reading data."""
+        symbol, trace = self.probe.point[d], self.probe.trace
+        if not self.is_stored:
+            return None
+        *indices, offset = (at for _, at in trace.loads)
+        if any(index.moves(symbol) for index in (*indices, *trace.indices_as_data)):
+            return None
+        stride = offset.coefficient(symbol)
+        cuts = [
+            (atom, n)
+            for atom, n in offset.terms
+            if isinstance(atom, Quotient) and atom.numerator.moves(symbol)
+        ]
+        if not cuts:
+            return Walk(stride)
+        (atom, n), *others = cuts
+        if others or atom.numerator != symbol:
+            return None
+        return Walk(stride, atom.divisor, n + stride * atom.divisor)
+
+    def step(self, d: int, unit: int = 1) -> int | None:
+        """The distance between runs of `unit` neighbours along a loop, if it is always the same."""
+        walk = self.walk(d)
+        if walk is None or (unit > 1 and walk.stride != 1):
+            return None
+        if walk.width is None:
+            return walk.stride * unit
+        return walk.jump if walk.width == unit else None
+
+
+class Contraction:
+    """
+    Attributes:
+        free, batch, depth: The loops, longer than one, that each operand has to itself, those that
+            both have, and those that are summed over.
+    """
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.anchor = site.fusion.anchor
+        self.kept = generic.kept_loops(self.anchor)
+        self.corner, self.extents = site.block.box(generic.loop_extents(self.anchor), self.kept)
+        *self.types, self.accumulator = operand_types(self.anchor)
+        point = [Index.unknown(0, size - 1) for size in self.extents]
+        # For each dimension of each operand, the loops that it moves with.
+        self._moves = [
+            [
+                [d for d, symbol in enumerate(point) if index.moves(symbol)]
+                for index in operand_index(self.anchor, n, point)
+            ]
+            for n in range(2)
+        ]
+        used = [{d for loops in moves for d in loops} for moves in self._moves]
+        long = [d for d, size in enumerate(self.extents) if size > 1]
+        self.depth = [d for d in long if d not in self.kept]
+        self.free = [[d for d in long if d in self.kept and d not in used[1 - n]] for n in range(2)]
+        self.batch = [d for d in long if d in self.kept and d in used[0] and d in used[1]]
+
+    def size(self, loops: Sequence[int]) -> int:
+        return math.prod(self.extents[d] for d in loops)
+
+    def operand(self, n: int) -> Operand:
+        return self._probed(self.site, n, self.types[n])
+
+    def copied(self, n: int, dtype: DType) -> Operand:
+        """Operand `n` as its copy holds it."""
+        site = self.site.reading(self.anchor.operands[n], self.copy_layout(n, dtype))
+        return self._probed(site, n, dtype)
+
+    def _probed(self, site: Site, n: int, dtype: DType) -> Operand:
+        read: list[Layout | None] = []
+
+        def run(tracer: Tracer, loops: list[Index]) -> None:
+            read.append(tracer.read_operand(self.anchor, n, loops))
+
+        probe = site.probe(self.extents, run, self.corner)
+        return Operand(dtype, probe, read[0] is not None and not probe.trace.conditions)
+
+    def with_results(self, n: int) -> Probe:
+        def run(tracer: Tracer, loops: list[Index]) -> None:
+            tracer.read_operand(self.anchor, n, loops)
+            self.site.trace_epilogue(tracer, [loops[d] for d in self.kept])
+
+        return self.site.probe(self.extents, run, self.corner)
+
+    def box(self, n: int) -> tuple[list[Index], list[int]]:
+        """The corner and the shape of the part of an operand that is read."""
+        reach = operand_index(self.anchor, n, [Index(size - 1) for size in self.extents])
+        return operand_index(self.anchor, n, self.corner), [last.constant + 1 for last in reach]
+
+    def copy_layout(self, n: int, dtype: DType) -> Layout:
+        corner, shape = self.box(n)
+        depth = [sum(d in self.depth for d in dim) / max(1, len(dim)) for dim in self._moves[n]]
+        order = sorted(range(len(shape)), key=depth.__getitem__)
+        strides = row_major([shape[d] for d in order])
+        strides = [strides[order.index(d)] for d in range(len(shape))]
+        return Layout.of(formulas.scalar_type(dtype), shape, corner, strides)
+
+    def copy(self, n: int, dtype: DType) -> Copy:
+        (corner, shape), layout = self.box(n), self.copy_layout(n, dtype)
+        axes = loop.sweep(self.site, [self.anchor.operands[n]], [layout], shape, corner)
+        threads = self.site.threads if layout.size >= _MIN_SHARED_COPY else 1
+        axes = boxes.shared_out(axes, threads)
+        return Copy(operand=n, shape=shape, strides=layout.strides, axes=axes)

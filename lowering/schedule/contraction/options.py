@@ -1,0 +1,168 @@
+"""The ways to run a contraction: which operand gives the rows, and on which microkernel."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hloom.lowering import microkernels
+from hloom.lowering.microkernels import Microkernel, RegisterTile
+from hloom.lowering.schedule import tiling
+from hloom.lowering.schedule.choices import Choice
+from hloom.lowering.schedule.contraction.operands import Contraction, Operand
+from hloom.lowering.vectorize.nest import Axis
+
+# Up to this many tiles of rows, packing would cost about as much as multiplying.
+_FEW_ROW_TILES = 3
+# So few rows of the left operand stay in L1 together, however far apart they are.
+_FEW_FAR_STEPS = 8
+# About how many rows share one packing of a panel.
+_ROWS_PER_PACKING = 512
+
+# Cycles for each element that is not in cache. Rows that come from memory are not prefetched, as
+# panels are.
+PANEL_CYCLES = 0.2
+STREAMED_ROW_CYCLES = 0.3
+# Cycles for each element, on top of that.
+PACKING_CYCLES = 0.1
+_TRANSPOSING_CYCLES = 0.2
+_CONDITION_CYCLES = 1.0
+_COPY_CYCLES = 0.7
+_SCATTERED_RESULT_CYCLES = 2.0
+
+
+@dataclass(frozen=True)
+class Option:
+    """
+    Attributes:
+        rows: The left operand as the microkernel finds it, which is in a copy if `is_copied`.
+        columns: The loops of the right operand. Lanes run along the last.
+        grouped: The loop along which a lane holds several elements.
+    """
+
+    left: int
+    kernel: Microkernel
+    tile: RegisterTile
+    rows: Operand
+    is_copied: bool
+    right: Operand
+    columns: Sequence[Axis]
+    grouped: int | None
+    is_in_place: bool
+
+    def unit(self, d: int) -> int:
+        return self.kernel.depth_unit if d == self.grouped else 1
+
+
+def best_option(problem: Contraction) -> Option:
+    return min(_options(problem), key=lambda option: _cycles(problem, option))
+
+
+def _options(problem: Contraction) -> Iterator[Option]:
+    site, operands = problem.site, [problem.operand(n) for n in range(2)]
+    sides = [left for left in range(2) if problem.free[1 - left]]
+    for left in sides if site.choose(Choice.SWAP_OPERANDS, True) else sides[:1]:
+        columns = tiling.loops(site, problem.with_results(1 - left), problem.free[1 - left])
+        types = problem.types[left], problem.types[1 - left], problem.accumulator
+        for kernel in microkernels.candidates(*types, site.target):
+            is_wide = kernel.right is kernel.accumulator
+            if is_wide or site.choose(Choice.NARROW_MICROKERNELS, True):
+                yield from _option(problem, left, kernel, operands, columns)
+
+
+def _option(
+    problem: Contraction,
+    left: int,
+    kernel: Microkernel,
+    operands: Sequence[Operand],
+    columns: Sequence[Axis],
+) -> Iterator[Option]:
+    rows, right, target = operands[left], operands[1 - left], problem.site.target
+    if is_copied := not _reads_rows_in_place(problem, rows, kernel):
+        rows = problem.copied(left, kernel.left)
+    grouped = _grouped(problem, rows) if kernel.depth_unit > 1 else None
+    if kernel.depth_unit > 1 and grouped is None:
+        return
+    walk, count = right.walk(columns[-1].dims[-1]), problem.size(problem.free[left])
+    tile = microkernels.best_tile(
+        kernel, count, columns[-1].size, target, walk.width if walk else None
+    )
+    option = Option(left, kernel, tile, rows, is_copied, right, columns, grouped, True)
+    if _reads_panels_in_place(problem, option):
+        yield option
+    elif not kernel.widens:
+        yield Option(left, kernel, tile, rows, is_copied, right, columns, grouped, False)
+
+
+def _grouped(problem: Contraction, rows: Operand) -> int | None:
+    contiguous = (d for d in problem.depth if rows.step(d) == 1)
+    return max(contiguous, key=problem.extents.__getitem__, default=None)
+
+
+def _reads_rows_in_place(problem: Contraction, rows: Operand, kernel: Microkernel) -> bool:
+    if rows.dtype is not kernel.left or any(rows.step(d) is None for d in problem.depth):
+        return False
+    if kernel.depth_unit > 1:
+        # A ragged unit reads past its row, and only a copy has room for that.
+        grouped = _grouped(problem, rows)
+        if grouped is None or problem.extents[grouped] % kernel.depth_unit:
+            return False
+    nearest = min(map(rows.stride, problem.depth)) * rows.dtype.bytes
+    is_near = nearest < problem.site.target.machine.far_bytes
+    pays = is_near or problem.size(problem.depth) <= _FEW_FAR_STEPS
+    return problem.site.choose(Choice.READ_ROWS_IN_PLACE, pays)
+
+
+def _reads_panels_in_place(problem: Contraction, option: Option) -> bool:
+    kernel, tile, right, axis = option.kernel, option.tile, option.right, option.columns[-1]
+    target, walk = problem.site.target, right.walk(axis.dims[-1])
+    steps = [right.step(d, option.unit(d)) for d in problem.depth]
+    if (
+        right.dtype is not kernel.right
+        or walk is None
+        or walk.stride != kernel.depth_unit
+        or (walk.width or 0) % tile.columns
+        or None in steps
+        or any(problem.extents[d] % option.unit(d) for d in problem.depth)
+    ):
+        return False
+    lanes = target.lanes(kernel.accumulator.bytes)
+    needs_whole_vectors = axis.size < lanes or kernel.depth_unit > 1
+    if needs_whole_vectors and not may_overread(option, -axis.size % lanes):
+        return False
+    is_panels = tile.columns * kernel.depth_unit in steps
+    has_few_rows = problem.size(problem.free[option.left]) <= _FEW_ROW_TILES * tile.rows
+    is_small = problem.size(problem.depth) * axis.size * right.dtype.bytes <= target.l1_bytes // 2
+    return problem.site.choose(Choice.READ_PANELS_IN_PLACE, is_panels or has_few_rows or is_small)
+
+
+def may_overread(option: Option, columns: int) -> bool:
+    """Whether the right operand's memory reaches so many columns past its last."""
+    memory, offset = option.right.probe.trace.loads[-1]
+    return not columns or offset.bounds[1] + columns * option.kernel.depth_unit < memory.size
+
+
+def _cycles(problem: Contraction, option: Option) -> float:
+    """For one product of the batch."""
+    kernel, right, axis, left = option.kernel, option.right, option.columns[-1], option.left
+    target, last = problem.site.target, axis.dims[-1]
+    rows, columns, depth = map(
+        problem.size, (problem.free[left], problem.free[1 - left], problem.depth)
+    )
+    padded = depth
+    if option.grouped is not None:
+        size = problem.extents[option.grouped]
+        padded = depth // size * (size + -size % kernel.depth_unit)
+    multiplying = microkernels.cover(kernel, option.tile, rows, axis.size, target) * padded
+    panel = PANEL_CYCLES * right.dtype.bytes / kernel.accumulator.bytes
+    if not option.is_in_place:
+        panel += PACKING_CYCLES + _TRANSPOSING_CYCLES * (right.stride(last) != 1)
+        panel += _CONDITION_CYCLES * bool(right.probe.trace.conditions)
+    copied = problem.copy_layout(left, kernel.left).size if option.is_copied else 0
+    is_streamed = rows * depth * kernel.left.bytes > target.l2_bytes
+    is_scattered = last != max([*problem.batch, *problem.free[0], *problem.free[1]])
+    return (
+        multiplying * (columns // axis.size)
+        + panel * columns * depth * -(-rows // _ROWS_PER_PACKING)
+        + _COPY_CYCLES * copied / problem.size(problem.batch)
+        + STREAMED_ROW_CYCLES * rows * depth * is_streamed
+        + _SCATTERED_RESULT_CYCLES * rows * columns * is_scattered
+    )

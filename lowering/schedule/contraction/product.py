@@ -1,0 +1,174 @@
+"""Schedules a contraction on a microkernel."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hloom.lowering import formulas, microkernels
+from hloom.lowering.schedule import tiling
+from hloom.lowering.schedule.choices import Choice
+from hloom.lowering.schedule.contraction import blocks, options
+from hloom.lowering.schedule.contraction.operands import Contraction
+from hloom.lowering.schedule.contraction.options import Option
+from hloom.lowering.schedule.contraction.records import Ahead, Packing, Product
+from hloom.lowering.schedule.record import scratch_bytes
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE, element_bytes
+from hloom.lowering.vectorize.nest import Axis
+
+# Blocks are handed out one by one, so that a slow thread takes fewer, up to this many each.
+_TASKS_PER_THREAD = 32
+# A call takes some 30 cycles. Below this many cycles of work, compiling the tile again repays.
+_MIN_CALLED_CYCLES = 200
+# A narrower tile for the last panel is one more function to compile. It must save this share.
+_MIN_LAST_PANEL_SAVING = 0.04
+# With more vectors in a tile, the epilogue takes half of it at a time.
+_MAX_EPILOGUE_VECTORS = 3
+# A smaller operand is likely to be in cache, or costs little if it is not.
+_MIN_PREFETCHED_BYTES = 128 << 10
+# The fewest steps between prefetches.
+_MIN_INTERVAL = 64
+
+
+def schedule_product(problem: Contraction) -> Product:
+    site, option = problem.site, options.best_option(problem)
+    kernel, tile, own = option.kernel, option.tile, problem.free[option.left]
+    *others, columns = option.columns
+    depth = _depth(problem, option)
+    square = 1 if option.is_in_place else _square(problem, option, depth)
+    is_halved = tile.columns > _MAX_EPILOGUE_VECTORS * site.target.lanes(kernel.accumulator.bytes)
+    plan = Product(
+        microkernel=kernel.name,
+        tile=tile,
+        last_columns=_last_columns(problem, option),
+        left=option.left,
+        outer=[*(Axis((d,), (problem.extents[d],)) for d in problem.batch), *others],
+        rows=Axis(own, [problem.extents[d] for d in own]),
+        columns=columns,
+        depth=depth,
+        grouped=option.grouped,
+        blocks=blocks.choose(problem, option, depth, square),
+        copy=problem.copy(option.left, kernel.left) if option.is_copied else None,
+        left_steps=_steps(option, depth, is_left=True),
+        right_steps=_steps(option, depth, is_left=False) if option.is_in_place else (),
+        epilogue_lanes=tile.columns // 2 if is_halved else tile.columns,
+    )
+    private = {"sums": scratch_bytes([formulas.scalar_type(kernel.accumulator)], plan.sums_shape)}
+    if not option.is_in_place:
+        is_flat = square > 1 and plan.blocks.split == 0 and _flat_step(option, depth) is not None
+        plan = replace(plan, packing=Packing(square=square, is_flat=is_flat and len(depth) > 1))
+        private["panels"] = scratch_bytes([kernel.lane_type(kernel.right)], plan.panels_shape)
+    count = math.prod(plan.grid)
+    tasks, shared = [min(count, _TASKS_PER_THREAD * site.threads) if site.tasks > 1 else 1], {}
+    if plan.copy is not None:
+        tasks.insert(0, nest.tasks(plan.copy.axes))
+        # A ragged depth unit reads past the last row.
+        size = math.prod(plan.copy.shape) + kernel.depth_unit - 1
+        shared["copy"] = scratch_bytes([formulas.scalar_type(kernel.left)], [size])
+    call = plan.block_steps // plan.calls * microkernels.step_cycles(kernel, tile, site.target)
+    return replace(
+        plan,
+        prefetch=_prefetch(problem, option, plan),
+        inlines_microkernel=site.choose(Choice.INLINE_MICROKERNELS, call < _MIN_CALLED_CYCLES),
+        tasks=tasks,
+        shared=shared,
+        private=private,
+    )
+
+
+def _depth(problem: Contraction, option: Option) -> list[Axis]:
+    """Packing transposes best along the depth that is contiguous; else follow the rows' layout."""
+    is_free = option.is_in_place or option.right.stride(option.columns[-1].dims[-1]) == 1
+    guide, extents = option.rows if is_free else option.right, problem.extents
+    may_merge = problem.site.choose(Choice.MERGE_LOOPS, True)
+    groups: list[list[int]] = []
+    for d in sorted(problem.depth, key=lambda d: -guide.stride(d)):
+        if (
+            groups
+            and may_merge
+            and extents[d] % option.unit(d) == 0
+            and all(x.probe.walks_as_one(groups[-1][-1], d) for x in (option.rows, option.right))
+        ):
+            groups[-1].append(d)
+        else:
+            groups.append([d])
+    return [Axis(group, [-(-extents[d] // option.unit(d)) for d in group]) for group in groups]
+
+
+def _steps(option: Option, depth: Sequence[Axis], is_left: bool) -> list[int]:
+    operand = option.rows if is_left else option.right
+    steps = (operand.step(axis.dims[-1], option.unit(axis.dims[-1])) for axis in depth)
+    return [step * operand.dtype.bytes for step in steps if step is not None]
+
+
+def _square(problem: Contraction, option: Option, depth: Sequence[Axis]) -> int:
+    probe, site = option.right.probe, problem.site
+    strides = zip(probe.strides(option.columns[-1]), probe.strides(depth[-1]), strict=True)
+    is_transposed = any(across > MAX_DENSE_STRIDE and along == 1 for across, along in strides)
+    is_ragged = any(problem.extents[d] % option.unit(d) for d in problem.depth)
+    if not is_transposed or is_ragged or not site.choose(Choice.TILE_TRANSPOSES, True):
+        return 1
+    return min(tiling.SQUARE, site.target.lanes(option.kernel.accumulator.bytes))
+
+
+def _last_columns(problem: Contraction, option: Option) -> int:
+    size, width = option.columns[-1].size, option.tile.columns
+    rest = size % width or width
+    rounded = rest + -rest % problem.site.target.lanes(option.kernel.accumulator.bytes)
+    pays = width - rounded >= _MIN_LAST_PANEL_SAVING * size
+    wanted = [rounded] if problem.site.choose(Choice.NARROW_LAST_PANELS, pays) else [width, rounded]
+    readable = (
+        n for n in wanted if not option.is_in_place or options.may_overread(option, n - rest)
+    )
+    return next(readable, rest)
+
+
+def _flat_step(option: Option, depth: Sequence[Axis]) -> int | None:
+    """How far a step moves the right operand's largest source, if it walks `depth` as one loop."""
+    probe = option.right.probe
+    if probe.trace.conditions or not probe.trace.loads:
+        return None
+    _, offset = max(probe.trace.loads, key=lambda load: load[0].size)
+    loops = [probe.point[d] for axis in depth for d in axis.dims]
+    sizes = [probe.shape[d] for axis in depth for d in axis.dims]
+    steps = [offset.coefficient(symbol) for symbol in loops]
+    pairs = zip(itertools.pairwise(steps), sizes[1:], strict=True)
+    is_flat = all(outer == inner * size for (outer, inner), size in pairs)
+    return steps[-1] if is_flat and not any(map(offset.divides, loops)) else None
+
+
+def _prefetch(problem: Contraction, option: Option, plan: Product) -> Ahead | None:
+    loads, site = option.right.probe.trace.loads, problem.site
+    is_one_block = math.prod([*plan.grid[:-1], *plan.depth_grid]) == 1
+    if is_one_block or blocks.is_streamed(problem, option) or not (panel := _panel(option, plan)):
+        return None
+    is_large = max(memory.bytes for memory, _ in loads) >= _MIN_PREFETCHED_BYTES
+    if not site.choose(Choice.PREFETCH_PANELS, is_large):
+        return None
+    rows, row_bytes, stride = panel
+    lines = rows * -(-row_bytes // site.target.machine.line_bytes)
+    share = -(-lines // (plan.blocks.rows * plan.calls))
+    steps, run = plan.block_steps // plan.calls, plan.block_shape[plan.blocks.order[-1]]
+    # A run is cut into even parts, with a prefetch ahead of each.
+    parts = max(1, run // max(_MIN_INTERVAL, steps // share))
+    each = -(-share // (steps // run * parts))
+    return Ahead(
+        row_bytes=row_bytes, stride=stride, share=share, lines=each, interval=-(-run // parts)
+    )
+
+
+def _panel(option: Option, plan: Product) -> tuple[int, int, int] | None:
+    """Where the source of a panel lies in a block: how many rows, their bytes and their stride."""
+    kernel, probe, width = option.kernel, option.right.probe, plan.tile.columns
+    if option.is_in_place:
+        step = min(plan.right_steps, key=abs)
+        return plan.block_steps, width * kernel.right.bytes * kernel.depth_unit, step
+    if (along := _flat_step(option, plan.depth[plan.blocks.split :])) is None:
+        return None
+    memory, offset = max(probe.trace.loads, key=lambda load: load[0].size)
+    size, depth = element_bytes(memory.element), plan.block_steps * kernel.depth_unit
+    across = offset.coefficient(probe.point[plan.columns.dims[-1]])
+    if across == 1:
+        return depth, width * size, along * size
+    return (width, depth * size, across * size) if along == 1 else None

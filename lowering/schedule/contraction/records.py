@@ -1,0 +1,150 @@
+"""The schedules of contractions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hloom.lowering import microkernels
+from hloom.lowering.microkernels import Microkernel, RegisterTile
+from hloom.lowering.schedule.record import Schedule
+from hloom.lowering.vectorize.nest import Axis
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copy:
+    """A first phase, which stores the box of an operand that is read, with the depth innermost."""
+
+    operand: int
+    shape: Sequence[int]
+    strides: Sequence[int]
+    axes: Sequence[Axis] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopiedReduction(Schedule, strategy="copied_reduction"):
+    """A thin product, whose small operand is first laid out as the large one is."""
+
+    copy: Copy
+    reduction: Schedule
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blocks:
+    """
+    Attributes:
+        split: The depth loops before this one step from block to block. It has `steps` steps in a
+            block, and those after it lie within a block.
+        order: How the microkernel nests the depth loops within a block, counting from `split`.
+        rows, columns: The size of a block, in register tiles.
+    """
+
+    split: int
+    steps: int
+    order: Sequence[int]
+    rows: int
+    columns: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packing:
+    """Each block of the right operand is copied into panels, whatever computes it.
+
+    Attributes:
+        square: The side of what is transposed in registers, or 1.
+        is_flat: Whether a square may span the depth loops, as short ones would not fill it.
+    """
+
+    square: int = 1
+    is_flat: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ahead:
+    """Each call fetches `share` lines of a panel of the next block. See `microkernels.Prefetch`."""
+
+    row_bytes: int
+    stride: int
+    share: int
+    lines: int
+    interval: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Product(Schedule, strategy="product"):
+    """A batch of matrix products on a microkernel.
+
+    Attributes:
+        left: The operand that gives the rows. It is read an element at a time, from `copy` if there
+            is one. The other gives the columns, in panels as wide as the tile.
+        last_columns: The width of the last panel's tile.
+        outer: Loops that each start a product of their own.
+        grouped: The loop of the contraction that `depth` counts in the microkernel's depth units.
+        left_steps, right_steps: How many bytes the operands move along each of `depth`. The right
+            one has steps if it is read in place, and `packing` if not.
+        epilogue_lanes: How many results the epilogue takes at a time.
+    """
+
+    microkernel: str
+    tile: RegisterTile
+    last_columns: int
+    left: int
+    outer: Sequence[Axis] = ()
+    rows: Axis
+    columns: Axis
+    depth: Sequence[Axis]
+    grouped: int | None = None
+    blocks: Blocks
+    copy: Copy | None = None
+    left_steps: Sequence[int]
+    right_steps: Sequence[int] = ()
+    packing: Packing | None = None
+    prefetch: Ahead | None = None
+    inlines_microkernel: bool = False
+    epilogue_lanes: int
+
+    @property
+    def kernel(self) -> Microkernel:
+        return microkernels.named(self.microkernel)
+
+    @property
+    def block_shape(self) -> list[int]:
+        """How many steps a block has along each of the depth loops within it."""
+        return [self.blocks.steps, *(axis.size for axis in self.depth[self.blocks.split + 1 :])]
+
+    @property
+    def block_steps(self) -> int:
+        return math.prod(self.block_shape)
+
+    @property
+    def calls(self) -> int:
+        """How many a tile makes in a block. The microkernel itself has two loops."""
+        return math.prod(self.block_shape[n] for n in self.blocks.order[:-2])
+
+    @property
+    def depth_grid(self) -> list[int]:
+        *before, split = self.depth[: self.blocks.split + 1]
+        return [*(axis.size for axis in before), -(-split.size // self.blocks.steps)]
+
+    @property
+    def row_tiles(self) -> int:
+        return -(-self.rows.size // self.tile.rows)
+
+    @property
+    def column_tiles(self) -> int:
+        return -(-self.columns.size // self.tile.columns)
+
+    @property
+    def grid(self) -> list[int]:
+        """The independent blocks of results: by outer loop, then by column, then by row."""
+        across = -(-self.column_tiles // self.blocks.columns)
+        return [*(axis.size for axis in self.outer), across, -(-self.row_tiles // self.blocks.rows)]
+
+    @property
+    def sums_shape(self) -> list[int]:
+        """Sums wait for the next block along the depth; with just one, only for the epilogue."""
+        tiles = self.blocks.rows if math.prod(self.depth_grid) > 1 else 1
+        return [tiles * self.tile.rows, self.blocks.columns * self.tile.columns]
+
+    @property
+    def panels_shape(self) -> list[int]:
+        return [self.blocks.columns, self.block_steps, self.tile.columns]
