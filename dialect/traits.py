@@ -2,6 +2,7 @@
 
 from hloom.dialect import dtypes, graph, views
 from hloom.dialect.bindings import Operation, ir
+from hloom.dialect.indexing.movement import MOVES
 
 
 def _names(text: str) -> frozenset[str]:
@@ -23,9 +24,7 @@ ELEMENTWISE_COMPOSITES = frozenset({"hloom.erf"})
 
 TOP_K = "hloom.top_k"
 
-DATA_MOVEMENT = _names("""
-    broadcast_in_dim concatenate dynamic_slice dynamic_update_slice gather pad reshape reverse
-    slice transpose""")
+DATA_MOVEMENT = frozenset(MOVES) - ELEMENTWISE
 
 COMMUTATIVE = _names("add and maximum minimum multiply or xor")
 

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation, Type, Value, ir, linalg, tensor
 from hloom.dialect.dtypes import DType
+from hloom.dialect.indexing.elements import Load, held_shape
+from hloom.dialect.indexing.index import Atom, Index
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas, ops
@@ -41,10 +43,9 @@ def rule(*names: str) -> Callable[[Rule], Rule]:
 
 
 def held_type(value: Value) -> Type:
-    """The type in which kernels hold `value`. A complex number is an innermost pair."""
-    dtype = graph.dtype(value)
-    shape = [*graph.shape(value), *([2] if dtype.is_complex else [])]
-    return ir.RankedTensorType.get(shape, formulas.scalar_type(dtype.part))
+    """The type in which kernels hold `value`."""
+    element = formulas.scalar_type(graph.dtype(value).part)
+    return ir.RankedTensorType.get(list(held_shape(value)), element)
 
 
 def cast(value: Value, type_: Type) -> Value:
@@ -58,8 +59,40 @@ def dims(count: int) -> list[AffineExpr]:
     return [ir.AffineDimExpr.get(d) for d in range(count)]
 
 
-def affine_constant(number: int) -> AffineExpr:
-    return ir.AffineConstantExpr.get(number)
+class Loops:
+    """The loops of one generic, each a symbol for an index map to work on."""
+
+    def __init__(self) -> None:
+        self.extents: list[int] = []
+        self.positions: dict[Atom, int] = {}
+
+    def counter(self, size: int) -> Index:
+        """The next loop. One of a single step counts as zero."""
+        index = Index.unknown(0, size - 1)
+        self.positions.update({atom: len(self.extents) for atom, _ in index.terms})
+        self.extents.append(size)
+        return index
+
+    def loop(self, size: int) -> Index:
+        """The next loop, which stays in the maps even if it has a single step."""
+        index = self.counter(max(size, 2))
+        self.extents[-1] = size
+        return index
+
+    def start(self, load: Load, limit: int) -> Index:
+        raise NotImplementedError("the maps of a generic cannot depend on data")
+
+    def is_affine(self, index: Index) -> bool:
+        return all(atom in self.positions for atom, _ in index.terms)
+
+    def affine(self, indices: Sequence[Index]) -> list[AffineExpr]:
+        exprs = []
+        for index in indices:
+            expr = ir.AffineConstantExpr.get(0)
+            for atom, n in index.terms:
+                expr += ir.AffineDimExpr.get(self.positions[atom]) * n
+            exprs.append(expr + index.constant)
+        return exprs
 
 
 def empty(shape: Sequence[int], element: Type) -> Value:
@@ -118,25 +151,6 @@ def convert(x: Value, source: DType, target: DType) -> Value:
     return map_(graph.shape(x), element, [operand], lambda e: formulas.convert(e, source, target))
 
 
-def reshape(x: Value, shape: Sequence[int]) -> Value:
-    source = graph.shape(x)
-    if source == tuple(shape):
-        return x
-
-    def element(index: list[Var]) -> Var:
-        flat = index_constant(0)
-        for i, size in zip(index, shape, strict=True):
-            flat = flat * size + i
-        # Each quotient feeds the next, so that they cancel when a row-major load sums them again.
-        at = []
-        for size in reversed(source[1:]):
-            at.append(flat % size)
-            flat //= size
-        return extract(x, [flat, *reversed(at)] if source else [])
-
-    return tabulate(ir.RankedTensorType.get(list(shape), x.type.element_type), element)
-
-
 def index_constant(number: int) -> Var:
     return native.const(number, ir.IndexType.get())
 
@@ -154,15 +168,3 @@ def clamped_index(x: Var, dtype: DType, limit: int) -> Var:
     index = x.cast("arith.index_cast", ir.IndexType.get())
     index.value.owner.attributes[LIMIT] = graph.i64_attribute(limit)
     return index
-
-
-def choose(
-    conditions: Sequence[Var], element: Type, then: Callable[[], Var], otherwise: Callable[[], Var]
-) -> Var:
-    """`then()` where all of `conditions`, which compare indices, hold. Only there may it read."""
-    if not conditions:
-        return then()
-    condition = conditions[0]
-    for other in conditions[1:]:
-        condition &= other
-    return native.if_(condition, lambda: [then()], lambda: [otherwise()], [element])[0]

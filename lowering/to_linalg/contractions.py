@@ -76,7 +76,7 @@ def _contract(
         generic = builder.generic(inputs, [(result, builder.dims(len(shape)))], reduced, step)
         generic.attributes[TYPES] = ir.ArrayAttr.get([ir.StringAttr.get(x.name) for x in types])
         result = builder.anchor(generic).result
-    result = builder.reshape(result, graph.shape(op.result))
+    result = movement.reshape(result, graph.shape(op.result))
     return [builder.convert(result, accumulator(op), graph.dtype(op.result))]
 
 

@@ -1,96 +1,144 @@
-"""Data movement: for each op, which operand element a result element is."""
+"""Data movement: builds the index map that `dialect/indexing/` has for each op."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from hloom.dialect import graph, native, views
-from hloom.dialect.bindings import Operation, Value, ir, tensor
+from hloom.dialect.bindings import Operation, Type, Value, ir, tensor
+from hloom.dialect.dtypes import DType
+from hloom.dialect.indexing import index as indices
+from hloom.dialect.indexing import movement
+from hloom.dialect.indexing.elements import Branch, Element, Load
+from hloom.dialect.indexing.index import Atom, Index, Quotient
 from hloom.dialect.native import Var
 from hloom.lowering.to_linalg import builder
-from hloom.lowering.to_linalg.builder import Tensors, choose, extract, held_type, rule, tabulate
+from hloom.lowering.to_linalg.builder import Loops, Tensors, held_type, rule
 from hloom.transforms.fusion import kinds
 
 
-def _permuted(op: Operation, x: Value, index: Sequence[builder.AffineExpr]) -> list[Value]:
-    type_ = held_type(op.result)
-    return [builder.map_(type_.shape, type_.element_type, [(x, index)], lambda element: element)]
+class _Indices(Loops):
+    """Builds indices in the body of a generic. The starts are read where the body begins."""
+
+    def __init__(self, operands: Sequence[Value], dtypes: Sequence[DType] = ()) -> None:
+        super().__init__()
+        self._operands, self._dtypes = operands, dtypes
+        self.starts: dict[Atom, Load] = {}
+        self._built: dict[object, Var] = {}
+
+    def start(self, load: Load, limit: int) -> Index:
+        start = Index.unknown(0, limit)
+        self.starts.update({atom: load for atom, _ in start.terms})
+        return start
+
+    def begin(self, counters: Sequence[Var]) -> None:
+        self._built = {atom.key: counters[d] for atom, d in self.positions.items()}
+        for atom, load in self.starts.items():
+            start, dtype = self._extract(load), self._dtypes[load.operand]
+            self._built[atom.key] = builder.clamped_index(start, dtype, atom.bounds[1])
+
+    def build(self, index: Index) -> Var:
+        total = None
+        for atom, n in index.terms:
+            if isinstance(atom, Quotient) and atom.key not in self._built:
+                self._built[atom.key] = self.build(atom.numerator) // atom.divisor
+            term = self._built[atom.key] if n == 1 else self._built[atom.key] * n
+            total = term if total is None else total + term
+        if total is None:
+            return builder.index_constant(index.constant)
+        return total + index.constant if index.constant else total
+
+    def _extract(self, load: Load) -> Var:
+        return builder.extract(self._operands[load.operand], [self.build(i) for i in load.at])
+
+    def element(self, element: Element, type_: Type) -> Var:
+        if not isinstance(element, Branch):
+            return native.const(0, type_) if element is None else self._extract(element)
+        condition, *others = (self.build(x - x.constant) < -x.constant for x in element.negatives)
+        for other in others:
+            condition &= other
+
+        def side(taken: Element) -> list[Var]:
+            outside, self._built = self._built, dict(self._built)
+            value = self.element(taken, type_)
+            self._built = outside
+            return [value]
+
+        sides = partial(side, element.then), partial(side, element.otherwise)
+        return native.if_(condition, *sides, [type_])[0]
 
 
-@rule("broadcast_in_dim")
-def _broadcast_in_dim(op: Operation, tensors: Tensors) -> list[Value]:
-    x, loops = tensors[op.operands[0]], builder.dims(graph.rank(op.result))
-    pairs = zip(graph.integers(op, "broadcast_dimensions"), graph.shape(x), strict=True)
-    zero = builder.affine_constant(0)
-    return _permuted(op, x, [zero if size == 1 else loops[d] for d, size in pairs])
+def _moved(
+    shape: Sequence[int],
+    operands: Sequence[Value],
+    element_at: Callable[[list[Index], _Indices], Element],
+    dtypes: Sequence[DType] = (),
+) -> Value:
+    """The tensor of `shape` that an index map makes of `operands`."""
+    type_ = operands[0].type.element_type
+    if 0 in shape:
+        return builder.empty(shape, type_)
+    scope = _Indices(operands, dtypes)
+    element = element_at([scope.counter(size) for size in shape], scope)
+    if isinstance(element, Load) and all(map(scope.is_affine, element.at)):
+        operand = operands[element.operand], scope.affine(element.at)
+        return builder.map_(shape, type_, [operand], lambda x: x)
+
+    def body(counters: list[Var]) -> Var:
+        scope.begin(counters)
+        return scope.element(element, type_)
+
+    return builder.tabulate(ir.RankedTensorType.get(list(shape), type_), body)
 
 
-@rule("transpose")
-def _transpose(op: Operation, tensors: Tensors) -> list[Value]:
-    permutation = graph.integers(op, "permutation")
-    loops = builder.dims(len(permutation))
-    index = [loops[permutation.index(d)] for d in range(len(loops))]
-    return _permuted(op, tensors[op.operands[0]], index)
+@rule(*movement.MOVES)
+def _move(op: Operation, tensors: Tensors) -> list[Value]:
+    operands, dtypes = [tensors[x] for x in op.operands], [graph.dtype(x) for x in op.operands]
+    if _is_in_place(op):
+        return [_insert_slice(op, operands, _Indices(operands, dtypes))]
+    element_at = partial(movement.MOVES[op.name].element, op)
+    return [_moved(held_type(op.result).shape, operands, element_at, dtypes)]
 
 
-@rule("real", "imag")
-def _part(op: Operation, tensors: Tensors) -> list[Value]:
-    x, is_imag = tensors[op.operands[0]], op.name == "stablehlo.imag"
-    if graph.dtype(op.operands[0]).is_complex:
-        part = builder.affine_constant(int(is_imag))
-        return _permuted(op, x, [*builder.dims(graph.rank(op.result)), part])
-    return [tabulate(x.type, lambda _: native.const(0, x.type.element_type)) if is_imag else x]
+def _is_in_place(op: Operation) -> bool:
+    return (
+        op.name == "stablehlo.dynamic_update_slice"
+        and kinds.of_fusion(op.parent) is kinds.Kind.UPDATE
+        and graph.users(op.result)[0].name == "func.return"
+    )
 
 
-@rule("complex")
-def _complex(op: Operation, tensors: Tensors) -> list[Value]:
-    real, imag = (tensors[x] for x in op.operands)
-
-    def element(index: list[Var]) -> Var:
-        *at, part = index
-        type_ = real.type.element_type
-        return choose([part < 1], type_, lambda: extract(real, at), lambda: extract(imag, at))
-
-    return [tabulate(held_type(op.result), element)]
-
-
-@rule("reshape")
-def _reshape(op: Operation, tensors: Tensors) -> list[Value]:
-    return [builder.reshape(tensors[op.operands[0]], held_type(op.result).shape)]
-
-
-@rule("slice")
-def _slice(op: Operation, tensors: Tensors) -> list[Value]:
-    starts, strides = graph.integers(op, "start_indices"), graph.integers(op, "strides")
-
-    def element(index: list[Var]) -> Var:
-        at = [i * stride + start for i, start, stride in zip(index, starts, strides, strict=True)]
-        return extract(tensors[op.operands[0]], at)
-
-    return [tabulate(held_type(op.result), element)]
+def _insert_slice(op: Operation, operands: Sequence[Value], scope: _Indices) -> Value:
+    x, update, *_ = operands
+    sizes = graph.shape(update)
+    starts = movement.starts(op, sizes, scope)
+    scope.begin([])
+    inserted = tensor.InsertSliceOp(
+        update,
+        x,
+        [scope.build(start).value for start in starts],
+        [],
+        [],
+        [ir.ShapedType.get_dynamic_size()] * len(sizes),
+        list(sizes),
+        [1] * len(sizes),
+    )
+    return builder.anchor(inserted).result
 
 
-@rule("reverse")
-def _reverse(op: Operation, tensors: Tensors) -> list[Value]:
-    return [reverse(tensors[op.operands[0]], graph.integers(op, "dimensions"))]
+def reshape(x: Value, shape: Sequence[int]) -> Value:
+    source = graph.shape(x)
+    if source == tuple(shape):
+        return x
+    return _moved(shape, [x], lambda index, _: Load(0, indices.reshape(index, shape, source)))
 
 
 def reverse(x: Value, dimensions: Sequence[int]) -> Value:
-    def element(index: list[Var]) -> Var:
-        last = [size - 1 for size in graph.shape(x)]
-        return extract(x, [last[d] - i if d in dimensions else i for d, i in enumerate(index)])
-
-    return tabulate(x.type, element) if dimensions else x
-
-
-@rule("pad")
-def _pad(op: Operation, tensors: Tensors) -> list[Value]:
-    low, high, interior = (
-        graph.integers(op, name)
-        for name in ("edge_padding_low", "edge_padding_high", "interior_padding")
+    if not dimensions:
+        return x
+    shape = graph.shape(x)
+    return _moved(
+        shape, [x], lambda index, _: Load(0, movement.reversed_(index, shape, dimensions))
     )
-    x, padding_value = (tensors[operand] for operand in op.operands)
-    edges = list(zip(low, high, strict=True))
-    return [pad(x, padding_value, edges, [gap + 1 for gap in interior])]
 
 
 def pad(
@@ -98,132 +146,10 @@ def pad(
 ) -> Value:
     if all(edge == (0, 0) for edge in edges) and set(dilations) <= {1}:
         return x
-    spans = [views.dilated(*pair) for pair in zip(graph.shape(x), dilations, strict=True)]
-    type_ = x.type.element_type
-
-    def element(index: list[Var]) -> Var:
-        if graph.size(x) == 0:
-            return extract(padding_value, [])
-        inside, at = [], []
-        for i, (low, high), span, dilation in zip(index, edges, spans, dilations, strict=True):
-            i -= low
-            inside += [i >= 0] if low > 0 else []
-            inside += [i < span] if high > 0 else []
-            inside += [i % dilation < 1] if dilation > 1 else []
-            at.append(i // dilation)
-        return choose(inside, type_, lambda: extract(x, at), lambda: extract(padding_value, []))
-
-    shape = [max(0, span + sum(edge)) for span, edge in zip(spans, edges, strict=True)]
-    return tabulate(ir.RankedTensorType.get(shape, type_), element)
-
-
-@rule("concatenate")
-def _concatenate(op: Operation, tensors: Tensors) -> list[Value]:
-    d, type_ = graph.integer(op, "dimension"), held_type(op.result)
-    inputs = [tensors[x] for x in op.operands if graph.size(x)]
-    starts = list(accumulate((graph.shape(x)[d] for x in inputs), initial=0))
-
-    def search(index: list[Var], first: int, stop: int) -> Var:
-        if stop - first == 1:
-            return extract(inputs[first], [*index[:d], index[d] - starts[first], *index[d + 1 :]])
-        middle = (first + stop) // 2
-        return choose(
-            [index[d] < starts[middle]],
-            type_.element_type,
-            lambda: search(index, first, middle),
-            lambda: search(index, middle, stop),
-        )
-
-    return [tabulate(type_, lambda index: search(index, 0, len(inputs)))]
-
-
-def _starts(
-    operand: Value, sizes: Sequence[int], starts: Sequence[Value], tensors: Tensors
-) -> list[Var]:
-    return [
-        builder.clamped_index(extract(tensors[start], []), graph.dtype(start), whole - part)
-        for start, whole, part in zip(starts, graph.shape(operand), sizes, strict=True)
-    ]
-
-
-@rule("dynamic_slice")
-def _dynamic_slice(op: Operation, tensors: Tensors) -> list[Value]:
-    x, *start_indices = op.operands
-
-    def element(index: list[Var]) -> Var:
-        starts = _starts(x, graph.shape(op.result), start_indices, tensors)
-        return extract(tensors[x], [i + start for i, start in zip(index, starts, strict=True)])
-
-    return [tabulate(held_type(op.result), element)]
-
-
-@rule("dynamic_update_slice")
-def _dynamic_update_slice(op: Operation, tensors: Tensors) -> list[Value]:
-    x, update, *start_indices = op.operands
-    sizes, type_ = graph.shape(update), held_type(op.result)
-    if kinds.of_fusion(op.parent) is kinds.Kind.UPDATE and graph.users(op.result)[0].name == (
-        "func.return"
-    ):
-        return [
-            _insert_slice(tensors[update], tensors[x], _starts(x, sizes, start_indices, tensors))
-        ]
-
-    def element(index: list[Var]) -> Var:
-        if graph.size(update) == 0:
-            return extract(tensors[x], index)
-        starts = _starts(x, sizes, start_indices, tensors)
-        at = [i - start for i, start in zip(index, starts, strict=True)]
-        return choose(
-            [test for i, size in zip(at, sizes, strict=True) for test in (i >= 0, i < size)],
-            type_.element_type,
-            lambda: extract(tensors[update], at),
-            lambda: extract(tensors[x], index),
-        )
-
-    return [tabulate(type_, element)]
-
-
-def _insert_slice(update: Value, x: Value, starts: Sequence[Var]) -> Value:
-    rank = graph.rank(x)
-    op = tensor.InsertSliceOp(
-        update,
-        x,
-        [start.value for start in starts],
-        [],
-        [],
-        [ir.ShapedType.get_dynamic_size()] * rank,
-        list(graph.shape(update)),
-        [1] * rank,
+    source = graph.shape(x)
+    spans = map(views.dilated, source, dilations)
+    return _moved(
+        [max(0, span + sum(edge)) for span, edge in zip(spans, edges, strict=True)],
+        [x, padding_value],
+        lambda index, _: movement.padded(index, source, edges, dilations, 0, Load(1, ())),
     )
-    return builder.anchor(op).result
-
-
-@rule("gather")
-def _gather(op: Operation, tensors: Tensors) -> list[Value]:
-    operand, start_indices = op.operands
-    dims, sizes = views.GatherDims.of(op), graph.integers(op, "slice_sizes")
-    shape, type_ = graph.shape(operand), held_type(op.result)
-    window = views.other_dims(len(shape), dims.collapsed_slice_dims + dims.operand_batching_dims)
-
-    def element(index: list[Var]) -> Var:
-        if 0 in shape:
-            return native.const(0, type_.element_type)
-        at = [builder.index_constant(0)] * len(shape)
-        for d, source in zip(window, dims.offset_dims, strict=True):
-            at[d] = index[source]
-        batch = [i for d, i in enumerate(index) if d not in dims.offset_dims]
-        for d, source in zip(
-            dims.operand_batching_dims, dims.start_indices_batching_dims, strict=True
-        ):
-            at[d] = batch[source - (source > dims.index_vector_dim)]
-        for component, d in enumerate(dims.start_index_map):
-            where = list(batch)
-            if dims.index_vector_dim < graph.rank(start_indices):
-                where.insert(dims.index_vector_dim, builder.index_constant(component))
-            start = extract(tensors[start_indices], where)
-            # A collapsed dimension may have slice size 0, yet one element of it is read.
-            limit = shape[d] - max(1, sizes[d])
-            at[d] += builder.clamped_index(start, graph.dtype(start_indices), limit)
-        return extract(tensors[operand], at)
-
-    return [tabulate(type_, element)]

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from hloom.dialect import dtypes, graph, views
+from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect.indexing import reductions as maps
 from hloom.dialect.native import Var
 from hloom.lowering import ops
 from hloom.lowering.to_linalg import builder, elementwise, movement
@@ -27,18 +28,14 @@ def _reduce(op: Operation, tensors: Tensors) -> list[Value]:
 def _reduce_window(op: Operation, tensors: Tensors) -> list[Value]:
     if kinds.of_fusion(op.parent) is kinds.Kind.SCAN:
         return _scan(op, tensors)
-    window, shape = views.Window.of(op), graph.shape(op.results[0])
-    rank, loops = len(shape), builder.dims(2 * len(shape))
-    index = [
-        loops[d] * window.strides[d] + loops[rank + d] * window.window_dilations[d]
-        for d in range(rank)
-    ]
+    loops, rank = builder.Loops(), graph.rank(op.results[0])
+    read = maps.window_index(op, [loops.loop(size) for size in graph.shape(op.results[0])], loops)
 
     def padded(x: Value, init: Value) -> Value:
-        return movement.pad(x, init, window.padding, window.base_dilations)
+        return movement.pad(x, init, read.edges, read.dilations)
 
-    extents, reduced = (*shape, *window.dimensions), [False] * rank + [True] * rank
-    return _reduction(op, tensors, extents, reduced, index, padded)
+    reduced = [False] * rank + [True] * rank
+    return _reduction(op, tensors, loops.extents, reduced, loops.affine(read.at), padded)
 
 
 class _Accumulation:

@@ -10,6 +10,8 @@ from dataclasses import replace
 from hloom.dialect import folding, graph, hlo, traits, views
 from hloom.dialect.bindings import Attribute, Module, Operation, Value, ir
 from hloom.dialect.graph import Shape
+from hloom.dialect.indexing import maps
+from hloom.dialect.indexing.reductions import REDUCTIONS
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms import cost, reducers, scans
 from hloom.transforms.fusion import blocks
@@ -19,16 +21,6 @@ from hloom.transforms.simplify.rules import movement
 _MIN_FEATURES = 8
 # A shallower convolution costs less than transposing its result.
 _MIN_DEPTH = 9
-
-# The attributes of an op that have an entry for each dimension.
-_BY_DIMENSION = {
-    "stablehlo.pad": ("edge_padding_low", "edge_padding_high", "interior_padding"),
-    "stablehlo.slice": ("start_indices", "limit_indices", "strides"),
-    "stablehlo.reduce_window": (
-        *("window_dimensions", "window_strides", "base_dilations", "window_dilations"),
-    ),
-    "stablehlo.concatenate": (),
-}
 
 
 @module_pass("hloom-assign-layouts", optional=True)
@@ -62,28 +54,19 @@ class _Layouts:
             return self._convolution(op)
         if op.name == "stablehlo.transpose":
             return self._transpose(op)
-        follows = traits.is_elementwise(op) or op.name in (*_BY_DIMENSION, "stablehlo.reduce")
-        if not follows or len(op.results) != 1 or not any(x in self._moved for x in op.operands):
+        if len(op.results) != 1 or not any(x in self._moved for x in op.operands):
             return None
         # Another layout puts the elements of a reduction in another order.
-        if len(op.regions) and reducers.monoids(graph.body(op)) is None:
+        if op.name in REDUCTIONS and len(op.regions) and reducers.monoids(graph.body(op)) is None:
             return None
         if op.name == "stablehlo.reduce":
             return self._reduce(op)
         if scans.is_scan(op) or any(graph.dtype(x).is_complex for x in (*op.operands, op.result)):
             return None
         order = _order(op.result)
-        changes = {
-            name: graph.array_attribute(_permuted(graph.integers(op, name), order))
-            for name in _BY_DIMENSION.get(op.name, ())
-            if name in op.attributes
-        }
-        if op.name == "stablehlo.concatenate":
-            changes["dimension"] = graph.i64_attribute(order.index(graph.integer(op, "dimension")))
-        if op.name == "stablehlo.reduce_window":
-            window = views.Window.of(op)
-            padding = tuple(window.padding[d] for d in order)
-            changes["padding"] = replace(window, padding=padding).padding_attribute()
+        changes = {} if traits.is_elementwise(op) else maps.transposed_attributes(op, order)
+        if changes is None:
+            return None
         shape = _permuted(graph.shape(op.result), order)
         return self._back(_rebuilt(op, map(self._last, op.operands), shape, changes))
 
