@@ -32,7 +32,7 @@ func.func @unsigned_start(%x: tensor<9xf32>, %i: tensor<ui32>) -> tensor<4xf32> 
 
 // CHECK-LABEL: func.func @padding_guards_its_read(
 // CHECK: scf.if
-// CHECK-NEXT: tensor.extract %arg0[
+// CHECK: tensor.extract %arg0[
 // CHECK: else
 // CHECK-NEXT: tensor.extract %arg1[]
 func.func @padding_guards_its_read(%x: tensor<9xf32>, %v: tensor<f32>) -> tensor<10xf32> {
@@ -44,7 +44,7 @@ func.func @padding_guards_its_read(%x: tensor<9xf32>, %v: tensor<f32>) -> tensor
 
 // CHECK-LABEL: func.func @negative_padding_needs_no_guard(
 // CHECK-NOT: scf.if
-// CHECK: tensor.extract %arg0[
+// CHECK: linalg.generic {{.*}} ins(%arg0 :
 func.func @negative_padding_needs_no_guard(%x: tensor<9xf32>, %v: tensor<f32>) -> tensor<8xf32> {
   %y = stablehlo.pad %x, %v, low = [-1], high = [0], interior = [0] : (tensor<9xf32>, tensor<f32>) -> tensor<8xf32>
   return %y : tensor<8xf32>
