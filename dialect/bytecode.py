@@ -5,9 +5,16 @@ Bytecode must lie in memory as aligned as its resources are, which `Module.parse
 
 import ctypes
 import mmap
+from collections.abc import Iterator
+from contextlib import suppress
 
 from hloom.dialect import capi
 from hloom.dialect.bindings import Module, ir
+
+MAGIC = b"ML\xefR"
+STRING_SECTION, RESOURCE_SECTION = 0, 5
+_IS_ALIGNED = 0x80
+_MAX_SECTIONS = 16
 
 _parse = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
     ("mlirModuleCreateParse", capi.LIBRARY)
@@ -28,3 +35,46 @@ def parse(pages: mmap.mmap, is_artifact: bool) -> Module:
     if not module:
         raise ValueError("the bytecode is invalid")
     return ir.Module._CAPICreate(capi.capsule(module, like=ir.Module.create()))
+
+
+def varint(data: bytearray | mmap.mmap, position: int) -> tuple[int, int]:
+    """A number whose first byte gives its length in trailing zeros, and the position after it."""
+    first = data[position]
+    if not first:
+        return int.from_bytes(data[position + 1 : position + 9], "little"), position + 9
+    length = (first & -first).bit_length()
+    return int.from_bytes(data[position : position + length], "little") >> length, position + length
+
+
+def producer(data: bytearray | mmap.mmap) -> tuple[bytes, int]:
+    """The name of the program that wrote `data`, and the position after it."""
+    start = varint(data, len(MAGIC))[1] if len(data) > len(MAGIC) else 0
+    end = max(data.find(b"\0", start), start)
+    return bytes(data[start:end]), end + 1
+
+
+def sections(data: bytearray | mmap.mmap) -> Iterator[tuple[int, int, int]]:
+    """The kind, start and length of each section, as far as `data` goes."""
+    position = producer(data)[1]
+    with suppress(IndexError, ZeroDivisionError):
+        for _ in range(_MAX_SECTIONS):
+            kind = data[position]
+            length, position = varint(data, position + 1)
+            if kind & _IS_ALIGNED:
+                alignment, position = varint(data, position)
+                position += -position % alignment
+            yield kind & ~_IS_ALIGNED, position, length
+            position += length
+
+
+def strings(data: mmap.mmap) -> set[bytes]:
+    """The names of dialects and ops, among other strings. On damaged bytecode, any set."""
+    for kind, start, length in sections(data):
+        if kind == STRING_SECTION:
+            end = min(start + length, len(data))
+            with suppress(IndexError):
+                count, start = varint(data, start)
+                for _ in range(min(count, end - start)):
+                    start = varint(data, start)[1]
+            return set(data[start:end].split(b"\0"))
+    return set()

@@ -1,62 +1,38 @@
-"""Tries something in a copy of the process first.
+"""Has another process read bytecode first.
 
 MLIR's bytecode reader trusts its input: on a damaged file it may abort, fault or ask for terabytes.
+The process is a new one, because a fork would inherit the locks that other threads hold.
 """
 
-import contextlib
-import ctypes
-import faulthandler
-import gc
-import os
-import resource
-import signal
-from collections.abc import Callable
+import subprocess
+import sys
 from pathlib import Path
+from typing import Any
 
+from hloom.dialect import capi
 from hloom.dialect.errors import Error
 
-# Unlike `os.fork`, this runs no Python hooks. JAX's would print a warning for each module read.
-_fork = ctypes.PyDLL(None, use_errno=True).fork
+_SCRIPT = Path(__file__).with_name("trial_reader.py")
 
 
-def survives(action: Callable[[], object], seconds: int, memory_bytes: int) -> bool:
-    """Whether `action` returns or raises, within that time and that much more memory."""
-    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    receiver, sender = os.pipe()
-    with open(receiver, "rb") as verdict:
-        try:
-            child = _fork()
-            if child == 0:
-                _perform(action, seconds, used + memory_bytes, sender)
-        finally:
-            os.close(sender)
-        if child < 0:
-            raise Error(f"cannot start a process: {os.strerror(ctypes.get_errno())}")
-        # Through a pipe, since a program that ignores SIGCHLD never sees an exit status.
-        survived = bool(verdict.read(1))
-    with contextlib.suppress(ChildProcessError):
-        os.waitpid(child, 0)
-    return survived
-
-
-def _perform(action: Callable[[], object], seconds: int, address_space: int, sender: int) -> None:
+def survives(data: bytes | int, size: int, is_artifact: bool, with_jaxlib: bool) -> bool:
+    """Whether reading `size` bytes, or a file descriptor, ends in a module or in an error."""
+    reader = ["jaxlib", *map(str, sys.path)] if with_jaxlib else ["library", capi.LIBRARY._name]
+    form = "artifact" if is_artifact else "bytecode"
+    feed: Any = {"input": data} if isinstance(data, bytes) else {"stdin": data}
     try:
-        gc.disable()
-        faulthandler.disable()
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        for number in (signal.SIGXCPU, signal.SIGALRM):
-            ctypes.PyDLL(None).signal(number, 0)
-        # A wait for a lock of one of the original's other threads would use no CPU time.
-        signal.alarm(10 * seconds)
-        limits = {
-            resource.RLIMIT_CORE: 0,
-            resource.RLIMIT_CPU: seconds,
-            resource.RLIMIT_AS: address_space,
-        }
-        for kind, limit in limits.items():
-            soft, hard = resource.getrlimit(kind)
-            resource.setrlimit(kind, (limit if soft < 0 else min(limit, soft), hard))
-        action()
-    finally:
-        os.write(sender, b"1")
-        os._exit(0)
+        # In a session of its own, so that a Ctrl-C that the program handles is no sign of damage.
+        ended = subprocess.run(
+            [sys.executable or "", "-I", "-S", _SCRIPT, str(size), form, *reader],
+            capture_output=True,
+            start_new_session=True,
+            **feed,
+        )
+    except OSError as error:
+        raise Error(f"cannot start {sys.executable!r} to check bytecode: {error}") from None
+    # Its output tells, since a program that ignores SIGCHLD never sees an exit status.
+    stages = ended.stdout.split()
+    if b"started" not in stages:
+        cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Error(f"cannot start {sys.executable!r} to check bytecode: {cause}")
+    return b"survived" in stages

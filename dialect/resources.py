@@ -6,7 +6,7 @@ copying it, and the bytes that come before say which of the pieces it is.
 
 import ctypes
 
-from hloom.dialect import callbacks, capi
+from hloom.dialect import bytecode, callbacks, capi
 
 
 class _Piece(ctypes.Structure):
@@ -15,9 +15,6 @@ class _Piece(ctypes.Structure):
 
 # MLIR passes a second argument, of no use here.
 _CALLBACK = ctypes.CFUNCTYPE(None, _Piece)
-_MAGIC_BYTES = 4
-_RESOURCE_SECTION = 5
-_IS_ALIGNED = 0x80
 # All that precedes the blob describes one op, and is far shorter than this.
 _HEAD_BYTES = 1 << 20
 
@@ -35,26 +32,9 @@ def find_blob(operation: int) -> tuple[int, int] | None:
     write = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, _CALLBACK, ctypes.c_void_p)
     with callbacks.Guarded(receive) as callback:
         write(("mlirOperationWriteBytecode", capi.LIBRARY))(operation, _CALLBACK(callback), None)
-    _, position = _varint(head, _MAGIC_BYTES)
-    position = head.index(0, position) + 1  # past the producer's name
-    while position < len(head):
-        section = head[position]
-        length, position = _varint(head, position + 1)
-        if section & _IS_ALIGNED:
-            alignment, position = _varint(head, position)
-            position += -position % alignment
-        if section & ~_IS_ALIGNED == _RESOURCE_SECTION and length:
-            alignment, position = _varint(head, position)
-            size, position = _varint(head, position)
+    for kind, start, length in bytecode.sections(head):
+        if kind == bytecode.RESOURCE_SECTION and length:
+            alignment, position = bytecode.varint(head, start)
+            size, position = bytecode.varint(head, position)
             return (addresses[position + -position % alignment], size) if size else None
-        position += length
     return None
-
-
-def _varint(data: bytearray, position: int) -> tuple[int, int]:
-    """A number whose first byte gives its length in trailing zeros, and the position after it."""
-    first = data[position]
-    if not first:
-        return int.from_bytes(data[position + 1 : position + 9], "little"), position + 9
-    length = (first & -first).bit_length()
-    return int.from_bytes(data[position : position + length], "little") >> length, position + length

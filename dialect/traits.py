@@ -19,8 +19,12 @@ ELEMENTWISE = TRANSCENDENTAL | _names("""
     round_nearest_afz round_nearest_even select shift_left shift_right_arithmetic
     shift_right_logical sign sqrt subtract xor""")
 
-# Composites that the lowering has a scalar formula for. Their decomposition is the reference.
-ELEMENTWISE_COMPOSITES = frozenset({"hloom.erf"})
+# Composites of floats that the lowering has a scalar formula for, and their numbers of operands.
+# Their decomposition is the reference.
+ELEMENTWISE_COMPOSITES = {"hloom.erf": 1, "hloom.exp2": 1, "hloom.fma": 3, "hloom.log2": 1}
+
+# No rule looks through it and no kernel spans it. It is erased once the kernels are formed.
+BARRIER = "stablehlo.optimization_barrier"
 
 TOP_K = "hloom.top_k"
 
@@ -43,6 +47,17 @@ def is_elementwise(op: Operation) -> bool:
     if op.name == "stablehlo.bitcast_convert":
         return graph.rank(op.operands[0]) == graph.rank(op.result)
     return op.name in ELEMENTWISE or views.composite_name(op) in ELEMENTWISE_COMPOSITES
+
+
+def is_elementwise_composite(op: Operation) -> bool:
+    """Whether `op` has the name of one and its types too. Anyone can write the name."""
+    count = ELEMENTWISE_COMPOSITES.get(views.composite_name(op) or "")
+    return (
+        count is not None
+        and len(op.results) == 1
+        and [x.type for x in op.operands] == [op.result.type] * count
+        and isinstance(getattr(op.result.type, "element_type", None), ir.FloatType)
+    )
 
 
 def is_top_k(op: Operation) -> bool:

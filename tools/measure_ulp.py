@@ -25,8 +25,10 @@ class Function:
 
 FUNCTIONS = {
     "exp": Function("stablehlo.exponential", np.exp, mpmath.exp),
+    "exp2": Function("stablehlo.exp2", np.exp2, lambda x: mpmath.power(2, x)),
     "expm1": Function("stablehlo.exponential_minus_one", np.expm1, mpmath.expm1),
     "log": Function("stablehlo.log", np.log, mpmath.log),
+    "log2": Function("stablehlo.log2", np.log2, lambda x: mpmath.log(x, 2)),
     "log1p": Function("stablehlo.log_plus_one", np.log1p, mpmath.log1p),
     "tanh": Function("stablehlo.tanh", np.tanh, mpmath.tanh),
     "logistic": Function("stablehlo.logistic", scipy.special.expit, mpmath.sigmoid),

@@ -39,7 +39,7 @@ def instructions(op: Operation) -> int:
         return _EXPENSIVE if is_contiguous else 40
     if op.name == "stablehlo.divide" and graph.dtype(op.result).is_integer:
         return 40
-    return _COSTS.get(op.name, 1)
+    return 1 if views.composite_name(op) == "hloom.fma" else _COSTS.get(op.name, 1)
 
 
 def scalar_instructions(names: Iterable[str]) -> int:

@@ -3,16 +3,16 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from hloom.dialect import bytecode, callbacks, rehearsal
-from hloom.dialect.bindings import Module, ir
-from hloom.dialect.errors import CompileError, location_position
-from hloom.source import scanning
+from hloom.dialect.bindings import Module, ir, stablehlo
+from hloom.dialect.errors import CompileError, UnsupportedError, location_position
+from hloom.source import newer_ops, scanning
 from hloom.source.held import Held
 
 if TYPE_CHECKING:
@@ -26,20 +26,27 @@ SourceLike: TypeAlias = Union[
 # MLIR's parser recurses on brackets, and so do passes on regions.
 MAX_NESTING = 200
 
-_BYTECODE_MAGIC = re.compile(rb"ML\xefR")
-_ARTIFACT_PRODUCER = re.compile(rb"ML\xefR.{1,9}?StableHLO_v", re.DOTALL)
-# The dialects that only JAX has, as they stand in the string table of bytecode.
-_JAX_DIALECTS = (b"\0sdy\0", b"\0mhlo\0")
+_ARTIFACT_PRODUCER = re.compile(rb"StableHLO_v(\d{1,9})\.(\d{1,9})")
+# The dialects and versioned ops that only JAX has, as they stand in the string table of bytecode.
+_JAX_NAMES = {b"sdy", b"mhlo"} | {f"{name}_v1".encode() for name in newer_ops.STAND_INS}
+_UNKNOWN_OP = re.compile(
+    r"(?:custom op|unregistered operation) '((?:stablehlo|chlo)\.[\w.-]+)' (?:is unknown|found)"
+)
 # What MLIR calls a source that it parses from memory.
 _UNNAMED = "-:"
 
 
 class Source:
-    """The bytes of a module, and the name that errors give it."""
+    """The bytes of a module, and the name that errors give it.
 
-    def __init__(self, name: str, data: bytes | Held) -> None:
+    Bytecode is checked for damage before it is read, unless it `is_trusted`: that is for what a
+    serialiser in this process has just written.
+    """
+
+    def __init__(self, name: str, data: bytes | Held, is_trusted: bool = False) -> None:
         self.name = name
         self.held = data if isinstance(data, Held) else Held(data)
+        self.held.is_trusted |= is_trusted
 
     @property
     def data(self) -> bytes:
@@ -70,13 +77,7 @@ class Source:
 
     @property
     def is_text(self) -> bool:
-        return not self._matches(_BYTECODE_MAGIC.match)
-
-    def _matches(self, find: Callable[[Any], object]) -> bool:
-        if not self.held.size:
-            return False
-        with self.held.mapped() as pages:
-            return bool(find(pages))
+        return not self.held.startswith(bytecode.MAGIC)
 
     def parse(self) -> Module:
         """The verified module, in the current context. Call it under `reporting`."""
@@ -89,27 +90,43 @@ class Source:
             raise CompileError(f"{self.name} nests brackets more than {MAX_NESTING} deep")
         if scanning.is_hlo(text):
             text = _jax().from_hlo(text, self.name)
-        elif scanning.is_mhlo(text):
-            text = _jax().from_mhlo(text, self.name)
-        return ir.Module.parse(scanning.without_shardy(text))
+        elif scanning.has_xla_ops(text):
+            text = _jax().from_xla_dialects(text, self.name)
+        return newer_ops.parse(scanning.without_shardy(text))
 
     def _parse_binary(self) -> Module:
-        size, is_artifact = self.held.size, self._matches(_ARTIFACT_PRODUCER.match)
-        needs_jax = self._matches(lambda pages: any(pages.find(x, 0) >= 0 for x in _JAX_DIALECTS))
-        jax = _jax() if needs_jax else None
+        with self.held.mapped() as pages:
+            producer, names = bytecode.producer(pages)[0], bytecode.strings(pages)
+        version, ours = _ARTIFACT_PRODUCER.match(producer), stablehlo.get_current_version()
+        # The first artifacts did not name their producer.
+        is_artifact = bool(version) or b"vhlo" in names
+        needs_jax = not names.isdisjoint(_JAX_NAMES)
+        try:
+            return self._read_binary(is_artifact, needs_jax)
+        except CompileError as error:
+            # Plain bytecode names these ops as it may name a location, so only a failure tells.
+            if not needs_jax and any(f"stablehlo.{x} " in str(error) for x in newer_ops.STAND_INS):
+                return self._read_binary(is_artifact, needs_jax=True)
+            if not version or [*map(int, version.groups())] <= [*map(int, ours.split(".")[:2])]:
+                raise
+            written = producer.decode(errors="replace").removeprefix("StableHLO_v")
+            raise UnsupportedError(
+                f"{error}. It is from StableHLO {written}, which is newer than hloom's {ours}: "
+                f"serialise it for {ours}"
+            ) from None
 
-        def read() -> Module:
-            if jax is None:
-                return self._deserialize(is_artifact)
-            return Source(self.name, jax.from_bytecode(self.data, self.name, is_artifact)).parse()
-
-        def read_whole() -> None:
-            """Printing touches every attribute, which parsing alone does not."""
-            read().operation.get_asm(large_elements_limit=8, large_resource_limit=8)
-
-        if not rehearsal.survives(read_whole, 10 + (size >> 20), (1 << 30) + 64 * size):
+    def _read_binary(self, is_artifact: bool, needs_jax: bool) -> Module:
+        held, jax = self.held, _jax() if needs_jax else None
+        if not (
+            held.is_trusted or rehearsal.survives(held.place, held.size, is_artifact, needs_jax)
+        ):
             raise CompileError(f"{self.name} is damaged: MLIR's bytecode reader fails on it")
-        return read()
+        if jax is None:
+            module = self._deserialize(is_artifact)
+        else:
+            module = Source(self.name, jax.from_bytecode(self.data, self.name, is_artifact)).parse()
+        held.is_trusted = True
+        return module
 
     def _deserialize(self, is_artifact: bool) -> Module:
         faults: list[tuple[str, str]] = []
@@ -127,7 +144,7 @@ class Source:
             except ValueError as error:
                 position, cause = faults[0] if faults else (self.name, str(error))
                 place = f"{self.name} is not a readable artifact" if is_artifact else position
-                raise CompileError(f"{place}: {cause}") from None
+                raise _parse_error(f"{place}: {cause}") from None
 
     def without_locations(self) -> "Source":
         """This text with each `loc(...)` blanked out, so that ops are located where they stand."""
@@ -141,7 +158,7 @@ class Source:
         try:
             yield
         except ir.MLIRError as error:
-            raise CompileError(self.named(_describe(error))) from None
+            raise _parse_error(self.named(_describe(error))) from None
         except (UnicodeDecodeError, RuntimeError) as error:
             # The bindings raise either when they hand over a string that is not UTF-8.
             if isinstance(error, RuntimeError) and "str_from_cstr" not in str(error):
@@ -167,6 +184,15 @@ def _advice(source: object) -> str:
     if callable(source):
         return "; for a JAX function, use hloom.jit(f) or pass jax.jit(f).lower(*arguments)"
     return "; for a module of MLIR's bindings, pass str(module)" * hasattr(source, "operation")
+
+
+def _parse_error(message: str) -> CompileError:
+    if unknown := _UNKNOWN_OP.search(message):
+        return UnsupportedError(
+            f"{message[: unknown.start()]}{unknown[1]} is misspelt, or newer than "
+            f"StableHLO {stablehlo.get_current_version()}, which hloom reads"
+        )
+    return CompileError(message)
 
 
 def _describe(error: Any) -> str:

@@ -11,29 +11,41 @@ _READ_BYTES = 1 << 30  # Linux reads less than 2 GiB at a time.
 
 
 class Held:
+    """
+    Attributes:
+        place: The bytes, or the descriptor of their file.
+        is_trusted: Whether MLIR's bytecode reader is known not to crash on them.
+    """
+
     def __init__(self, data: bytes) -> None:
         self.size = len(data)
-        self._place: bytes | int = data
+        self.is_trusted = False
+        self.place: bytes | int = data
         if len(data) >= _SPILL_BYTES:
             with suppress(OSError), tempfile.TemporaryFile() as file:
                 file.write(data)
                 file.flush()
-                self._place = os.dup(file.fileno())
-                weakref.finalize(self, os.close, self._place).atexit = False
+                self.place = os.dup(file.fileno())
+                weakref.finalize(self, os.close, self.place).atexit = False
 
     def read(self) -> bytes:
-        if isinstance(self._place, bytes):
-            return self._place
+        if isinstance(self.place, bytes):
+            return self.place
         # Threads and forked children share the file's position, so nothing may depend on it.
         starts = range(0, self.size, _READ_BYTES)
         return b"".join(
-            [os.pread(self._place, min(_READ_BYTES, self.size - at), at) for at in starts]
+            [os.pread(self.place, min(_READ_BYTES, self.size - at), at) for at in starts]
         )
+
+    def startswith(self, prefix: bytes) -> bool:
+        if isinstance(self.place, bytes):
+            return self.place.startswith(prefix)
+        return os.pread(self.place, len(prefix), 0) == prefix
 
     def mapped(self) -> mmap.mmap:
         """The bytes, which must not be empty, starting on a page."""
-        if not isinstance(self._place, bytes):
-            return mmap.mmap(self._place, self.size, access=mmap.ACCESS_COPY)
+        if not isinstance(self.place, bytes):
+            return mmap.mmap(self.place, self.size, access=mmap.ACCESS_COPY)
         pages = mmap.mmap(-1, self.size)
-        pages.write(self._place)
+        pages.write(self.place)
         return pages

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from hloom.dialect import callbacks
 from hloom.dialect.errors import CompileError, Error, UnsupportedError
 
 try:
     import jax
 except ImportError as missing:
     raise Error(
-        "hloom.jit, MHLO, HLO and artifacts with sdy ops need JAX: pip install 'hloom[jax]'"
+        "hloom.jit, MHLO, HLO, sdy ops and the newest artifacts need JAX: pip install 'hloom[jax]'"
     ) from missing
 
 from jax._src import core, dtypes
@@ -25,12 +24,12 @@ from jax._src.interpreters import mlir
 from jaxlib import _jax
 from jaxlib._hlo import hlo_module_from_text  # type: ignore[import-not-found]
 from jaxlib.mlir import ir as jax_ir
-from jaxlib.mlir.dialects import stablehlo as jax_stablehlo
 
-__all__ = ["from_bytecode", "from_hlo", "from_mhlo", "from_object", "jax"]
+from hloom.source import xla_ops
+
+__all__ = ["from_bytecode", "from_hlo", "from_object", "from_xla_dialects", "jax"]
 
 ir: Any = jax_ir
-stablehlo: Any = jax_stablehlo
 
 # XLA prints a large constant like this, and reads it back with made-up elements.
 _ELIDED_CONSTANT = re.compile(r"\bconstant\(\s*\{\s*\.\.\.\s*\}")
@@ -112,11 +111,9 @@ def _tensor_type(aval: Any) -> Any:
     return ir.RankedTensorType.get(shape, mlir.dtype_to_ir_type(physical.dtype))
 
 
-def from_mhlo(text: bytes, name: str) -> bytes:
+def from_xla_dialects(text: bytes, name: str) -> bytes:
     with _reading(name, "MHLO"):
-        # Parsing it here first gives a fault its line.
-        ir.Module.parse(text)
-        return _without_mhlo(_jax.mlir.mhlo_to_stablehlo(text), name)
+        return _portable(ir.Module.parse(text), name)
 
 
 def from_hlo(data: bytes, name: str) -> bytes:
@@ -129,59 +126,16 @@ def from_hlo(data: bytes, name: str) -> bytes:
         )
     with _reading(name, "HLO"):
         proto = hlo_module_from_text(text).as_serialized_hlo_module_proto()
-        return _without_mhlo(_jax.mlir.hlo_to_stablehlo(proto), name)
+        return _portable(ir.Module.parse(_jax.mlir.hlo_to_stablehlo(proto)), name)
 
 
-def _without_mhlo(bytecode: bytes, name: str) -> bytes:
-    """Undo the ops that XLA's optimiser adds, which StableHLO lacks."""
-    module = ir.Module.parse(bytecode)
-    found: list[Any] = []
-
-    def visit(op: Any) -> Any:
-        if op.name.startswith("mhlo.") and op.name != "mhlo.return":
-            found.append(op)
-        return ir.WalkResult.ADVANCE
-
-    with callbacks.Guarded(visit, ir.WalkResult.INTERRUPT) as callback:
-        module.operation.walk(callback)
-    for op in found:
-        with ir.InsertionPoint(op), op.location:
-            if op.name == "mhlo.copy":
-                values = list(op.operands)
-            elif op.name == "mhlo.fusion":
-                values = _inline_fusion(op)
-            elif op.name == "mhlo.bitcast" and "source_layout" in op.attributes:
-                values = [_bitcast(op)]
-            else:
-                raise UnsupportedError(f"{name}: {op.name} is not supported")
-        for result, value in zip(op.results, values, strict=True):
-            result.replace_all_uses_with(value)
-        op.erase()
+def _portable(module: Any, name: str) -> bytes:
+    """The module as text with no MHLO in it, and of `sdy` only hints."""
+    has_mhlo = xla_ops.replace_all(module, name)
     module.operation.verify()
+    if has_mhlo:
+        module = ir.Module.parse(_jax.mlir.mhlo_to_stablehlo(mlir.module_to_bytecode(module)))
     return _text(module)
-
-
-def _inline_fusion(op: Any) -> list[Any]:
-    block = op.regions[0].blocks[0]
-    for argument, operand in zip(block.arguments, op.operands, strict=True):
-        argument.replace_all_uses_with(operand)
-    *inside, terminator = list(block.operations)
-    for inner in inside:
-        inner.move_before(op)
-    return list(terminator.operands)
-
-
-def _bitcast(op: Any) -> Any:
-    """The same bytes under another shape, layout and element type. Layouts list minor first."""
-    layouts = (op.attributes[key] for key in ("source_layout", "result_layout"))
-    source, target = ([layout[i] for i in reversed(range(len(layout)))] for layout in layouts)
-    (operand,), type_ = op.operands, op.result.type
-    x = stablehlo.transpose(operand, ir.DenseI64ArrayAttr.get(source))
-    stored = [type_.shape[d] for d in target]
-    x = stablehlo.reshape(ir.RankedTensorType.get(stored, x.type.element_type), x)
-    if x.type.element_type != type_.element_type:
-        x = stablehlo.bitcast_convert(ir.RankedTensorType.get(stored, type_.element_type), x)
-    return stablehlo.transpose(x, ir.DenseI64ArrayAttr.get(np.argsort(target).tolist()))
 
 
 def from_bytecode(data: bytes, name: str, is_artifact: bool) -> bytes:
@@ -194,9 +148,7 @@ def from_bytecode(data: bytes, name: str, is_artifact: bool) -> bytes:
 @contextmanager
 def _reading(name: str, form: str) -> Iterator[None]:
     try:
-        with mlir.make_ir_context() as context:
-            # Bytecode is first read in a forked process, which has none of JAX's threads.
-            context.enable_multithreading(False)
+        with mlir.make_ir_context():
             yield
     except ir.MLIRError as error:
         found = re.search(r'"-":(\d+:\d+): (.*)', str(error))

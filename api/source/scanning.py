@@ -8,22 +8,23 @@ _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
 _LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
+_HINTS = b"sharding_constraint|reshard|propagation_barrier"
 _SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.MULTILINE)
-_SHARDY_HINT = re.compile(
-    rb"(?<== )sdy\.(?:sharding_constraint|reshard|propagation_barrier) (%[\w#.$-]+) "
-    rb".*?(?= : tensor<)"
-)
+_SHARDY_HINT = re.compile(rb"(?<== )sdy\.(?:%s) (%%[\w#.$-]+) .*?(?= : tensor<)" % _HINTS)
 _HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
-_MHLO_OP = re.compile(rb'=\s*"?mhlo\.\w+(?:"\s*\(|[\s(])')
+_XLA_OP = re.compile(rb'=\s*"?(?:mhlo|sdy(?!\.(?:%s) ))\.[\w.]+(?:"\s*\(|[\s(<])' % _HINTS)
 
 
 def is_hlo(text: bytes) -> bool:
     return bool(_HLO_START.match(text))
 
 
-def is_mhlo(text: bytes) -> bool:
-    """Whether there is an MHLO op outside comments. Attributes named `mhlo.*` are everywhere."""
-    starts = (found.start() for found in _MHLO_OP.finditer(text))
+def has_xla_ops(text: bytes) -> bool:
+    """Whether there is an op outside comments that takes XLA's own dialects to read.
+
+    Attributes named `mhlo.*` are everywhere.
+    """
+    starts = (found.start() for found in _XLA_OP.finditer(text))
     return any(b"//" not in text[text.rfind(b"\n", 0, start) + 1 : start] for start in starts)
 
 
@@ -31,9 +32,7 @@ def without_shardy(text: bytes) -> bytes:
     """Drop the hints of the `sdy` dialect, which the bindings cannot parse. No line moves."""
     if b"sdy." not in text:
         return text
-    return _SHARDY_HINT.sub(
-        rb"stablehlo.optimization_barrier \1", _SHARDY_DECLARATION.sub(b"", text)
-    )
+    return _SHARDY_HINT.sub(rb"stablehlo.convert \1", _SHARDY_DECLARATION.sub(b"", text))
 
 
 def nesting(text: bytes) -> int:

@@ -69,6 +69,8 @@ def _is_portable(attribute: Attribute) -> bool:
         return all(map(_is_portable, attribute))
     if isinstance(attribute, ir.BoolAttr | ir.FlatSymbolRefAttr | ir.StringAttr):
         return True
+    if stablehlo.ResultAccuracyAttr.isinstance(attribute):
+        return True
     if isinstance(attribute, ir.DenseElementsAttr):
         return str(attribute.type.element_type) in dtypes.DTYPES
     is_number = isinstance(attribute, ir.FloatAttr | ir.IntegerAttr)

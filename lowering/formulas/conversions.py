@@ -1,12 +1,13 @@
 """How a kernel holds an element, and conversions between element types."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from hloom.dialect.bindings import Type
 from hloom.dialect.dtypes import F32, F64, DType
-from hloom.dialect.native import Var, const, f32, int_type, select
+from hloom.dialect.native import Var, const, f32, fma, int_type, select
 from hloom.lowering.formulas.narrow_floats import add_rounding_bias, float_info, narrow, widen
 
 
@@ -45,8 +46,27 @@ def convert(x: Var, source: DType, target: DType) -> Var:
     return narrow(_to_float(x, source, f32()), target, short_nan=True)
 
 
+def fused_multiply_add(operands: Sequence[Var], dtype: DType) -> Var:
+    """`a * b + c` with one rounding."""
+    if not dtype.is_narrow_float:
+        return fma(*operands)
+    # In f64 the product is exact, and the sum rounded to odd can be rounded again.
+    a, b, c = (convert(x, dtype, F64) for x in operands)
+    product = a * b
+    total = product + c
+    part = total - product
+    error = (product - (total - part)) + (c - part)
+    bits = total.to_bits()
+    is_rounded_up = (error.to_bits() ^ bits).shrui(63)
+    odd = ((bits - is_rounded_up) | 1).bitcast(total.element)
+    return convert(select(abs(error) > 0, odd, total), F64, dtype)
+
+
 def reduce_precision(x: Var, dtype: DType, exponent_bits: int, mantissa_bits: int) -> Var:
-    """Round the mantissa; then what leaves the normal range becomes infinity or zero."""
+    """Round the mantissa; then what leaves the normal range becomes infinity or zero.
+
+    A format with no mantissa has no NaN, and takes +infinity for it.
+    """
     info = float_info(dtype)
     if dtype.bits == 8:
         exponent_bits = exponent_bits if exponent_bits < info.nexp else 8
@@ -63,7 +83,9 @@ def reduce_precision(x: Var, dtype: DType, exponent_bits: int, mantissa_bits: in
         overflows = reduced >= (bias + reduced_bias + 1) << info.nmant
         underflows = reduced < (bias - reduced_bias + 1) << info.nmant
         reduced = select(overflows, infinity, select(underflows, 0, reduced))
-    return select(magnitude > infinity, bits, reduced | sign).bitcast(x.element)
+    return select(
+        magnitude > infinity, bits if mantissa_bits else infinity, reduced | sign
+    ).bitcast(x.element)
 
 
 def _to_float(x: Var, source: DType, element: Type) -> Var:

@@ -13,7 +13,12 @@ from hloom.dialect.dtypes import DType
 from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.native import Var, select
 from hloom.lowering.formulas import integers
-from hloom.lowering.formulas.conversions import convert, reduce_precision, scalar_type
+from hloom.lowering.formulas.conversions import (
+    convert,
+    fused_multiply_add,
+    reduce_precision,
+    scalar_type,
+)
 from hloom.lowering.formulas.narrow_floats import E8M0, narrow, narrow_exact, widen
 
 Builder: TypeAlias = Callable[..., Var]
@@ -144,6 +149,9 @@ _FORMULAS: dict[str, Formula] = {
     "exponential_minus_one": _ByKind("math.expm1"),
     "floor": _exact("math.floor"),
     "hloom.erf": _ByKind("math.erf"),
+    "hloom.exp2": _ByKind("math.exp2"),
+    "hloom.fma": lambda op, xs: fused_multiply_add(xs, _result_dtype(op)),
+    "hloom.log2": _ByKind("math.log2"),
     "is_finite": lambda op, xs: abs(widen(xs[0], _operand_dtype(op))) < math.inf,
     "log": _ByKind("math.log"),
     "log_plus_one": _ByKind("math.log1p"),

@@ -1,4 +1,4 @@
-"""exp, expm1 and tanh."""
+"""exp, exp2, expm1 and tanh."""
 
 import math
 
@@ -31,6 +31,14 @@ def exp(x: Var) -> Var:
     shifted, r = _reduce(x, _zero_bias(x))
     series = [c * _headroom(x) for c in (1, *coefficients.EXP[x.bits])]
     return _scale(horner(r, series), shifted)
+
+
+def exp2(x: Var) -> Var:
+    """`2^n exp(r ln 2)`, where `x = n + r`. It is exact for a whole `x`."""
+    x = clamp(x, *(round(limit / LN2) for limit in _EXP_RANGE[x.bits]))
+    shifted, n = nearest_integer(x, 1, _zero_bias(x))
+    series = [c * _headroom(x) for c in (1, *coefficients.EXP[x.bits])]
+    return _scale(horner((x - n) * LN2, series), shifted)
 
 
 def exp_of_sum(high: Var, low: Var) -> Var:

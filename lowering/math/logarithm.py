@@ -1,4 +1,4 @@
-"""log and log1p."""
+"""log, log2 and log1p."""
 
 import math
 
@@ -18,6 +18,15 @@ from hloom.lowering.math.floats import (
 def log(x: Var) -> Var:
     exponent, mantissa = decompose(x)
     return _log_of_parts(exponent, (mantissa - 1) / fma(mantissa, 0.5, 0.5))
+
+
+def log2(x: Var) -> Var:
+    """It is exact for a power of two."""
+    exponent, mantissa = decompose(x)
+    s = (mantissa - 1) / fma(mantissa, 0.5, 0.5)
+    z, factor = s * s, 1 / math.log(2)
+    tail = s * z * horner(z, [c * factor for c in coefficients.LOG[s.bits]])
+    return fma(s, factor, tail) + exponent
 
 
 def log1p(x: Var) -> Var:

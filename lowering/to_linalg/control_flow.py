@@ -1,8 +1,8 @@
-"""`while`, `if` and `case` as scf ops on tensors."""
+"""`while`, `if` and `case` as scf ops on tensors. A barrier has done its work, and goes."""
 
 from collections.abc import Sequence
 
-from hloom.dialect import graph
+from hloom.dialect import graph, traits
 from hloom.dialect.bindings import Block, Operation, Value, ir, scf
 from hloom.lowering.to_linalg import builder
 
@@ -12,6 +12,8 @@ def lower(function: Operation) -> None:
         if op.name in ("stablehlo.while", "stablehlo.if", "stablehlo.case"):
             with ir.InsertionPoint(op), op.location:
                 graph.replace(op, _while(op) if op.name == "stablehlo.while" else _switch(op))
+        elif op.name == traits.BARRIER:
+            graph.replace(op, list(op.operands))
 
 
 def _move(source: Block, destination: Block) -> list[Value]:

@@ -230,39 +230,42 @@ func.func @main(%x: tensor<?x?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
 }"""
 TOKEN = np.zeros(0, bool)
 
+ASYNC = """!f = tensor<2xf32>
+func.func @main(%x: !f) -> tensor<1xf32> {
+  %f = "stablehlo.async_start"(%x) ({ ^bb0(%a: !f):
+    %b = stablehlo.slice %a [1:2] : (!f) -> tensor<1xf32>
+    stablehlo.return %b : tensor<1xf32>
+  }) : (!f) -> !stablehlo.future<tensor<1xf32>>
+  %r = "stablehlo.async_done"(%f) : (!stablehlo.future<tensor<1xf32>>) -> tensor<1xf32>
+  return %r : tensor<1xf32>
+}"""
+
+GROUPS = "replica_groups = dense<0> : tensor<1x1xi64>"
+PAIRS = "source_target_pairs = dense<0> : tensor<{}x2xi64>"
+COLLECTIVES = {
+    "all_gather": ([X], X, f"all_gather_dim = 0, {GROUPS}"),
+    "all_reduce": ([X], X, GROUPS, ADD),
+    "all_to_all": ([X], X, f"split_dimension = 0, concat_dimension = 1, split_count = 1, {GROUPS}"),
+    "collective_broadcast": ([X], X, GROUPS),
+    "collective_permute": ([X], X, PAIRS.format(1)),
+    "collective_permute/to nobody": ([X], 0 * X, PAIRS.format(0)),
+    "collective_reduce": ([X], X, GROUPS, ADD),
+    "cross-replica-sum": ([X], X, GROUPS),
+    "reduce_scatter": ([X], X, f"scatter_dimension = 0, {GROUPS}", ADD),
+}
+EXAMPLES |= COLLECTIVES
+
 # Whole modules, with arguments and results.
 PROGRAMS = [
     (STRUCTURE, [3, N, TOKEN], [np.int32(0), 4 * N, TOKEN, TOKEN]),
+    (ASYNC, [np.float32([3, 4])], [np.float32([4])]),
     (SIZES, [X, W], [(X + W).ravel()]),
 ]
 
-GROUPS = "replica_groups = dense<0> : tensor<1x1xi64>"
 CHANNEL = (
     "channel_handle = #stablehlo.channel_handle<handle = 1, type = {}>, is_host_transfer = true"
 )
-ASYNC = """%f = "stablehlo.async_start"(%x) ({ ^bb0(%a: !f):
-    %b = stablehlo.slice %a [0:2] : (!f) -> !f stablehlo.return %b : !f
-  }) : (!f) -> !stablehlo.future<!f>
-  %r = "stablehlo.async_done"(%f) : (!stablehlo.future<!f>) -> !f"""
-
-
-def collective(name, attributes, region=""):
-    return {name: f'%r = "stablehlo.{name}"(%x) {region} {{{attributes}}} : (!f) -> !f'}
-
-
 REFUSED = {
-    **collective("all_gather", f"all_gather_dim = 0, {GROUPS}"),
-    **collective("all_reduce", GROUPS, ADD),
-    **collective(
-        "all_to_all", f"split_dimension = 0, concat_dimension = 0, split_count = 1, {GROUPS}"
-    ),
-    **collective("collective_broadcast", GROUPS),
-    **collective("collective_permute", "source_target_pairs = dense<0> : tensor<1x2xi64>"),
-    **collective("collective_reduce", GROUPS, ADD),
-    **collective("cross-replica-sum", GROUPS),
-    **collective("reduce_scatter", f"scatter_dimension = 0, {GROUPS}", ADD),
-    "async_start": ASYNC,
-    "async_done": ASYNC,
     "infeed": '%r:2 = "stablehlo.infeed"(%t) : (!t) -> (!f, !t)',
     "outfeed": '%r = "stablehlo.outfeed"(%x, %t) : (!f, !t) -> !t',
     "recv": f'%r:2 = "stablehlo.recv"(%t) {{{CHANNEL.format(3)}}} : (!t) -> (!f, !t)',

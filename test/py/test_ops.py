@@ -83,4 +83,4 @@ def test_refused(name):
         hloom.UnsupportedError, match=r"<source>:3:\d+: (stablehlo|chlo)\."
     ) as error:
         hloom.compile(text)
-    assert name.replace("async_done", "async_start") in str(error.value)
+    assert name in str(error.value)

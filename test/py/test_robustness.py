@@ -15,7 +15,6 @@ from jax import lax
 from jax import numpy as jnp
 
 import hloom
-from hloom.dialect import rehearsal
 from hloom.dialect.bindings import stablehlo
 from hloom.dialect.context import new_context
 from hloom.source import Source
@@ -106,20 +105,6 @@ def test_the_rank_is_limited():
             )
 
 
-@pytest.mark.parametrize(
-    "action, survives",
-    [
-        (lambda: None, True),
-        (lambda: 1 / 0, True),
-        (os.abort, False),
-        (lambda: all(iter(lambda: True, False)), False),
-    ],
-)
-def test_rehearsal(action, survives, capfd):
-    assert rehearsal.survives(action, seconds=1, memory_bytes=1 << 28) is survives
-    assert capfd.readouterr() == ("", "")
-
-
 @pytest.mark.parametrize("count", [24, pytest.param(120, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("form", ["bytecode", "artifact"])
 def test_damaged_binaries_never_end_the_process(form, count, capfd):
@@ -147,7 +132,7 @@ def test_an_artifact_from_a_newer_stablehlo():
     newer = artifact.replace(b"StableHLO_v1", b"StableHLO_v9").replace(
         b"multiply_v1", b"multiply_v9"
     )
-    with pytest.raises(hloom.CompileError, match=r"multiply_v9"):
+    with pytest.raises(hloom.CompileError, match=r"multiply_v9.* StableHLO 9.* newer than"):
         hloom.compile(newer)
 
 

@@ -86,10 +86,13 @@ class Expr:
 
     def rounded(self) -> "Expr":
         """The same f32 or f64, through an op that costs nothing but keeps a product out of FMAs."""
-        info, i32 = np.finfo(self.dtype.numpy), dtypes.I32.mlir
+        info = np.finfo(self.dtype.numpy)
+        return self.reduce_precision(info.nexp, info.nmant)
+
+    def reduce_precision(self, exponent_bits: int, mantissa_bits: int) -> "Expr":
         attributes = {
-            "exponent_bits": ir.IntegerAttr.get(i32, info.nexp),
-            "mantissa_bits": ir.IntegerAttr.get(i32, info.nmant),
+            "exponent_bits": ir.IntegerAttr.get(dtypes.I32.mlir, exponent_bits),
+            "mantissa_bits": ir.IntegerAttr.get(dtypes.I32.mlir, mantissa_bits),
         }
         op = hlo.create("reduce_precision", [self.value], [self.value.type], attributes)
         return Expr(op.result)

@@ -6,7 +6,7 @@ Upstream's inliner canonicalises as it goes, and its folders do not keep IEEE 75
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from hloom.dialect import graph, traits, views
+from hloom.dialect import graph, traits
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.errors import unsupported
 
@@ -46,7 +46,7 @@ def _callee(op: Operation) -> str:
 
 
 def _is_kept(op: Operation) -> bool:
-    return views.composite_name(op) in traits.ELEMENTWISE_COMPOSITES or traits.is_top_k(op)
+    return traits.is_elementwise_composite(op) or traits.is_top_k(op)
 
 
 def _reachable_calls(

@@ -1,4 +1,4 @@
-"""Tuples, tokens and tensor encodings, none of which is left at run time."""
+"""Tuples, futures, tokens and tensor encodings, none of which is left at run time."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,15 +8,19 @@ from hloom.dialect.dtypes import BOOL
 
 # Ops run in program order, so a token has nothing to say. JAX passes one as this tensor too.
 _TOKEN_SHAPE = (0,)
-_PASS_THROUGH = ("stablehlo.tuple", "stablehlo.optimization_barrier")
+_PASS_THROUGH = ("stablehlo.tuple", "stablehlo.async_done")
 
 
 def tuple_leaves(types: Iterable[Type]) -> list[Type]:
-    """The types, with each tuple replaced by its elements."""
+    """The types, with each tuple or future replaced by its elements."""
     leaves = []
     for type_ in types:
-        is_tuple = isinstance(type_, ir.TupleType)
-        leaves += tuple_leaves(map(type_.get_type, range(type_.num_types))) if is_tuple else [type_]
+        if isinstance(type_, ir.TupleType):
+            leaves += tuple_leaves(map(type_.get_type, range(type_.num_types)))
+        elif _is_future(type_):
+            leaves += tuple_leaves(stablehlo.FutureType(type_).types)
+        else:
+            leaves.append(type_)
     return leaves
 
 
@@ -37,10 +41,20 @@ def flatten_structure(module: Module) -> None:
     """Replace each tuple by its tensors and each token by an empty one, and drop encodings."""
     for function in graph.programs(module):
         if any(leaf_types([type_]) != [type_] for type_ in graph.types(function)):
+            _keep_token_order(function)
             declared = leaf_types(function.attributes["function_type"].value.results)
             _Flattener().run(function)
             type_ = ir.FunctionType.get(graph.body(function).arguments.types, declared)
             function.attributes["function_type"] = ir.TypeAttr.get(type_)
+
+
+def _keep_token_order(function: Operation) -> None:
+    """An empty tensor orders nothing, but calls with side effects run in program order."""
+    for op in graph.walk(function):
+        if op.name == "stablehlo.custom_call":
+            types = tuple_leaves(value.type for value in (*op.operands, *op.results))
+            if stablehlo.TokenType.get() in types:
+                op.attributes["has_side_effect"] = ir.BoolAttr.get(True)
 
 
 class _Flattener:
@@ -67,7 +81,7 @@ class _Flattener:
     def _bind(self, values: Iterable[Value], leaves: Sequence[Value]) -> None:
         remaining = iter(leaves)
         for value in values:
-            if isinstance(value.type, ir.TupleType):
+            if _has_tuple([value]):
                 self._leaves[value] = [next(remaining) for _ in leaf_types([value.type])]
             else:
                 value.replace_all_uses_with(next(remaining))
@@ -94,6 +108,8 @@ class _Flattener:
     def _replacement(self, op: Operation) -> list[Value] | None:
         if op.name in _PASS_THROUGH:
             return self._flat(op.operands)
+        if op.name == "stablehlo.async_start":
+            return graph.inline(graph.body(op), self._flat(op.operands))
         if op.name in ("stablehlo.after_all", "stablehlo.create_token"):
             return [hlo.full(_TOKEN_SHAPE, False, BOOL)]
         if op.name == "stablehlo.constant" and op.result.type.encoding is not None:
@@ -114,7 +130,11 @@ class _Flattener:
 
 
 def _has_tuple(values: Iterable[Value]) -> bool:
-    return any(isinstance(value.type, ir.TupleType) for value in values)
+    return any(isinstance(x.type, ir.TupleType) or _is_future(x.type) for x in values)
+
+
+def _is_future(type_: Type) -> bool:
+    return bool(stablehlo.FutureType.isinstance(type_))
 
 
 def _retype(values: Iterable[Value]) -> None:

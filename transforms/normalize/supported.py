@@ -16,7 +16,7 @@ SUPPORTED_OPS = (
     | traits.DATA_MOVEMENT
     | traits.CONTROL_FLOW
     | {f"stablehlo.{name}" for name in _OTHERS.split()}
-    | {"func.func", "func.return"}
+    | {"func.func", "func.return", traits.BARRIER}
 )
 
 _CALLBACK_HINT = (

@@ -286,11 +286,13 @@ def test_reduce_precision(dtype):
             bias = 2 ** (exponent_bits - 1) - 1
             w = np.where(abs(w) >= 2.0 ** (bias + 1), w * np.inf, w)
             w = np.where(abs(w) < 2.0 ** (1 - bias), w * 0, w)
-        return w.astype(x.dtype)
+        return (w if mantissa_bits else np.where(np.isnan(x), np.inf, w)).astype(x.dtype)
 
     attributes = "reduce_precision exponent_bits = {} : i32, mantissa_bits = {} : i32"
     formats = [(5, 10), (8, 7), (2, 1), (11, 52), (4, 60), (20, 3)]
     check([x], [(attributes.format(*format_), expected(*format_)) for format_ in formats])
+    x = np.array([np.nan, -np.nan, -np.inf, 1.25, -7], dtype.numpy)
+    check([x], [(attributes.format(5, 0), expected(5, 0))])
 
 
 def converted(x, target):

@@ -58,6 +58,8 @@ def test_reaches_one_and_never_passes_it(name, dtype):
     ("name", "x", "expected"),
     [
         ("exp", [0, -np.inf, -1000], [1, 0, 0]),
+        ("exp2", [*range(-149, 128), -np.inf], [*(2.0 ** np.arange(-149, 128)), 0]),
+        ("log2", 2.0 ** np.arange(-149, 128), range(-149, 128)),
         ("expm1", [-np.inf, -50, 2.0**-140], [-1, -1, 2.0**-140]),
         ("tanh", [np.inf, -np.inf, 25, -25], [1, -1, 1, -1]),
         ("erf", [np.inf, -np.inf, 7, -7], [1, -1, 1, -1]),

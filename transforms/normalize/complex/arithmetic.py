@@ -153,6 +153,13 @@ def divide(z: Complex, w: Complex) -> Complex:
 
 
 @in_f64
+def remainder(z: Complex, w: Complex) -> Complex:
+    """`z - d w`, where each part of `d` is that of `z / w` rounded towards zero."""
+    d = Complex(*(abs(part).floor().copysign(part) for part in divide(z, w)))
+    return choose(d.is_zero(), z, subtract(z, multiply(d, w)))
+
+
+@in_f64
 def sqrt(z: Complex) -> Complex:
     x, y = z
     norm, scale = scaled_magnitude(z)

@@ -12,7 +12,7 @@ from hloom.transforms.normalize.complex.parts import (
 )
 
 _REDUCING = {"stablehlo.reduce", "stablehlo.reduce_window", "stablehlo.scatter"}
-VARIADIC = traits.CONTROL_FLOW | _REDUCING | {"stablehlo.sort", "stablehlo.optimization_barrier"}
+VARIADIC = traits.CONTROL_FLOW | _REDUCING | {"stablehlo.sort", traits.BARRIER}
 
 
 def split_variadic(op: Operation) -> tuple[list[Value], list[Operation]]:

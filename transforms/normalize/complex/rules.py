@@ -107,10 +107,6 @@ def _contraction(op: Operation) -> Value:
     return hlo.complex_(real, hlo.add(product(0, 1), product(1, 0)) if both else product(-1, -1))
 
 
-def _remainder(op: Operation) -> Value:
-    raise unsupported(op, "is not defined for complex numbers")
-
-
 _RULES: dict[str, Rule] = {
     "abs": _formula(arithmetic.magnitude),
     "add": _formula(arithmetic.add),
@@ -136,7 +132,7 @@ _RULES: dict[str, Rule] = {
     "multiply": _formula(arithmetic.multiply),
     "negate": _formula(arithmetic.negate),
     "power": _formula(exponential.power),
-    "remainder": _remainder,
+    "remainder": _formula(arithmetic.remainder),
     "rsqrt": _formula(arithmetic.rsqrt),
     "select": _each_part,
     "sign": _formula(arithmetic.sign),

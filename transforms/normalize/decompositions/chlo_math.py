@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from hloom.dialect import graph, hlo
-from hloom.dialect.bindings import Operation, Value, func, ir
+from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.dtypes import F32, F64
-from hloom.transforms.normalize import hyperbolic
+from hloom.transforms.normalize import composites, hyperbolic
 from hloom.transforms.normalize.complex import arithmetic, exponential, inverse
 from hloom.transforms.normalize.complex.arithmetic import Complex
 from hloom.transforms.normalize.complex.parts import as_complex, as_value
@@ -140,18 +140,4 @@ def reflected(op: Operation) -> Value | None:
 
 @decomposition("chlo.erf")
 def erf_as_composite(op: Operation) -> Value:
-    (x,), module = op.operands, op
-    while module.parent is not None:
-        module = module.parent
-    # One reference serves every erf of a type.
-    name = "_".join(["hloom.erf", *map(str, graph.shape(x)), graph.dtype(x).name])
-    if name not in ir.SymbolTable(module):
-        with ir.InsertionPoint(graph.body(module)):
-            block = graph.body(graph.new_function(name, [x.type], [x.type], {}))
-        with ir.InsertionPoint(block):
-            func.ReturnOp([_at_least_f32(_erf, block.arguments[0])])
-    attributes = {
-        "name": ir.StringAttr.get("hloom.erf"),
-        "decomposition": ir.FlatSymbolRefAttr.get(name),
-    }
-    return hlo.create("composite", [x], [x.type], attributes).result
+    return composites.elementwise("hloom.erf", _erf, op.operands[0])

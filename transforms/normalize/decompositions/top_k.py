@@ -27,14 +27,17 @@ def top_k(op: Operation) -> list[Value] | None:
     with ir.InsertionPoint(graph.body(module)):
         function = graph.new_function(name, [x.type], [r.type for r in op.results], {})
     with ir.InsertionPoint(graph.body(function)):
-        func.ReturnOp(_reference(graph.body(function).arguments[0], k))
+        func.ReturnOp(first_sorted(graph.body(function).arguments[0], k, "GT"))
     return _composite(op, name)
 
 
-def _reference(x: Value, k: int) -> list[Value]:
+def first_sorted(x: Value, k: int, direction: str) -> list[Value]:
+    """The first `k` elements of each row in a stable total order, and their positions."""
     last, is_float = graph.rank(x) - 1, graph.dtype(x).is_float
     positions = hlo.iota(graph.shape(x), last, dtypes.I32)
-    ordered = hlo.sort([x, positions], last, lambda a, b, *_: hlo.compare("GT", a, b, is_float))
+    ordered = hlo.sort(
+        [x, positions], last, lambda a, b, *_: hlo.compare(direction, a, b, is_float)
+    )
     return [hlo.slice_in_dim(value, last, 0, k) for value in ordered]
 
 

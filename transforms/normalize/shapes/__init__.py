@@ -13,7 +13,14 @@ from hloom.dialect.graph import Shape
 from hloom.transforms.normalize import supported
 from hloom.transforms.normalize.decompose import decomposed, has_decomposition
 from hloom.transforms.normalize.decompositions.deprecated import DEPRECATED
-from hloom.transforms.normalize.shapes import custom_calls, dynamic_ops, lapack_calls, scalar_ops
+from hloom.transforms.normalize.shapes import (
+    collectives,
+    custom_calls,
+    dynamic_ops,
+    lapack_calls,
+    math_calls,
+    scalar_ops,
+)
 from hloom.transforms.normalize.shapes.evaluation import Evaluator, data_dependent
 from hloom.transforms.normalize.shapes.inference import result_shapes
 from hloom.transforms.normalize.shapes.rules import RULES, ShapeError, rule_key, shape_error
@@ -21,9 +28,11 @@ from hloom.transforms.normalize.shapes.rules import RULES, ShapeError, rule_key,
 __all__ = [
     "ShapeError",
     "check_dynamic",
+    "collectives",
     "custom_calls",
     "dynamic_ops",
     "lapack_calls",
+    "math_calls",
     "refine_shapes",
     "scalar_ops",
 ]
@@ -115,6 +124,8 @@ class _Refiner:
             self.block(block)
         if (key := rule_key(op)) in RULES:
             _replace_verified(op, RULES[key](op, self._known))
+        elif op.name == traits.BARRIER:
+            _set_shapes(op, op.results, map(graph.shape, op.operands))
         elif op.name in traits.CONTROL_FLOW:
             _join(op)
         elif any(graph.is_dynamic(result.type) for result in op.results):

@@ -5,16 +5,15 @@ from functools import partial
 
 from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Module, Operation, Value, func, ir
-from hloom.dialect.dtypes import U32
 from hloom.dialect.errors import unsupported
 from hloom.dialect.views import Window
+from hloom.transforms.normalize.decompositions.top_k import first_sorted
 from hloom.transforms.normalize.shapes.dynamic_ops import output_shape
 from hloom.transforms.normalize.shapes.evaluation import Evaluator
 from hloom.transforms.normalize.shapes.rules import ShapeError, rule, rule_key, shape_error
 
 _APPROX_TOP_K = ("@ApproxTopK", "@stablehlo.dynamic_approx_top_k")
 _REDUCE_WINDOW = "@stablehlo.dynamic_reduce_window"
-_MATH = ("acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "erf", "erfc", "sinh", "tan")
 
 
 def drop_meshes(module: Module) -> None:
@@ -54,20 +53,15 @@ def _computation(op: Operation, *arguments: Value) -> list[Value]:
 
 
 @rule("@Sharding", "@LayoutConstraint", "@annotate_device_placement", "@xla.sdy.FuncResultSharding")
-@rule("@MoveToHost", "@MoveToDevice", "stablehlo.optimization_barrier")
+@rule("@MoveToHost", "@MoveToDevice")
 @rule("sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier")
 def identity(op: Operation, known: Evaluator) -> list[Value]:
     return list(op.operands)
 
 
-@rule("sdy.sharding_group", "@xla.sdy.ShardingGroup")
+@rule("sdy.sharding_group", "@xla.sdy.ShardingGroup", "@dce_sink")
 def nothing(op: Operation, known: Evaluator) -> list[Value]:
     return []
-
-
-@rule("stablehlo.partition_id", "stablehlo.replica_id")
-def only_device(op: Operation, known: Evaluator) -> Value:
-    return hlo.full((), 0, U32)
 
 
 @rule("@shape_assertion")
@@ -80,21 +74,18 @@ def shape_assertion(op: Operation, known: Evaluator) -> list[Value]:
     return []
 
 
-@rule(*(f"@mhlo.{name}" for name in _MATH))
-def math_function(op: Operation, known: Evaluator) -> Value:
-    (x,) = op.operands
-    return ir.Operation.create(rule_key(op).replace("@mhlo", "chlo"), [x.type], [x]).result
-
-
-@rule("@mhlo.topk", "@stablehlo.dynamic_top_k")
+@rule("@mhlo.topk", "@stablehlo.dynamic_top_k", "@TopK")
 def top_k(op: Operation, known: Evaluator) -> list[Value]:
     x, *rest = op.operands
-    k = known.required(op, rest[0])[0] if rest else op.attributes["mhlo.attributes"]["k"].value
-    options = {} if rest else op.attributes["mhlo.attributes"]
-    if "largest" in options and not options["largest"].value:
-        raise unsupported(op, "@mhlo.topk is supported only with largest = true")
+    options = op.attributes["mhlo.attributes"] if rule_key(op) == "@mhlo.topk" else {}
+    if rest:
+        k = known.required(op, rest[0])[0]
+    else:
+        k = options["k"].value if "k" in options else graph.shape(op.results[0])[-1]
     if not graph.rank(x) or not 0 <= k <= graph.shape(x)[-1]:
         raise shape_error(op, f"cannot take the top {k} of {x.type}")
+    if "largest" in options and not options["largest"].value:
+        return first_sorted(x, k, "LT")
     attributes = {"k": graph.i64_attribute(k)}
     return list(ir.Operation.create("chlo.top_k", None, [x], attributes, infer_type=True).results)
 

@@ -3,7 +3,7 @@
 The values only decide shapes and branches. No arithmetic of the program is replaced by them.
 """
 
-from hloom.dialect import dtypes, evaluation, graph
+from hloom.dialect import dtypes, evaluation, graph, traits
 from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.constants import Array
 from hloom.dialect.errors import UnsupportedError, unsupported
@@ -31,9 +31,11 @@ class Evaluator:
             top = pending.pop()
             if top in self._values:
                 continue
-            op = graph.producer(top, *evaluation.EVALUATED)
+            op = graph.producer(top, traits.BARRIER, *evaluation.EVALUATED)
             if op is None or not _is_small(top):
                 self._values[top] = None
+            elif op.name == traits.BARRIER:
+                self._values[top] = self.array(op.operands[list(op.results).index(top)])
             elif missing := [operand for operand in op.operands if operand not in self._values]:
                 pending += [top, *missing]
             else:

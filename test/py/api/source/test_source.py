@@ -1,5 +1,7 @@
 import io
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -88,3 +90,39 @@ def test_errors_name_the_line_whatever_the_op_says(location, suffix):
         hloom.compile(text)
     expected = "<source>:3:8: stablehlo.custom_call @mystery is not supported"
     assert str(caught.value) == expected + suffix
+
+
+def test_reading_bytecode_never_forks():
+    """A fork would run the handlers of libraries such as OpenBLAS, which wait for their threads."""
+    script = """if True:
+        import ctypes, sys, hloom
+        handler = ctypes.CFUNCTYPE(None)(lambda: print("forked", flush=True))
+        ctypes.CDLL(None).__register_atfork(handler, None, None, None)
+        print(hloom.compile(sys.stdin.buffer.read()))"""
+    ended = subprocess.run([sys.executable, "-c", script], input=artifact(), capture_output=True)
+    assert ended.stdout.startswith(b"<hloom.Executable"), ended.stderr
+
+
+def test_bytecode_is_checked_once_unless_it_is_trusted(monkeypatch):
+    checked = Source("m", bytecode())
+    with new_context():
+        checked.parse()
+        monkeypatch.setattr(sys, "executable", "/nonexistent")
+        checked.parse()
+        Source("m", bytecode(), is_trusted=True).parse()
+        with pytest.raises(hloom.Error, match="cannot start '/nonexistent' to check bytecode"):
+            Source("m", bytecode()).parse()
+
+
+def test_an_artifact_that_does_not_name_its_producer():
+    version = f"StableHLO_v{stablehlo.get_current_version()}".encode()
+    assert hloom.compile(artifact().replace(version, b"MLIRxxx-trunk"))(np.ones(3, "f4"))[0] == -1
+
+
+@pytest.mark.parametrize(
+    "op", ["stablehlo.exp10 %x :", '"stablehlo.exp10"(%x) : (tensor<3xf32>) ->']
+)
+def test_an_unknown_op_may_be_newer(op):
+    message = r"^<source>:2:\d+: stablehlo.exp10 is misspelt, or newer than StableHLO 1"
+    with pytest.raises(hloom.UnsupportedError, match=message):
+        hloom.compile(NEGATE.replace("stablehlo.negate %x :", op))

@@ -126,6 +126,7 @@ def test_regions_and_contraction():
         np.testing.assert_allclose(actual, wanted, rtol=1e-5)
 
 
-def test_remainder_is_refused():
-    with pytest.raises(hloom.Error, match="remainder is not defined for complex"):
-        apply("stablehlo.remainder", sample(0, 2), sample(1, 2))
+def test_remainder_truncates_each_part_of_the_quotient():
+    z = np.array([7, -7, 5 + 8j, 1 + 1j, 3], np.complex64)
+    w = np.array([2, 2, 2 + 1j, 9j, np.inf], np.complex64)
+    np.testing.assert_array_equal(apply("stablehlo.remainder", z, w), [1, -1, 1 + 1j, 1 + 1j, 3])

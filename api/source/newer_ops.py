@@ -1,0 +1,40 @@
+"""Text with the ops that StableHLO has gained since the bindings' version.
+
+Each is parsed as an older op of the same syntax with a mark on it, and then becomes a custom call
+of its own name, which an artifact can hold and normalisation knows.
+"""
+
+import re
+
+from hloom.dialect import graph, hlo
+from hloom.dialect.bindings import Module, ir
+
+STAND_INS = {"exp2": "exponential", "fma": "clamp", "log2": "log"}
+
+_MARK = "hloom.stands_for"
+_OPERAND = rb"\s*%[\w#.$-]+\s*"
+# The name, the operands and properties in either syntax, and the start of any attributes.
+_NEWER_OP = re.compile(
+    rb"stablehlo\.(%s)" % "|".join(STAND_INS).encode()
+    + rb'((?:"\s*\()?%s(?:,%s)*+\)?\s*(?:<\{[^{}]*\}>\s*)?)' % (_OPERAND, _OPERAND)
+    + rb"(?:\{\s*\}|(\{))?"
+)
+
+
+def parse(text: bytes) -> Module:
+    text, count = _NEWER_OP.subn(_stand_in, text)
+    module = ir.Module.parse(text)
+    for op in graph.walk(module.operation) if count else ():
+        if _MARK in op.attributes:
+            attributes = graph.attributes(op)
+            attributes["call_target_name"] = attributes.pop(_MARK)
+            with ir.InsertionPoint(op), op.location:
+                call = hlo.create("custom_call", list(op.operands), [op.result.type], attributes)
+            graph.replace(op, call.results)
+    return module
+
+
+def _stand_in(found: re.Match[bytes]) -> bytes:
+    name, operands, has_attributes = found.groups()
+    mark = b'{%s = "stablehlo.%s"%s ' % (_MARK.encode(), name, b"," if has_attributes else b"}")
+    return b"stablehlo." + STAND_INS[name.decode()].encode() + operands + mark
