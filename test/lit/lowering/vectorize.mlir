@@ -1,7 +1,7 @@
 // RUN: hloom-opt --split-input-file --target avx2 --hloom-fuse --hloom-to-linalg --hloom-plan-buffers --hloom-vectorize %s | FileCheck %s
 // RUN: not hloom-opt --split-input-file --hloom-fuse --hloom-vectorize %s 2>&1 | FileCheck %s --check-prefix=EARLY
 
-// EARLY: error: stablehlo.gather cannot be vectorised: run hloom-to-linalg first
+// EARLY: error: stablehlo.gather is not in linalg form: run hloom-to-linalg first
 
 // CHECK-LABEL: llvm.func @hloom_contiguous_slices(
 // CHECK: llvm.func internal

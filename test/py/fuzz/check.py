@@ -13,16 +13,20 @@ from fuzz.values import Value, mismatches
 from hloom.compiler import driver
 from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
-from hloom.dialect.target import AVX2, TARGETS
+from hloom.dialect.target import AVX2, TARGETS, host
+from hloom.lowering.schedule.choices import Choice
 from hloom.runtime import memory
 
 _OPTIONAL = tuple(step.name for step in PASSES if step.optional)
 # Small caches bring the thresholds of blocking down to the sizes of these programs.
 _TARGETS = {
-    "host": None,
+    "host": host(),
     **{name: TARGETS[name] for name in ("avx2", "avx512", "neon")},
     "small caches": replace(AVX2, l1_bytes=8 << 10, l2_bytes=64 << 10),
 }
+_CHOICES = [choice.value for choice in Choice]
+# What share of the schedule's choices may be forced, and what share disabled.
+_SHARES = (0, 0.3, 0.6), (0, 0, 0, 0.3)
 # NaN or -1 in every type, and a large number in every type.
 _POISONS = (0xFF, 0x7B)
 
@@ -34,13 +38,15 @@ class Configuration:
     target: str = "host"
     threads: int = 1
     disable: tuple = ()
+    forced: tuple = ()
     opt_level: int = 2
     at_end: bool = True
 
 
 def configurations(seed, everything=False):
     """One for most seeds, and a second for one in eight."""
-    choose = random.Random(f"configuration {seed}").choice
+    rng = random.Random(f"configuration {seed}")
+    choose = rng.choice
     first = Configuration(
         target=choose(["host", *_TARGETS]),
         threads=choose([1, 3]),
@@ -48,6 +54,9 @@ def configurations(seed, everything=False):
         opt_level=choose([0, 0, 0, 1, 2]),
         at_end=choose([True, True, False]),
     )
+    # Small programs reach the strategies for large ones only if those are forced.
+    forced, disabled = (rng.sample(_CHOICES, int(len(_CHOICES) * choose(x))) for x in _SHARES)
+    first = replace(first, forced=tuple(forced), disable=(*first.disable, *disabled))
     threaded = replace(first, threads=4 - first.threads, at_end=not first.at_end)
     plain = replace(first, disable=() if first.disable else _OPTIONAL)
     if everything:
@@ -92,7 +101,9 @@ def _calls(program, expected, configuration):
                 program.text,
                 threads=configuration.threads,
                 disable=configuration.disable,
-                target=_TARGETS[configuration.target],
+                target=replace(
+                    _TARGETS[configuration.target], forced=frozenset(configuration.forced)
+                ),
             )
         calls = []
         for at_end, poison in zip((True, False), _POISONS, strict=True):

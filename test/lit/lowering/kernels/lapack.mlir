@@ -6,7 +6,7 @@
 // CHECK:         hloom.fusion = "loop"
 // CHECK:         stablehlo.negate
 // CHECK:         stablehlo.transpose {{.*}} dims = [0, 2, 1]
-// CHECK:         hloom.fusion = "lapack", hloom.partition = array<i64: 2>
+// CHECK:         hloom.fusion = "lapack"
 // CHECK-NEXT:    stablehlo.custom_call @hloom.lapack(%arg0) {hloom.flags = {uplo = 76 : ui8}, hloom.routine = "spotrf"}
 // CHECK-NEXT:    return
 // LOWERED:       hloom.lapack = ["spotrf"]
@@ -21,7 +21,7 @@ func.func @many_small(%a: tensor<500x4x4xf32>) -> tensor<500x4x4xf32> {
 
 // Large matrices are left to LAPACK's own threads. A complex number is a pair.
 // CHECK-LABEL: func.func @few_large(
-// CHECK:         hloom.fusion = "lapack", hloom.partition = array<i64: 1>
+// CHECK:         hloom.fusion = "lapack"
 // CHECK-NEXT:    (tensor<2x100x200x2xf64>) -> (tensor<2x100x200x2xf64>, tensor<2x100xi32>, tensor<2xi32>)
 // LOWERED:       hloom.lapack = ["zgetrf"]
 func.func @few_large(%a: tensor<2x200x100xcomplex<f64>>) -> tensor<2x100xi32> {

@@ -21,9 +21,9 @@ func.func @main(%x: tensor<99x64xf32>, %i: tensor<50000xi32>, %u: tensor<50000x6
 
 // Integer sums are counted into a copy for each task, and a last phase adds the copies.
 // CHECK-LABEL: llvm.func internal @fusion_0.0(
-// CHECK:         arith.addi %{{.*}} : vector<{{[0-9]+}}xi32>
 // CHECK:       llvm.func internal @fusion_0.1(
-// CHECK:       llvm.func internal @fusion_0.1.task(
+// CHECK:         arith.addi %{{.*}} : vector<{{[0-9]+}}xi32>
+// CHECK:       llvm.func internal @fusion_0.0.task(
 func.func @main(%x: tensor<99xi32>, %i: tensor<50000xi32>, %u: tensor<50000xi32>) -> tensor<99xi32> {
   %result = "stablehlo.scatter"(%x, %i, %u) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):
