@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 
 from hloom import pickling
-from hloom.compiler import driver
+from hloom.compiler import programs
 from hloom.compiler.executable import Executable
-from hloom.compiler.options import checked_options
-from hloom.compiler.pipeline import Pipeline
-from hloom.compiler.plugins import PluginLike, load
+from hloom.compiler.options import Settings
+from hloom.compiler.plugins import PluginLike
 from hloom.dialect.target import Target
-from hloom.runtime import default_threads
 from hloom.source import Source, SourceLike
 from hloom.storage.origin import Origin
 from hloom.storage.recipe import Recipe
@@ -43,19 +41,16 @@ def compile(
     Raises:
         hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
     """
-    count = default_threads() if threads is None else threads
-    pipeline = Pipeline(load(plugins))
-    options = checked_options(count, fast_math, logistic, disable, target, pipeline)
-    module = Source.of(source)
-    program = driver.build(module, entry, options, pipeline)
-    recipe = Recipe(
-        name=module.name,
-        entry=entry,
-        threads=None if threads is None else options.threads,
-        fast_math=options.fast_math,
-        logistic=options.logistic,
-        disable=tuple(sorted(options.disable)),
-        target=None if target is None else options.target.instruction_set,
-        plugins=tuple((plugin.name, plugin.source) for plugin in pipeline.plugins),
+    settings = Settings.of(
+        threads=threads,
+        fast_math=fast_math,
+        logistic=logistic,
+        disable=disable,
+        target=target,
+        plugins=plugins,
     )
-    return pickling.executable(program, Origin(module.held, recipe))
+    module = Source.of(source)
+    program = programs.build(module, entry, settings)
+    return pickling.executable(
+        program, Origin(module.held, Recipe.of(module.name, entry, settings))
+    )

@@ -3,15 +3,11 @@
 import weakref
 from collections import OrderedDict
 
-from hloom.compiler import driver
+from hloom.compiler import programs
 from hloom.compiler.executable import Executable
-from hloom.compiler.options import checked_options
-from hloom.compiler.pipeline import Pipeline
-from hloom.compiler.plugins import Plugin
 from hloom.compiler.specialization import DynamicProgram
-from hloom.dialect.bindings import Module
 from hloom.dialect.locks import new_lock
-from hloom.runtime import Program, default_threads
+from hloom.runtime import Program
 from hloom.source import Source
 from hloom.source.held import Held
 from hloom.storage.origin import Origin
@@ -25,12 +21,6 @@ _alive: weakref.WeakValueDictionary[bytes, Executable] = weakref.WeakValueDictio
 _recent: OrderedDict[Executable, int] = OrderedDict()
 # `_compiling` makes threads that meet one new pickle compile it once. A known one does not wait.
 _compiling, _updating = new_lock(), new_lock()
-
-
-class _Artifact(Source):
-    def parse(self) -> Module:
-        """The checksum vouches for these bytes, so a worker need not fork to try them out."""
-        return self._deserialize(is_artifact=True)
 
 
 def executable(program: Program | DynamicProgram, origin: Origin) -> Executable:
@@ -59,11 +49,7 @@ def load(data: bytes) -> Executable:
 
 def _compile(data: bytes) -> Executable:
     recipe, artifact = decode(data)
-    pipeline = Pipeline([Plugin.from_source(name, text or b"") for name, text in recipe.plugins])
-    threads = default_threads() if recipe.threads is None else recipe.threads
-    # A pass or rule that this release no longer has is as good as disabled.
-    disable = set(recipe.disable).intersection(pipeline.optional_names())
-    settings = recipe.fast_math, recipe.logistic, disable, recipe.target
-    options = checked_options(threads, *settings, pipeline)
-    program = driver.build(_Artifact(recipe.name, artifact), recipe.entry, options, pipeline)
+    # The checksum vouches for these bytes.
+    source = Source(recipe.name, artifact, is_trusted=True)
+    program = programs.build(source, recipe.entry, recipe.settings())
     return executable(program, Origin(Held(data)))

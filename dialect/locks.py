@@ -31,6 +31,13 @@ def _free_locks() -> None:
 
 os.register_at_fork(after_in_child=_free_locks)
 
+# Hold this round an import inside a function. A child could never finish one that another thread
+# had begun, so `fork` waits for it.
+importing = threading.RLock()
+os.register_at_fork(
+    before=importing.acquire, after_in_parent=importing.release, after_in_child=importing.release
+)
+
 
 class cached_property(Generic[_Value]):
     """As in `functools`, which before Python 3.12 holds a plain lock for all instances."""

@@ -39,6 +39,6 @@ def execute(given: argparse.Namespace) -> int:
     with aot.build(source, given.entry, given.name, options, pipeline) as built:
         given.output.mkdir(parents=True, exist_ok=True)
         contents = {given.output / path.name: path.read_bytes() for path in built}
-    outputs.check(list(contents), [given.file, *given.load_plugin])
+    outputs.check(list(contents), [given.file, *given.plugins])
     outputs.write(contents)
     return 0

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from hloom.compiler import plugins
-from hloom.compiler.options import checked_options
+from hloom.compiler.options import NAMES, Settings
 from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
-from hloom.runtime import default_threads
 from hloom.source import Source
 
 
@@ -45,6 +43,7 @@ def add_compile_options(parser: argparse.ArgumentParser, threads: int | None = N
     add("--target", metavar="NAME", help="tile for avx512, avx2, sse or neon (default: this CPU)")
     add(
         "--load-plugin",
+        dest="plugins",
         action="append",
         default=[],
         metavar="FILE.py",
@@ -52,11 +51,13 @@ def add_compile_options(parser: argparse.ArgumentParser, threads: int | None = N
     )
 
 
+def read_settings(given: argparse.Namespace) -> Settings:
+    return Settings.of(**{name: getattr(given, name) for name in NAMES})
+
+
 def read_compile_options(given: argparse.Namespace) -> tuple[Options, Pipeline]:
-    threads = default_threads() if given.threads is None else given.threads
-    pipeline = Pipeline(plugins.load(given.load_plugin))
-    settings = given.fast_math, given.logistic, given.disable, given.target
-    return checked_options(threads, *settings, pipeline), pipeline
+    settings = read_settings(given)
+    return settings.options(), settings.pipeline()
 
 
 def read_source(name: str) -> Source:

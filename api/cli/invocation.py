@@ -47,10 +47,11 @@ class Invocation:
     """The arguments of `add_arguments`, checked and read, for a command that writes `written`."""
 
     def __init__(self, given: argparse.Namespace, written: Sequence[Path] = ()) -> None:
-        outputs.check(written, [given.file, *given.input, *given.load_plugin])
+        outputs.check(written, [given.file, *given.input, *given.plugins])
         if given.seed < 0:
             raise Error(f"the seed cannot be negative, but is {given.seed}")
-        self.options, self.pipeline = console.read_compile_options(given)
+        self.settings = console.read_settings(given)
+        self.options, self.pipeline = self.settings.options(), self.settings.pipeline()
         self.entry: str = given.entry
         self._given = given
         self._loaded = [array for path in given.input for array in arrays.load(path)]

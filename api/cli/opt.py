@@ -113,7 +113,7 @@ def _run(given: argparse.Namespace, passes: list[steps.Step], pipeline: Pipeline
         _print_rules(pipeline)
         return 0
     if given.output != "-":
-        outputs.check([Path(given.output)], [given.file, *given.load_plugin])
+        outputs.check([Path(given.output)], [given.file, *given.plugins])
     source = console.read_source(given.file)
     seconds: dict[str, float] = defaultdict(float)
     printed: list[bytes] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hloom.cli import arrays, invocation
-from hloom.compiler import driver
+from hloom.compiler import programs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(given: argparse.Namespace) -> int:
     call = invocation.Invocation(given, given.output)
-    program = driver.build(call.source, call.entry, call.options, call.pipeline)
+    program = programs.build(call.source, call.entry, call.settings)
     signature = program.signature
     arrays.check_destinations(given.output, signature)
     returned = program.call(*call.inputs(signature))

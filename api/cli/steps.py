@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from hloom.compiler.options import checked_options, require_one_of
+from hloom.compiler.options import NAMES, Settings, require_one_of
 from hloom.compiler.pipeline import Pipeline
 from hloom.dialect.bindings import Module, PassManager
 from hloom.dialect.errors import Error
@@ -84,7 +84,8 @@ def _with_settings(
             values[flags[key]] = _value(values[flags[key]], key, text)
     except ValueError as error:
         raise Error(f"cannot read the options of {name}, {settings!r}: {error}") from None
-    return checked_options(**values, pipeline=pipeline)
+    given = {key: values.pop(key) for key in NAMES if key in values}
+    return Settings.of(**given, plugins=pipeline.plugins).options(**values)
 
 
 def _value(current: object, key: str, text: str) -> object:

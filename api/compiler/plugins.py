@@ -2,18 +2,20 @@
 
 import os
 import sys
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
+from hloom.dialect import locks
 from hloom.dialect.errors import Error, describe_exception
 from hloom.dialect.passes import Pass
-from hloom.transforms.simplify import Rule
 
-PluginLike: TypeAlias = str | os.PathLike[str] | ModuleType | Rule | Pass
+if TYPE_CHECKING:
+    from hloom.transforms.simplify import Rule
+
+PluginLike: TypeAlias = Union[str, os.PathLike[str], ModuleType, "Rule", Pass]
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class Plugin:
 
     name: str
     source: bytes | None
-    rules: tuple[Rule, ...]
+    rules: tuple["Rule", ...]
     passes: tuple[Pass, ...]
 
     @classmethod
     def from_source(cls, name: str, source: bytes) -> "Plugin":
         """Run `source` as a Python module that nothing else shares."""
-        module = ModuleType(f"hloom_plugin_{uuid.uuid4().hex}")
+        module = ModuleType(f"hloom_plugin_{os.urandom(16).hex()}")
         module.__file__ = name
         # `dataclass` looks up the module of a class while the class is being defined.
         sys.modules[module.__name__] = module
@@ -48,7 +50,7 @@ class Plugin:
     @classmethod
     def _of(cls, name: str, source: bytes | None, members: list[object]) -> "Plugin":
         distinct = {id(member): member for member in members}.values()
-        rules = tuple(member for member in distinct if isinstance(member, Rule))
+        rules = tuple(member for member in distinct if isinstance(member, _rule_type()))
         passes = tuple(member for member in distinct if isinstance(member, Pass))
         if not rules and not passes:
             raise Error(f"plugin {name} defines nothing with @rule or @module_pass")
@@ -67,8 +69,17 @@ def load(plugins: PluginLike | Iterable[PluginLike]) -> tuple[Plugin, ...]:
     return tuple(loaded.values())
 
 
+def _rule_type() -> type["Rule"]:
+    """The simplifier takes long to import, and a program from the disk cache does without."""
+    with locks.importing:
+        from hloom.transforms.simplify import Rule
+    return Rule
+
+
 def _load(given: object) -> Plugin:
-    if isinstance(given, Rule | Pass):
+    if isinstance(given, Plugin):
+        return given
+    if isinstance(given, (_rule_type(), Pass)):
         return Plugin._of(given.name, None, [given])
     if isinstance(given, ModuleType):
         return Plugin._of(given.__name__, None, list(vars(given).values()))

@@ -1,9 +1,9 @@
 """What an executable remembers of its module, so that it can be pickled."""
 
+from hloom.dialect import locks
 from hloom.dialect.errors import CompileError, Error
 from hloom.source import Source
 from hloom.source.held import Held
-from hloom.storage import artifact
 from hloom.storage.recipe import Recipe, encode
 
 
@@ -25,6 +25,8 @@ class Origin:
                     f"cannot pickle @{recipe.entry}: its plugin {name} was given as an object, "
                     "and only a file can travel; put the path of its file in plugins="
                 )
+        with locks.importing:
+            from hloom.storage import artifact  # It imports passes.
         try:
             portable = artifact.serialize(Source(recipe.name, held), recipe.entry)
         except CompileError as error:

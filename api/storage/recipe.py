@@ -6,9 +6,11 @@ Users keep these bytes, so `decode` must read every version that a release has w
 import hashlib
 import json
 import struct
-from dataclasses import dataclass
-from importlib import metadata
+from dataclasses import dataclass, fields
 
+from hloom.compiler.options import NAMES, Settings
+from hloom.compiler.plugins import Plugin
+from hloom.dialect import locks
 from hloom.dialect.errors import Error
 
 VERSION = 1
@@ -22,6 +24,8 @@ _LENGTH = struct.Struct("<Q")
 @dataclass(frozen=True)
 class Recipe:
     """All that `hloom.compile` takes but the module. None leaves a choice to each machine.
+
+    These are the fields of the stored header, so one more makes a new version.
 
     Attributes:
         name: What errors call the module.
@@ -37,17 +41,30 @@ class Recipe:
     target: str | None
     plugins: tuple[tuple[str, bytes | None], ...]
 
+    @classmethod
+    def of(cls, name: str, entry: str, settings: Settings) -> "Recipe":
+        plain = {
+            "disable": tuple(sorted(settings.disable)),
+            "target": settings.target and settings.target.instruction_set,
+            "plugins": tuple((plugin.name, plugin.source) for plugin in settings.plugins),
+        }
+        return cls(name, entry, **vars(settings) | plain)
+
+    def settings(self) -> Settings:
+        """This runs the plugins."""
+        plugins = tuple(Plugin.from_source(name, text or b"") for name, text in self.plugins)
+        # A pass or rule that this release no longer has is as good as disabled.
+        known = Settings(plugins=plugins).pipeline().optional_names() if self.disable else ()
+        given = {name: getattr(self, name) for name in NAMES}
+        return Settings.of(
+            **given | {"plugins": plugins, "disable": set(self.disable) & set(known)}
+        )
+
 
 def encode(recipe: Recipe, artifact: bytes) -> bytes:
     header = {
-        "producer": f"hloom {metadata.version('hloom')}",
-        "name": recipe.name,
-        "entry": recipe.entry,
-        "threads": recipe.threads,
-        "fast_math": recipe.fast_math,
-        "logistic": recipe.logistic,
-        "disable": recipe.disable,
-        "target": recipe.target,
+        "producer": _release(),
+        **vars(recipe),
         "plugins": [name for name, _ in recipe.plugins],
     }
     sections = [json.dumps(header).encode(), artifact]
@@ -68,8 +85,8 @@ def checked_digest(data: bytes) -> bytes:
     _, version, digest = _PREFIX.unpack_from(data)
     if version > VERSION:
         raise Error(
-            f"the pickled executable has format version {version}, but hloom "
-            f"{metadata.version('hloom')} reads only up to version {VERSION}; upgrade hloom"
+            f"the pickled executable has format version {version}, but "
+            f"{_release()} reads only up to version {VERSION}; upgrade hloom"
         )
     if not version or hashlib.sha256(memoryview(data)[_PREFIX.size :]).digest() != digest:
         raise _corrupt("its checksum does not match")
@@ -86,19 +103,18 @@ def decode(data: bytes) -> tuple[Recipe, bytes]:
             sections.append(data[start:position])
         text, artifact, *sources = sections
         header = json.loads(text)
-        recipe = Recipe(
-            name=header["name"],
-            entry=header["entry"],
-            threads=header["threads"],
-            fast_math=header["fast_math"],
-            logistic=header["logistic"],
-            disable=tuple(header["disable"]),
-            target=header["target"],
-            plugins=tuple(zip(header["plugins"], sources, strict=True)),
-        )
+        given = {field.name: header[field.name] for field in fields(Recipe)}
+        plugins = tuple(zip(given["plugins"], sources, strict=True))
+        recipe = Recipe(**given | {"disable": tuple(given["disable"]), "plugins": plugins})
     except (struct.error, KeyError, TypeError, ValueError) as error:
         raise _corrupt(f"its sections are malformed ({error})") from None
     return recipe, artifact
+
+
+def _release() -> str:
+    with locks.importing:
+        from importlib import metadata  # It takes longer than loading a cached program.
+    return f"hloom {metadata.version('hloom')}"
 
 
 def _corrupt(reason: str) -> Error:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom.compiler.options import checked_options
+from hloom.compiler.options import Settings
 from hloom.dialect.target import NEON
 from hloom.transforms.simplify import RULES
 
@@ -30,6 +30,6 @@ def test_wrong_options(options, message):
 
 
 def test_accepted_spellings():
-    options = checked_options(np.int64(3), disable="hloom-simplify", target="neon")
+    options = Settings.of(threads=np.int64(3), disable="hloom-simplify", target="neon")
     assert (options.threads, options.disable, options.target) == (3, {"hloom-simplify"}, NEON)
-    assert checked_options(1, disable=iter([RULES[0].name])).disable == {RULES[0].name}
+    assert Settings.of(disable=iter([RULES[0].name])).disable == {RULES[0].name}
