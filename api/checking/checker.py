@@ -1,10 +1,11 @@
 """Tests a rule against the exactness that it declares."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hloom.checking import programs, trial
+from hloom.checking import inputs, programs, trial
 from hloom.checking.trial import Counterexample, Pair
 from hloom.compiler.options import require_one_of
 from hloom.dialect.bindings import Module, ir
@@ -16,7 +17,8 @@ from hloom.source import Source, SourceLike
 from hloom.transforms.normalize import normalize
 from hloom.transforms.simplify import Exactness, Rule, apply_rules
 
-_DRAWS_PER_SAMPLE = 8
+_DRAWS_PER_SAMPLE, _DRAWS_PER_EDGE = 8, 2
+_EDGES_PER_SAMPLE = 2
 
 
 class RuleError(Error):
@@ -46,7 +48,8 @@ def check_rule(
             the programs that are built from the rule's pattern.
         dtypes: The element types of the built programs, as MLIR spells them. The default is all.
         samples: How many programs to build for each alternative and type, where the pattern
-            leaves a constant, a second type or an attribute open.
+            leaves a constant, a second type or an attribute open. Each open constant also takes
+            twice as many values from the edges of its type, of which there are up to 12.
         seed: Seeds the programs and their inputs.
 
     Raises:
@@ -65,7 +68,7 @@ def check_rule(
     ):
         examples = [examples]
     with new_context():
-        built = list(_from_pattern(rule, [DTYPES[name] for name in names], samples, seed))
+        built = _from_pattern(rule, [DTYPES[name] for name in names], samples, seed)
         count = _check(rule, built, seed)
         for source in map(Source.of, examples):
             with source.reporting():
@@ -103,22 +106,37 @@ def _from_example(rule: Rule, module: Module) -> Iterator[Pair]:
             yield Pair(name, before, after)
 
 
-def _from_pattern(rule: Rule, dtypes: list[DType], samples: int, seed: int) -> Iterator[Pair]:
+def _from_pattern(rule: Rule, dtypes: list[DType], samples: int, seed: int) -> list[Pair]:
     rng = np.random.default_rng(seed)
+    pairs: list[Pair] = []
     seen: set[str] = set()
-    for term in programs.alternatives(rule.pattern):
-        for dtype in dtypes:
-            wanted = samples
-            for _ in range(samples * _DRAWS_PER_SAMPLE):
-                builder = programs.Builder(dtype, rule.exactness is Exactness.FAST_MATH, rng)
-                before = builder.program(term)
-                if before is not None and (text := str(before)) not in seen:
-                    seen.add(text)
-                    if (after := rewritten(rule, before)) is not None and _is_supported(before):
-                        wanted -= 1
-                        yield Pair(programs.NAME, before, after)
-                if not wanted or not builder.has_chosen:
-                    break
+    is_fast_math = rule.exactness is Exactness.FAST_MATH
+
+    def draw(term: programs.Term, dtype: DType, wanted: int, edges: dict[int, int]) -> int:
+        """Add up to `wanted` new pairs, and return how many constants the term leaves open."""
+        open_constants = 0
+        for _ in range(wanted * (_DRAWS_PER_EDGE if edges else _DRAWS_PER_SAMPLE)):
+            builder = programs.Builder(dtype, is_fast_math, rng, edges)
+            if (before := builder.program(term)) is not None:
+                open_constants = builder.open_constants
+            if before is not None and (text := str(before)) not in seen:
+                seen.add(text)
+                if (after := rewritten(rule, before)) is not None and _is_supported(before):
+                    wanted -= 1
+                    pairs.append(Pair(programs.NAME, before, after))
+            if not wanted or not builder.has_chosen:
+                break
+        return open_constants
+
+    for term, dtype in itertools.product(programs.alternatives(rule.pattern), dtypes):
+        count = draw(term, dtype, samples, {})
+        if count and not is_fast_math:
+            # All the constants at an edge together, and then each alone.
+            groups = dict.fromkeys([tuple(range(count)), *((i,) for i in range(count))])
+            edges = range(min(_EDGES_PER_SAMPLE * samples, len(inputs.edges(dtype))))
+            for group, edge in itertools.product(groups, edges):
+                draw(term, dtype, 1, dict.fromkeys(group, edge))
+    return pairs
 
 
 def _is_supported(module: Module) -> bool:

@@ -68,6 +68,23 @@ def special(dtype: DType) -> Array:
     return _cast(np.array([*numbers, *(-n for n in numbers)]), dtype)
 
 
+@cache
+def edges(dtype: DType) -> Array:
+    """The constants at which rules tend to break, those that break most first."""
+    if dtype.is_complex:
+        return edges(dtype.part).astype(dtype.numpy)
+    if dtype.is_bool:
+        return _every(dtype)
+    if dtype.is_integer:
+        low, high = np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
+        whole = dict.fromkeys([low, high, 0, -1, 1, dtype.bits, high // 2 + 1, low + 1])
+        return np.array([n for n in whole if n >= low], dtype.numpy)
+    info = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
+    least, large, tiny = map(float, (info.smallest_subnormal, info.max, info.smallest_normal))
+    numbers = [least, large, -0.0, math.nan, math.inf, 0.0, -large, tiny, -least, -math.inf, -1, 1]
+    return _cast(np.array(numbers), dtype)
+
+
 def scaled(dtype: DType, shape: Sequence[int], rng: np.random.Generator, signs: bool) -> Array:
     """Floats whose magnitude is near 1, and small integers."""
     if dtype.is_complex:

@@ -1,7 +1,7 @@
 """Programs that fit a pattern, with what the pattern leaves open drawn at random."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -100,10 +100,14 @@ class Builder:
 
     Attributes:
         has_chosen: Whether another builder could make another program of the same term.
+        open_constants: How many constants it has built whose value the term leaves open.
     """
 
-    def __init__(self, dtype: DType, well_scaled: bool, rng: np.random.Generator) -> None:
-        self.has_chosen = False
+    def __init__(
+        self, dtype: DType, well_scaled: bool, rng: np.random.Generator, edges: Mapping[int, int]
+    ) -> None:
+        """`edges` maps the number of an open constant to a position in `inputs.edges`."""
+        self.has_chosen, self.open_constants, self._edges = False, 0, edges
         self._dtype, self._well_scaled, self._rng = dtype, well_scaled, rng
         self._bound: dict[str, Value] = {}
         self._module = ir.Module.create()
@@ -150,6 +154,10 @@ class Builder:
             with np.errstate(all="ignore"):
                 return hlo.full(shape, np.array(term.number).astype(dtype.numpy)[()], dtype)
         self.has_chosen = True
+        edge = self._edges.get(self.open_constants)
+        self.open_constants += 1
+        if edge is not None:
+            return hlo.full(shape, inputs.edges(dtype).take(edge, mode="wrap"), dtype)
         is_array = term.kind == "array" or (term.kind == "constant" and self._choose([0, 1]))
         drawn = shape if is_array else (1,)
         if self._well_scaled:

@@ -50,6 +50,17 @@ def test_they_pass_as_fast_math(name):
     assert check_rule(rule(pattern, exactness=FAST_MATH)(build), dtypes=["f32"]) == 1
 
 
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+def test_constants_are_tried_at_the_edges(dtype):
+    @rule(m.divide(x, m.scalar("c")), exactness=ROUNDING)
+    def times_reciprocal(x, c):
+        with np.errstate(all="ignore"):
+            return hlo.multiply(x, hlo.full_like(x, 1 / c))
+
+    with pytest.raises(RuleError, match="is declared rounding"):
+        check_rule(times_reciprocal, dtypes=[dtype], samples=1)
+
+
 def test_each_class_is_wider_than_the_last_and_has_a_limit():
     one = np.float32([1])
     for ulps, classes in {0: 3, 1: 2, 4: 2, 5: 1, 2**14: 0}.items():
