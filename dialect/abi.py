@@ -2,106 +2,72 @@
 
     i32 hloom_<name>(ptr buffers, ptr context)
 
-`buffers` is an array of pointers: the arguments, the results, then the large constants. Each is
-row-major. A result is aligned to its element, and overlaps no other buffer. `context` is an array
-of pointers, indexed by `Context`. The function returns a `Status`.
+`buffers` is an array of pointers: the arguments, then the results. Each is row-major. A result is
+aligned to its element and overlaps no other buffer, but that one in `ALIASES` starts as its
+argument, which is not read. `context` is an array of pointers, indexed by `Context`. The function
+returns a `Status`.
 
     void run(ptr pool, ptr task, ptr closure, i64 count)
     void task(ptr closure, i64 index, i64 worker)
 
 `run` calls `task` once for each index below `count`, in any order, and returns when all calls have.
 `worker` is below the thread count, and no two calls that overlap in time get the same one.
+
+    i32 custom_call(ptr data, ptr buffers, ptr host)
+
+`buffers` holds the operands, then the results. Anything but zero stops the program.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
-
-import numpy as np
-
-from hloom.dialect import constants, graph
-from hloom.dialect.bindings import Attribute, Module, Operation
 
 ALIGNMENT = 64
 ENTRY_PREFIX = "hloom_"
 LAPACK_PREFIX = "lapack_"  # of the external symbol of each routine in `LAPACK`
 
+# A function of no arguments that runs once. Its results are the last arguments of the program.
+PREPARE = "hloom.prepare"
+
 # Attributes of the lowered module.
 ARENA_BYTES = "hloom.arena_bytes"
 WORKER_BYTES = "hloom.worker_bytes"
+PREPARED_BYTES = "hloom.prepared_bytes"  # present if the module has a `PREPARE`
 POLLS = "hloom.polls"  # present if the module has a `while`
 LAPACK = "hloom.lapack"  # present if the module calls LAPACK: the names of the routines
-# An op at the top of the lowered module. Its place among its like is its place in `buffers`.
+ALIASES = "hloom.aliases"  # pairs (result, argument), flattened
+CALLS = "hloom.calls"  # for each custom call, its target, its type and its other attributes
+# An op at the top of the lowered module. Its place among its like is its place in `CONSTANTS`.
 CONSTANT = "stablehlo.constant"
-PACKING = "hloom.packing"  # on a constant that the code reads as a `Packing`
+FOR_PREPARE = "hloom.for_prepare"  # on a constant that only `PREPARE` reads
 
 
 class Context(IntEnum):
-    ARENA = 0  # `Memory.total_bytes` of scratch memory, aligned to `ALIGNMENT`
+    ARENA = 0  # `ARENA_BYTES`, then `WORKER_BYTES` for each thread, aligned to `ALIGNMENT`
     POOL = 1  # handed back to `run`
     RUN = 2
-    CANCEL = 3  # an i32 that every `while` polls; once it is not zero, the call gives up
+    WATCH = 3  # a `Watch`
+    CONSTANTS = 4  # an array of the addresses of the large constants
+    PREPARED = 5  # the results of `PREPARE`, one after another, each aligned to `ALIGNMENT`
+    HOST = 6  # handed to custom calls
+
+
+class Watch(IntEnum):
+    """Two words through which a call can be stopped."""
+
+    FLAG = 0  # an i32 that every `while` polls
+    ASK = 1  # `i32 ask()`, called when the flag is not zero: the `Status` with which to go on
 
 
 class Status(IntEnum):
+    """The first four are what the function of a C library returns."""
+
     OK = 0
-    CANCELLED = 1
+    OUT_OF_MEMORY = 1
+    NULL_POINTER = 2
+    UNSUPPORTED_CPU = 3
+    CANCELLED = 4
+    FAILED = 5  # in a custom call
 
 
-@dataclass(frozen=True)
-class Packing:
-    """A strided view of a constant, whose last dimension is cut into panels of `width` elements.
-
-    In memory the number of the panel comes after the first `outer` dimensions. Zeros fill the last.
-    """
-
-    offset: int
-    shape: graph.Shape
-    strides: graph.Shape
-    outer: int
-    width: int
-
-    def attribute(self) -> Attribute:
-        numbers = [self.offset, self.outer, self.width, *self.shape, *self.strides]
-        return graph.array_attribute(numbers)
-
-    @classmethod
-    def of(cls, op: Operation) -> "Packing":
-        offset, outer, width, *rest = graph.integers(op, PACKING)
-        rank = len(rest) // 2
-        return cls(offset, tuple(rest[:rank]), tuple(rest[rank:]), outer, width)
-
-    def apply(self, array: constants.Array) -> constants.Array:
-        strides = [stride * array.itemsize for stride in self.strides]
-        view = np.lib.stride_tricks.as_strided(array.ravel()[self.offset :], self.shape, strides)
-        padded = np.pad(view, [*[(0, 0)] * (view.ndim - 1), (0, -self.shape[-1] % self.width)])
-        return np.moveaxis(padded.reshape(*self.shape[:-1], -1, self.width), -2, self.outer)
-
-
-@dataclass(frozen=True)
-class Memory:
-    """What a lowered module needs besides its arguments and results."""
-
-    arena_bytes: int
-    worker_bytes: int
-    # One at a time, so that only one packed copy is alive.
-    constants: Iterator[constants.Array]
-
-    def total_bytes(self, threads: int) -> int:
-        return self.arena_bytes + threads * self.worker_bytes
-
-
-def take_memory(module: Module) -> Memory:
-    """Remove the large constants from a lowered module, which leaves it ready for LLVM.
-
-    The arrays are views into the module's context: copy them to let the context go.
-    """
-    ops = [op for op in graph.operations(module.body) if op.name == CONSTANT]
-    held = [
-        (constants.read(op), Packing.of(op) if PACKING in op.attributes else None) for op in ops
-    ]
-    arrays = (array if packing is None else packing.apply(array) for array, packing in held)
-    for op in ops:
-        op.erase()
-    arena, worker = (graph.integer(module.operation, key) for key in (ARENA_BYTES, WORKER_BYTES))
-    return Memory(arena, worker, arrays)
+def call_symbols(index: int) -> tuple[str, str]:
+    """The external symbols of the function and of the `data` of one of `CALLS`."""
+    return f"hloom.call.{index}", f"hloom.call.{index}.data"

@@ -14,6 +14,8 @@ class Options:
 
     Attributes:
         disable: Names of optional passes and of rules to leave out.
+        donate: Let a result take the memory of an argument that the module marks as donated.
+        custom_calls: The targets of `stablehlo.custom_call` that are supplied at load.
     """
 
     threads: int = 1
@@ -21,6 +23,8 @@ class Options:
     logistic: str = "exp"
     disable: frozenset[str] = frozenset()
     target: Target = field(default_factory=host)
+    donate: bool = False
+    custom_calls: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

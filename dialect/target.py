@@ -140,6 +140,11 @@ def cpus() -> dict[str, Target]:
     return _ARM_CPUS if _is_arm() else _X86_CPUS
 
 
+def oldest_cpu() -> str:
+    """The CPU whose code runs on all of this machine's architecture."""
+    return "generic" if _is_arm() else "x86-64"
+
+
 def of_cpu(cpu: str) -> Target:
     """The target whose code runs on `cpu`, and perhaps not here."""
     if cpu not in cpus():

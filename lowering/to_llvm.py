@@ -1,6 +1,6 @@
 """The last step: launches and copies become calls, and everything becomes the LLVM dialect."""
 
-from hloom.dialect import abi, graph, native, target
+from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options, module_pass
@@ -21,20 +21,6 @@ def to_llvm(module: Module, options: Options) -> None:
         with ir.InsertionPoint(module.body):
             _build_copy_task()
     native.lower_to_llvm(module)
-    if options.target.cpu is not None:
-        set_cpu(module, options.target.cpu)
-
-
-def set_cpu(module: Module, cpu: str) -> None:
-    """Have LLVM compile each function of `module` for `cpu` instead of for the host."""
-    baseline = "neon" if target.of_cpu(cpu).instruction_set == "neon" else "sse2"
-    # A function that lists no features gets the host's. Any list replaces those, and LLVM then adds
-    # the features of the CPU.
-    features = ir.Attribute.parse(f'#llvm.target_features<["+{baseline}"]>')
-    for function in graph.operations(module.body):
-        if function.name == "llvm.func":
-            function.attributes["target_cpu"] = ir.StringAttr.get(cpu)
-            function.attributes["target_features"] = features
 
 
 def _lower_entry(function: Operation, options: Options) -> bool:

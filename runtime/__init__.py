@@ -1,7 +1,8 @@
-"""Running compiled code: the engine, the thread pool, buffers and argument checks."""
+"""Making images of lowered modules, loading them and calling them."""
 
+from hloom.dialect.signature import Signature, TensorSpec
 from hloom.runtime.cores import default_threads
-from hloom.runtime.program import Program
-from hloom.runtime.signature import Signature, TensorSpec
+from hloom.runtime.images import build_image
+from hloom.runtime.python.program import Program
 
-__all__ = ["Program", "Signature", "TensorSpec", "default_threads"]
+__all__ = ["Program", "Signature", "TensorSpec", "build_image", "default_threads"]

@@ -1,74 +1,169 @@
-"""Machine code in this process, from a module in the LLVM dialect."""
+"""MLIR's ExecutionEngine through the C API, which can run without the GIL."""
 
 import ctypes
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from ctypes import c_bool, c_char_p, c_int, c_int8, c_size_t
+from functools import cache
+from typing import Any, NamedTuple
 
+from hloom.dialect import capi
 from hloom.dialect import native as n
-from hloom.dialect.bindings import ExecutionEngine, Module, ir, llvm
-from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
-from hloom.runtime import lapack
+from hloom.runtime import elf
+from hloom.runtime.native.system import SIGACTION_BYTES
+
+_HANDLE = ctypes.c_void_p
+_TEXT = (c_char_p, c_size_t)
 
 
-class Engine:
-    """Compiles `module`, which it changes. `addresses` of `symbols` are valid while it lives."""
+def _quick(name: str, output: Any, *inputs: Any) -> Any:
+    """A function that keeps the GIL, since getting it back may take milliseconds."""
+    return ctypes.PYFUNCTYPE(output, *inputs)((name, capi.LIBRARY))
 
-    def __init__(
-        self, module: Module, symbols: Sequence[str], opt_level: int, keep_object: bool = False
-    ) -> None:
-        with module.context, ir.Location.unknown():
-            getters = [_add_address_getter(module, symbol) for symbol in symbols]
-            self._engine = ExecutionEngine(
-                module, opt_level=opt_level, enable_object_dump=keep_object
-            )
-        for symbol, address in lapack.symbols(module).items():
-            self._engine.raw_register_runtime(symbol, ctypes.c_void_p(address))
-        self.addresses = dict(zip(symbols, map(self._call_getter, getters), strict=True))
 
-    def _call_getter(self, name: str) -> int:
-        wrapper = self._engine.raw_lookup(name)
-        if not wrapper:
+def _slow(name: str, output: Any, *inputs: Any) -> Any:
+    return ctypes.CFUNCTYPE(output, *inputs)((name, capi.LIBRARY))
+
+
+_new_context = _quick("mlirContextCreateWithRegistry", _HANDLE, _HANDLE, c_bool)
+_drop_context = _quick("mlirContextDestroy", None, _HANDLE)
+_add_translations = _quick("mlirRegisterAllLLVMTranslations", None, _HANDLE)
+_parse = _slow("mlirModuleCreateParse", _HANDLE, _HANDLE, *_TEXT)
+_as_operation = _quick("mlirModuleGetOperation", _HANDLE, _HANDLE)
+_drop_module = _quick("mlirModuleDestroy", None, _HANDLE)
+_new_manager = _quick("mlirPassManagerCreate", _HANDLE, _HANDLE)
+_as_nested = _quick("mlirPassManagerGetAsOpPassManager", _HANDLE, _HANDLE)
+_add_passes = _quick("mlirParsePassPipeline", c_int8, _HANDLE, *_TEXT, _HANDLE, _HANDLE)
+_verify_passes = _quick("mlirPassManagerEnableVerifier", None, _HANDLE, c_bool)
+_run_passes = _slow("mlirPassManagerRunOnOp", c_int8, _HANDLE, _HANDLE)
+_drop_manager = _quick("mlirPassManagerDestroy", None, _HANDLE)
+_new_engine = _slow(
+    "mlirExecutionEngineCreate", _HANDLE, _HANDLE, c_int, c_int, _HANDLE, c_bool, c_bool
+)
+_define = _quick("mlirExecutionEngineRegisterSymbol", None, _HANDLE, *_TEXT, _HANDLE)
+_look_up = _slow("mlirExecutionEngineLookup", _HANDLE, _HANDLE, *_TEXT)
+_dump = _slow("mlirExecutionEngineDumpToObjectFile", None, _HANDLE, *_TEXT)
+_drop_engine = _slow("mlirExecutionEngineDestroy", None, _HANDLE)
+_sigaction = ctypes.PYFUNCTYPE(c_int, c_int, c_char_p, c_char_p)(("sigaction", ctypes.pythonapi))
+
+
+class Unit(NamedTuple):
+    """A module, one of the symbols that it defines, and all that it only declares."""
+
+    bytecode: bytes
+    export: str
+    imports: Sequence[str]
+
+
+def compile_unit(
+    unit: Unit, deliver: Callable[[bytes], None], opt_level: int, is_pic: bool
+) -> None:
+    """Hand the object file to `deliver`, and only then clean up, which takes milliseconds."""
+    with _activity.entered(), ExitStack() as owned:
+
+        def own(handle: int | None, drop: Callable[[int], None]) -> int:
+            if not handle:
+                raise CompileError("LLVM cannot compile the generated code")
+            owned.callback(drop, handle)
+            return handle
+
+        context = own(_new_context(_registry(), False), _drop_context)
+        _add_translations(context)
+        module = own(_parse(context, *_text(unit.bytecode)), _drop_module)
+        manager = own(_new_manager(context), _drop_manager)
+        _verify_passes(manager, False)
+        _add_passes(_as_nested(manager), *_text(f"builtin.module({n.TO_LLVM})"), None, None)
+        is_lowered = _run_passes(manager, _as_operation(module))
+        created = is_lowered and _new_engine(module, opt_level, 0, None, True, is_pic)
+        engine = own(created, _drop_engine)
+        # The engine links the code before it gives it up. Nothing runs, so any address will do.
+        for symbol in unit.imports:
+            _define(engine, *_text(symbol), 1)
+        if not _look_up(engine, *_text(unit.export)):
             raise CompileError("the generated code calls a function that this process lacks")
-        address = ctypes.c_size_t()
-        packed = ctypes.pointer(ctypes.pointer(address))
-        ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(wrapper)(packed)
-        return address.value
+        deliver(_object_file(engine))
 
 
-def _add_address_getter(module: Module, symbol: str) -> str:
-    # The engine wraps each public function in one with packed arguments, and may inline it there.
-    # An internal function is compiled only once.
-    function = ir.SymbolTable(module.operation)[symbol]
-    function.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<internal>")
-    name = f"address.{symbol}"
-    with ir.InsertionPoint(module.body), n.function(name, [], n.ptr(), public=True):
-        llvm.ReturnOp(arg=n.function_address(symbol).value)
-    return name
+def _text(text: str | bytes) -> tuple[bytes, int]:
+    data = text.encode() if isinstance(text, str) else text
+    return data, len(data)
 
 
-def object_code(module: Module, symbol: str, opt_level: int = 2) -> bytes:
-    """The code that `Engine` would load, as an object file. It changes `module`."""
-    engine = Engine(module, [symbol], opt_level, keep_object=True)
-    with TemporaryDirectory() as directory:
-        path = Path(directory, "code.o")
-        engine._engine.dump_to_object_file(str(path))
-        return path.read_bytes()
+def _object_file(engine: int) -> bytes:
+    """Through a pipe: LLVM ends the process if a write fails, as one to any file may."""
+    source, sink = os.pipe()
+
+    def write() -> None:
+        _dump(engine, *_text(f"/proc/self/fd/{sink}"))
+        os.close(sink)
+
+    writer = threading.Thread(target=write, name="hloom codegen")
+    with open(source, "rb") as stream:
+        writer.start()
+        data = stream.read(elf.HEADER_BYTES)
+        # A child of another thread may hold the pipe open, so its end is not waited for.
+        data += stream.read(elf.file_bytes(data) - len(data)) if data else b""
+        writer.join()
+    if not data:
+        raise CompileError("cannot get the machine code from LLVM: /proc is not mounted")
+    return data
 
 
-def compile_permanently(build: Callable[[], None], symbols: Sequence[str]) -> dict[str, int]:
-    """The addresses of functions that `build` makes, valid until the process ends."""
-    with new_context():
-        module = ir.Module.create()
-        with ir.InsertionPoint(module.body):
-            build()
-        n.lower_to_llvm(module)
-        engine = Engine(module, symbols, opt_level=1)
-    keep_forever(engine)
-    return engine.addresses
+@cache
+def _registry() -> int:
+    _keep_signal_handlers()
+    registry: int = _quick("mlirDialectRegistryCreate", _HANDLE)()
+    _quick("mlirRegisterAllDialects", None, _HANDLE)(registry)
+    return registry
 
 
-def keep_forever(value: object) -> None:
-    """Spare `value` even at interpreter shutdown, when other threads may still be using it."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+def _keep_signal_handlers() -> None:
+    """LLVM takes over most signals when it first opens a file. Have it do so now, and undo it."""
+    saved = {x: ctypes.create_string_buffer(SIGACTION_BYTES) for x in signal.valid_signals()}
+    for number, action in saved.items():
+        _sigaction(number, None, action)
+    _quick("_ZN4llvm3sys20SetInterruptFunctionEPFvvE", None, _HANDLE)(None)
+    for number, action in saved.items():
+        _sigaction(number, action, None)
+
+
+class _Activity:
+    """Holds `fork` back while a thread is inside LLVM, whose locks would stay taken."""
+
+    def __init__(self) -> None:
+        self._reset()
+        os.register_at_fork(
+            before=self._pause, after_in_parent=self._resume, after_in_child=self._reset
+        )
+
+    def _reset(self) -> None:
+        self._door = threading.RLock()
+        self._changed = threading.Condition()
+        self._inside = 0
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        with self._door, self._changed:
+            _registry()
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._inside -= 1
+                self._changed.notify_all()
+
+    def _pause(self) -> None:
+        self._door.acquire()
+        with self._changed:
+            self._changed.wait_for(lambda: not self._inside)
+
+    def _resume(self) -> None:
+        self._door.release()
+
+
+_activity = _Activity()

@@ -1,9 +1,9 @@
 """The addresses of SciPy's LAPACK routines, for modules that call them."""
 
 import ctypes
+from collections.abc import Sequence
 
 from hloom.dialect import abi
-from hloom.dialect.bindings import Module
 from hloom.dialect.errors import CompileError
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
@@ -14,11 +14,10 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-def symbols(module: Module) -> dict[str, int]:
-    """The address of each LAPACK symbol of a lowered module. The routines need no GIL."""
-    if abi.LAPACK not in module.operation.attributes:
+def symbols(routines: Sequence[str]) -> dict[str, int]:
+    """The address of the symbol of each routine. They need no GIL."""
+    if not routines:
         return {}
-    routines = [name.value for name in module.operation.attributes[abi.LAPACK]]
     try:
         from scipy.linalg import cython_blas, cython_lapack  # type: ignore[import-untyped]
     except ImportError as error:

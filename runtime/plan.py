@@ -1,99 +1,75 @@
-"""The table that tells the trampoline how to call one program."""
+"""An image that is loaded into this process, as the record that `native.execute` takes."""
 
-from collections.abc import Sequence
-from enum import IntEnum
+import ctypes
+import weakref
+from array import array
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-import numpy as np
+from hloom.dialect import abi, image
+from hloom.dialect.errors import Error, ExecutionError
+from hloom.dialect.image import CustomCall, Image
+from hloom.dialect.target import host_features
+from hloom.runtime import lapack, loader, resident
+from hloom.runtime.native import execute
+from hloom.runtime.native.execute import Field
+from hloom.runtime.native.system import WORD
 
-from hloom.runtime import memory
-from hloom.runtime.memory import Array, BlockCache
-from hloom.runtime.signature import Signature, TensorSpec
-from hloom.runtime.system import WORD
-
-# Below this, NumPy's own cache of small allocations is quicker than ours.
-_TINY_BYTES = 1024
-# A result keeps blocks up to this size in all. It may always keep two, since `y = f(x)` in a loop
-# holds one while it fills the next.
-_RESULT_CACHE_BYTES = 128 << 20
-_MAX_RESULT_BLOCKS = 16
-_MAX_ARENAS = 64
-
-
-class Header(IntEnum):
-    """Offsets in the table."""
-
-    ENTRY = 0
-    POOL = 8
-    RUN = 16
-    POLLS = 24
-    ARGUMENT_COUNT = 32
-    RESULT_COUNT = 40
-    CONSTANT_COUNT = 48
-    CONSTANTS = 56  # an array of their addresses
-    ARENAS = 64  # a `Cache`
-    TENSORS = 80  # a `Tensor` for each argument, then for each result
+_malloc = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_size_t)(("malloc", ctypes.pythonapi))
 
 
-class Cache(IntEnum):
-    """The Python objects of a `BlockCache`."""
+class Binding(NamedTuple):
+    """The addresses that a custom call uses (see `dialect.abi`), and what keeps them valid."""
 
-    BLOCKS = 0
-    GROW = 8
+    function: int
+    data: int = 0
+    owner: object = None
 
 
-class Tensor(IntEnum):
-    DTYPE = 0
-    RANK = 8
-    SHAPE = 16
-    BYTES = 24
-    CACHE = 32  # a `Cache`, or zeros where NumPy allocates
-    END = 48
+def functions() -> Mapping[str, int]:
+    """The addresses of the functions of `native.execute`."""
+    return resident.load("execute", execute.build)
+
+
+def _unbound(call: CustomCall) -> Binding:
+    raise Error(f"no function is given for the custom call @{call.target}")
 
 
 class Plan:
-    """`table`, and all that it points to but the code."""
+    """The code, arenas and prepared values of an image. They are freed with this object.
 
-    def __init__(
-        self,
-        signature: Signature,
-        constants: Sequence[Array],
-        scratch_bytes: int,
-        *,
-        entry: int,
-        pool: int,
-        run: int,
-        polls: bool,
-    ) -> None:
-        self._referents: list[object] = [constants]
-        name = f"@{signature.name}"
-        words = [entry, pool, run, polls]
-        words += [len(signature.arguments), len(signature.results), len(constants)]
-        words += [self._array([memory.address(constant) for constant in constants])]
-        words += self._cache(scratch_bytes, _MAX_ARENAS, f"the scratch memory of {name}")
-        assert len(words) * WORD == Header.TENSORS
-        for spec in signature.arguments:
-            words += [*self._tensor(spec), 0, 0]
-        for index, spec in enumerate(signature.results):
-            words += self._tensor(spec)
-            if spec.bytes < _TINY_BYTES:
-                words += [0, 0]
-            else:
-                limit = min(max(2, _RESULT_CACHE_BYTES // spec.bytes), _MAX_RESULT_BLOCKS)
-                words += self._cache(spec.bytes, limit, f"result {index} of {name}, a {spec}")
-        self.table = np.array(words, np.int64)
+    Attributes:
+        address: That of the record.
+        bindings: One for each of the image's custom calls.
+    """
 
-    def _array(self, words: Sequence[int]) -> int:
-        array = np.array(words, np.int64)
-        self._referents.append(array)
-        return memory.address(array)
+    def __init__(self, loaded: Image, bind: Callable[[CustomCall], Binding] = _unbound) -> None:
+        if missing := loaded.features - host_features():
+            raise Error(f"the code needs {', '.join(sorted(missing))}, which this CPU lacks")
+        self.bindings = list(map(bind, loaded.calls))
+        imports = lapack.symbols(loaded.routines)
+        for index, binding in enumerate(self.bindings):
+            imports.update(zip(abi.call_symbols(index), binding[:2], strict=True))
+        release = ctypes.PYFUNCTYPE(None, ctypes.c_size_t)(functions()[execute.RELEASE])
+        words = execute.plan_words(loaded)
+        code = loader.link(loaded.objects, imports)
+        addresses = {
+            Field.MAIN: code.symbols[image.MAIN],
+            Field.PREPARE: code.symbols.get(image.PREPARE, 0),
+            Field.CODE: code.address,
+            Field.CODE_BYTES: code.size,
+        }
+        for field, value in addresses.items():
+            words[field // WORD] = value
+        self.address: int = _malloc(len(words) * WORD)
+        if not self.address:
+            raise ExecutionError("cannot allocate memory to load a program")
+        ctypes.memmove(self.address, array("Q", words).tobytes(), len(words) * WORD)
+        self._release = weakref.finalize(self, release, self.address)
+        # A daemon thread may be in a call when the process ends.
+        self._release.atexit = False
 
-    def _tensor(self, spec: TensorSpec) -> list[int]:
-        # No array is larger than this, so the size of one that would be is never used.
-        size = min(spec.bytes, 2**63 - 1)
-        return [id(spec.dtype.numpy), len(spec.shape), self._array(spec.shape), size]
-
-    def _cache(self, size: int, limit: int, purpose: str) -> list[int]:
-        cache = BlockCache(size, limit, purpose)
-        grow = cache.grow
-        self._referents.append(grow)
-        return [id(cache.blocks), id(grow)]
+    def detach(self) -> int:
+        """Leave the record to native code, which gives it to `RELEASE` and keeps the `bindings`."""
+        self._release.detach()
+        return self.address

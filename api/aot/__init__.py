@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from hloom.aot import header, linker, names, object_file
+from hloom.aot import header, linker, names, wrapper
 from hloom.compiler import driver
 from hloom.compiler import entry as entries
 from hloom.compiler.pipeline import Pipeline
-from hloom.dialect import abi
+from hloom.dialect import abi, target
 from hloom.dialect.errors import CompileError
+from hloom.dialect.image import Image
 from hloom.dialect.passes import Options
+from hloom.runtime import build_image, resident
+from hloom.runtime.codegen import Codegen
 from hloom.source import Source
 
 
@@ -24,17 +27,21 @@ def build(
     names.check(name)
     with tempfile.TemporaryDirectory(prefix="hloom-") as temporary:
         folder = Path(temporary)
-        text = driver.located(source, partial(_compile, entry, name, options, pipeline, folder))
-        library = linker.link(name, folder)
+        image, labels = driver.located(source, partial(_compile, entry, options, pipeline, folder))
+        # It runs before the CPU is known to be new enough.
+        codegen = Codegen(target.oldest_cpu(), for_library=True)
+        runtime = resident.object_file(partial(wrapper.build, name, image), codegen)
+        library = linker.link(name, [*image.objects, runtime], folder)
+        text = header.text(name, image.signature, labels, source.name, options, image.scratch_bytes)
         declarations = folder / f"{name}.h"
         declarations.write_text(text)
         yield [library, declarations]
 
 
 def _compile(
-    entry: str, name: str, options: Options, pipeline: Pipeline, folder: Path, source: Source
-) -> str:
-    """Write the linker's inputs into `folder`, and return the text of the header."""
+    entry: str, options: Options, pipeline: Pipeline, folder: Path, source: Source
+) -> tuple[Image, header.Labels]:
+    """Compile the function, and write its constants into `folder`."""
     with driver.opened(source, entry) as (module, function):
         if entries.global_constants(function):
             raise CompileError(
@@ -54,10 +61,7 @@ def _compile(
                 f"@{entry} calls LAPACK, which a library that needs only libc and libm cannot do; "
                 "run it with hloom.compile, or leave the linear algebra to the caller"
             )
-        needs = abi.take_memory(module)
-        scratch_bytes = needs.total_bytes(options.threads)
-        count = object_file.write_constants(needs.constants, folder / linker.CONSTANTS)
-        object_file.write_code(
-            module, name, signature, options, scratch_bytes, count, folder / linker.CODE
-        )
-    return header.text(name, signature, labels, source.name, options, scratch_bytes)
+        codegen = Codegen(options.target.cpu, options.threads, for_library=True)
+        image, constants = build_image(module, signature, options, codegen)
+        linker.write_constants(constants, folder)
+    return image, labels

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from hloom.aot.wrapper import Status
 from hloom.dialect import dtypes, graph
+from hloom.dialect.abi import Status
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.passes import Options
@@ -83,7 +83,8 @@ extern "C" {{
 {"".join(rows)} *
  * Returns {Status.OK} on success. Otherwise it writes nothing, and returns
  *   {Status.OUT_OF_MEMORY} if the scratch memory cannot be allocated,
- *   {Status.NULL_POINTER} if a pointer is null.
+ *   {Status.NULL_POINTER} if a pointer is null,
+ *   {Status.UNSUPPORTED_CPU} if this CPU lacks instructions that the library uses.
  */
 int {name}({",".join(parameters) or "void"});
 

@@ -10,12 +10,11 @@ from hloom.compiler import entry as entries
 from hloom.compiler.pipeline import Pipeline
 from hloom.compiler.progress import tracking
 from hloom.compiler.specialization import DynamicProgram, Specialization
-from hloom.dialect import abi
 from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
-from hloom.runtime import Program, Signature
+from hloom.runtime import Program, Signature, build_image
 from hloom.source import Source
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.shapes import check_dynamic
@@ -92,7 +91,7 @@ def lower(module: Module, function: Operation, options: Options, pipeline: Pipel
     with tracking() as progress:
         signature = run_passes(module, function, options, pipeline)
         progress.enter("generating machine code", _LLVM_SECONDS_PER_PASS_SECOND * progress.seconds)
-        return Program(module, abi.ENTRY_PREFIX + entries.MAIN, signature, options.threads)
+        return Program(*build_image(module, signature, options))
 
 
 def run_passes(

@@ -16,6 +16,7 @@ from hloom.dialect.passes import Options, Pass
 from hloom.explain.observed import ObservedPipeline
 from hloom.lowering.to_llvm import to_llvm
 from hloom.runtime import Signature
+from hloom.runtime.images import scratch_bytes
 from hloom.source import Source
 
 Inputs: TypeAlias = Callable[[Signature], list[Array]]
@@ -83,9 +84,6 @@ def benchmark(
 
 
 def _held_memory(module: Module, threads: int) -> dict[str, int]:
-    arena, worker = (
-        graph.integer(module.operation, key) for key in (abi.ARENA_BYTES, abi.WORKER_BYTES)
-    )
     constants = (op.result for op in graph.operations(module.body) if op.name == abi.CONSTANT)
-    scratch = abi.Memory(arena, worker, iter(())).total_bytes(threads)
+    scratch = scratch_bytes(module, threads)
     return {"constants": sum(map(graph.size_in_bytes, constants)), "scratch": scratch}

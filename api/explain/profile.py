@@ -18,7 +18,7 @@ from hloom.explain.origins import Origins
 from hloom.explain.timers import Timers
 from hloom.lowering.schedule import record, schedule
 from hloom.lowering.to_llvm import to_llvm
-from hloom.runtime.engine import object_code
+from hloom.runtime.codegen import Codegen
 from hloom.source import Source
 from hloom.source.held import Held
 from hloom.transforms.fusion import fuse
@@ -142,8 +142,11 @@ class _Recorder:
         if self._with_code:
             copy = _copy(module)
             self._run_and_record(to_llvm, copy, options)
-            abi.take_memory(copy)
-            self._found.assembly = assembly.disassemble(object_code(copy, ENTRY))
+            for op in graph.operations(copy.body):
+                if op.name == abi.CONSTANT:
+                    op.erase()
+            code = Codegen(options.target.cpu).submit(copy).result()
+            self._found.assembly = assembly.disassemble(code)
         self.timers = Timers(symbols[ENTRY].operation)
         to_llvm.run(module, options)
 

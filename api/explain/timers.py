@@ -13,8 +13,9 @@ from hloom.dialect.native import Var
 from hloom.explain import kernels
 from hloom.explain.benchmark import time_calls
 from hloom.lowering import ops
-from hloom.lowering.buffers.entry import SMALL_BYTES
-from hloom.runtime import memory, system
+from hloom.lowering.buffers.slots import SMALL_BYTES
+from hloom.runtime.native import system
+from hloom.runtime.python import memory
 
 _EMPTY_TIMERS = 64
 _MAX_CALLS = 1000

@@ -1,17 +1,26 @@
 """Builders for low-level code: arithmetic on scalars and vectors, memory, loops and functions."""
 
 from hloom.dialect.native.control import (
+    TO_LLVM,
     Body,
     call,
     for_,
     function,
-    function_address,
     if_,
     intrinsic,
     lower_to_llvm,
     while_,
 )
 from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
+from hloom.dialect.native.symbols import (
+    define_once,
+    external,
+    function_address,
+    is_public,
+    linkage,
+    set_cpu,
+    set_linkage,
+)
 from hloom.dialect.native.values import (
     Number,
     Var,
@@ -30,6 +39,7 @@ from hloom.dialect.native.values import (
 )
 
 __all__ = [
+    "TO_LLVM",
     "Body",
     "Number",
     "Var",
@@ -37,7 +47,9 @@ __all__ = [
     "call",
     "const",
     "const_vector",
+    "define_once",
     "element_bits",
+    "external",
     "f32",
     "f64",
     "field",
@@ -50,12 +62,16 @@ __all__ = [
     "if_",
     "int_type",
     "intrinsic",
+    "is_public",
+    "linkage",
     "load",
     "lower_to_llvm",
     "memcpy",
     "offset",
     "ptr",
     "select",
+    "set_cpu",
+    "set_linkage",
     "splat",
     "store",
     "vector_of",

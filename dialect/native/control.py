@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 from hloom.dialect.bindings import Block, Module, Type, ir, llvm, scf
 from hloom.dialect.context import run_upstream
-from hloom.dialect.native.values import Var, const, i64, ptr
+from hloom.dialect.native.symbols import linkage
+from hloom.dialect.native.values import Var, const, i64
 
 # Takes the arguments of its block, and returns the values that the block yields, if any.
 Body: TypeAlias = Callable[..., Sequence[Var] | None]
@@ -14,6 +15,8 @@ Body: TypeAlias = Callable[..., Sequence[Var] | None]
 # Loops arrive vectorised and unrolled. LLVM would spend a third of its time doing it again.
 _AS_WRITTEN = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
 _UNROLLED_TRIPS = 4
+
+TO_LLVM = "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def function(
     op = llvm.LLVMFuncOp(
         name,
         ir.TypeAttr.get(llvm.FunctionType.get(result, list(inputs))),
-        linkage=None if public else ir.Attribute.parse("#llvm.linkage<internal>"),
+        linkage=None if public else linkage("internal"),
         no_unwind=True,
         **attributes,
     )
@@ -42,10 +45,6 @@ def function(
         yield [Var(argument) for argument in block.arguments]
         if output is None:
             llvm.ReturnOp()
-
-
-def function_address(name: str) -> Var:
-    return Var(llvm.AddressOfOp(ptr(), name).result)
 
 
 def call(callee: str | Var, arguments: Sequence[Var], output: Type | None = None) -> list[Var]:
@@ -108,4 +107,4 @@ def if_(
 
 def lower_to_llvm(module: Module) -> None:
     """Convert the scf, vector, arith and math ops that these builders make to the LLVM dialect."""
-    run_upstream(module.operation, "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts")
+    run_upstream(module.operation, TO_LLVM)

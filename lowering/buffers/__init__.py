@@ -7,6 +7,7 @@ from hloom.dialect.bindings import ir as ir
 from hloom.dialect.errors import unsupported
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import ops as ops
+from hloom.lowering.buffers.constants import Constants
 from hloom.lowering.buffers.entry import EntryBuilder
 
 _PROGRAM_OPS = frozenset(
@@ -18,14 +19,17 @@ _PROGRAM_OPS = frozenset(
 )
 
 
-@module_pass("hloom-plan-buffers")
+@module_pass("hloom-plan-buffers", flags={"donate": "donate"})
 def plan_buffers(module: Module, options: Options) -> None:
     """Place each value in an argument, a result, the stack or the arena."""
     kernels = {graph.symbol(f): f for f in graph.functions(module) if graph.is_fusion(f)}
     arena_bytes = 0
+    table = Constants(module)
     for function in graph.programs(module):
         _require_lowered(function, kernels)
-        arena_bytes = max(arena_bytes, EntryBuilder(module, function, kernels).build())
+        arena_bytes = max(
+            arena_bytes, EntryBuilder(module, function, kernels, table, options).build()
+        )
         function.erase()
     module.operation.attributes[abi.ARENA_BYTES] = graph.i64_attribute(arena_bytes)
 

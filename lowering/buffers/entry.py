@@ -2,63 +2,81 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from hloom.dialect import abi, constants, graph, native
+from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
 from hloom.dialect.native import Var
+from hloom.dialect.passes import Options
 from hloom.lowering import ops
-from hloom.lowering.buffers import liveness, slots
-from hloom.lowering.buffers.slots import Home, Slot
+from hloom.lowering.buffers import donation, liveness, slots
+from hloom.lowering.buffers.constants import Constants
+from hloom.lowering.buffers.slots import SMALL_BYTES, Home, Slot
 from hloom.transforms.fusion import kinds
 
-# Values this small live on the stack or in globals, where LLVM can keep them in registers.
-SMALL_BYTES = 256
 _STACK_BYTES = 64 << 10
 
 
 class EntryBuilder:
-    def __init__(self, module: Module, function: Operation, kernels: dict[str, Operation]) -> None:
+    def __init__(
+        self,
+        module: Module,
+        function: Operation,
+        kernels: dict[str, Operation],
+        constants: Constants,
+        options: Options,
+    ) -> None:
         self._module = module
         self._function = function
         self._kernels = kernels
+        self._constants = constants
         self._liveness = liveness.analyse(function, kernels)
-        self._slots = slots.Slots(function, self._liveness)
+        self._aliases = donation.aliases(function, self._liveness) if options.donate else {}
+        self._slots = slots.Slots(function, self._liveness, self._aliases)
         self._addresses: dict[Slot, Var] = {}
         self._scalars: dict[Value, Value] = {}
         self._stack_bytes = 0
-        self._globals = 0
-        self._large_constants = sum(op.name == abi.CONSTANT for op in graph.operations(module.body))
         # The op that will give the offset of each slot in the arena, once all are known.
         self._arena_offsets: dict[Slot, Operation] = {}
 
     def build(self) -> int:
         """Build the function, and return how many bytes of arena it needs."""
-        self._name = abi.ENTRY_PREFIX + graph.symbol(self._function)
+        name = abi.ENTRY_PREFIX + graph.symbol(self._function)
         block, status_type = graph.body(self._function), native.int_type(32)
         with (
             ir.InsertionPoint(self._function),
             self._function.location,
-            native.function(self._name, [native.ptr()] * 2, status_type, public=True) as parameters,
+            native.function(name, [native.ptr()] * 2, status_type, public=True) as parameters,
         ):
             self._buffers, self._context = parameters
             self._arena = native.field(self._context, abi.Context.ARENA)
-            self._cancel = native.field(self._context, abi.Context.CANCEL)
+            self._watch = native.field(self._context, abi.Context.WATCH)
             self._status = native.alloca(4)
             ok = native.const(abi.Status.OK, status_type)
             self._prologue = ir.InsertionPoint(ok.value.owner)
             native.store(ok, self._status)
             returned = graph.yielded(block)
             results = [self._slots.result(index) for index in range(len(returned))]
-            self._fixed = [*map(self._slots.of, block.arguments), *results]
-            self._positions = {slot: position for position, slot in enumerate(self._fixed)}
+            self._place([*map(self._slots.of, block.arguments)], results)
             self._block(block)
             self._copy(zip(map(self._slots.of, returned), results, strict=True))
             llvm.ReturnOp(arg=native.load(self._status, status_type).value)
+        if self._aliases:
+            pairs = [index for pair in sorted(self._aliases.items()) for index in pair]
+            self._module.operation.attributes[abi.ALIASES] = graph.array_attribute(pairs)
         offsets, size = slots.pack(self._arena_offsets)
         for slot, op in self._arena_offsets.items():
             op.attributes["value"] = graph.i64_attribute(offsets[slot])
         return size
+
+    def _place(self, arguments: list[Slot], results: list[Slot]) -> None:
+        """Prepared values are the results of one function and the last arguments of the other."""
+        offsets = self._constants.prepared
+        if graph.symbol(self._function) == abi.PREPARE:
+            prepared, passed = results, []
+        else:
+            count = len(arguments) - len(offsets)
+            prepared, passed = arguments[count:], [*arguments[:count], *results]
+        self._prepared = dict(zip(prepared, offsets, strict=True))
+        self._positions = {slot: position for position, slot in enumerate(passed)}
 
     def _address(self, slot: Slot) -> Var:
         if slot not in self._addresses:
@@ -67,6 +85,9 @@ class EntryBuilder:
         return self._addresses[slot]
 
     def _allocate(self, slot: Slot) -> Var:
+        if slot in self._prepared:
+            start = native.field(self._context, abi.Context.PREPARED)
+            return native.offset(start, self._prepared[slot])
         if slot.home is not Home.TEMPORARY:
             return native.field(self._buffers, self._positions[slot])
         if slot.size <= SMALL_BYTES and self._stack_bytes < _STACK_BYTES:
@@ -100,18 +121,8 @@ class EntryBuilder:
 
     def _constant(self, op: Operation) -> None:
         slot = self._slots.of(op.result)
-        if slot.size > SMALL_BYTES:
-            self._positions[slot] = len(self._fixed) + self._large_constants
-            self._large_constants += 1
-            self._module.body.append(op)
-            return
-        data = np.frombuffer(constants.read(op).tobytes() or b"\0", np.int8)
-        self._globals += 1
-        name = f"{self._name}.constant_{self._globals}"
-        with ir.InsertionPoint(self._function):
-            native.global_bytes(name, constants.attribute(data))
         with self._prologue:
-            self._addresses[slot] = native.function_address(name)
+            self._addresses[slot] = self._constants.address(op, self._function, self._context)
 
     def _call(self, op: Operation) -> None:
         callee = op.attributes["callee"].value
@@ -207,7 +218,15 @@ class EntryBuilder:
     def _poll(self) -> Var:
         """Whether the call may go on."""
         i32 = native.int_type(32)
-        is_running = native.load(self._cancel, i32, volatile_=True).eq(0)
-        cancelled = native.const(abi.Status.CANCELLED, i32)
-        native.if_(~is_running, lambda: native.store(cancelled, self._status))
-        return is_running
+        flag = native.load(self._watch, i32, volatile_=True)
+
+        def ask() -> None:
+            function = native.field(self._watch, abi.Watch.ASK)
+            native.store(native.call(function, [], i32)[0], self._status)
+
+        is_set = Var(llvm.intr_expect(flag.ne(0).value, native.const(0, native.int_type(1)).value))
+        native.if_(is_set & self._is_running(), ask)
+        return self._is_running()
+
+    def _is_running(self) -> Var:
+        return native.load(self._status, native.int_type(32)).eq(abi.Status.OK)

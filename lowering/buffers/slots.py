@@ -2,13 +2,16 @@
 
 import heapq
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Operation, Value
 from hloom.lowering.buffers.liveness import Liveness, Range
+
+# Values this small live on the stack or in globals, where LLVM can keep them in registers.
+SMALL_BYTES = 256
 
 
 class Home(Enum):
@@ -40,9 +43,12 @@ class Slot:
 
 
 class Slots:
-    """The slot of each value of one program, with as few copies between them as lives allow."""
+    """The slot of each value of one program, with as few copies between them as lives allow.
 
-    def __init__(self, function: Operation, liveness: Liveness) -> None:
+    A result in `aliases` holds that argument at first, and other values once it is dead.
+    """
+
+    def __init__(self, function: Operation, liveness: Liveness, aliases: Mapping[int, int]) -> None:
         self._liveness = liveness
         arguments = set(graph.body(function).arguments)
         self._slots = {
@@ -52,6 +58,10 @@ class Slots:
         returned = graph.yielded(graph.body(function))
         end = liveness.end + 1
         self._results = [Slot(graph.size_in_bytes(x), Home.RESULT, [(end, end)]) for x in returned]
+        for index, argument in aliases.items():
+            donor = self.of(graph.body(function).arguments[argument])
+            donor.home = Home.TEMPORARY
+            _merge(donor, self.result(index))
         for copy in sorted(liveness.copies, key=lambda copy: -copy.loop_depth):
             _merge(self.of(copy.source), self.of(copy.destination))
         for index, value in enumerate(returned):

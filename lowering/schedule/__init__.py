@@ -10,7 +10,7 @@ from hloom.dialect.bindings import Value as Value
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
-from hloom.lowering.buffers.entry import SMALL_BYTES
+from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.schedule import (
     contraction,
     lapack,

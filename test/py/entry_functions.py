@@ -6,7 +6,8 @@ from hloom.dialect import abi, dtypes, hlo
 from hloom.dialect import native as n
 from hloom.dialect.bindings import ir, llvm
 from hloom.dialect.context import new_context
-from hloom.runtime import Program, Signature, TensorSpec
+from hloom.dialect.passes import Options
+from hloom.runtime import Program, Signature, TensorSpec, build_image
 
 
 def spec(shape, dtype=np.float32):
@@ -36,9 +37,8 @@ def program(body, arguments, results, *, task=None, threads=1, arena=0, constant
             with n.function("hloom_main", [n.ptr(), n.ptr()], i32, public=True) as parameters:
                 status = body(*parameters)
                 llvm.ReturnOp(arg=(status if isinstance(status, n.Var) else n.const(0, i32)).value)
-        n.lower_to_llvm(module)
         signature = Signature("main", tuple(arguments), tuple(results))
-        return Program(module, "hloom_main", signature, threads)
+        return Program(*build_image(module, signature, Options(threads)))
 
 
 def run_tasks(buffers, context, count):

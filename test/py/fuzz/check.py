@@ -1,6 +1,8 @@
 """Compiles a program in some configurations, runs it between guards, and judges the results."""
 
+import ctypes
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from unittest import mock
@@ -10,12 +12,15 @@ import numpy as np
 import hloom
 from fuzz import guards
 from fuzz.values import Value, mismatches
-from hloom.compiler import driver
 from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
 from hloom.dialect.target import AVX2, TARGETS, host
 from hloom.lowering.schedule.choices import Choice
-from hloom.runtime import memory
+from hloom.runtime import images
+from hloom.runtime.codegen import Codegen
+from hloom.runtime.native import blocks
+from hloom.runtime.native.execute import Field
+from hloom.runtime.python import memory
 
 _OPTIONAL = tuple(step.name for step in PASSES if step.optional)
 # Small caches bring the thresholds of blocking down to the sizes of these programs.
@@ -83,20 +88,13 @@ def check(program, configurations):
 
 def _calls(program, expected, configuration):
     """The arguments and results of two calls, whose buffers touch either guard."""
-    arenas = []
 
-    def allocate(size, purpose):
-        if "scratch" not in purpose:
-            return guards.block(size, configuration.at_end, _POISONS[0])
-        size += -size % abi.ALIGNMENT
-        block = guards.block(size, configuration.at_end, _POISONS[0])
-        # The runtime reuses an arena only if no view refers to it.
-        arenas.append(np.frombuffer(block.base, np.uint8, size, _offset(block)))
-        return block
+    def allocate(size, _):
+        return guards.block(size, configuration.at_end, _POISONS[0])
 
-    load = partial(driver.Program, opt_level=configuration.opt_level)
+    codegen = partial(Codegen, opt_level=configuration.opt_level)
     with mock.patch.object(memory, "allocate", allocate):
-        with mock.patch.object(driver, "Program", load):
+        with mock.patch.object(images, "Codegen", codegen):
             executable = hloom.compile(
                 program.text,
                 threads=configuration.threads,
@@ -107,17 +105,25 @@ def _calls(program, expected, configuration):
             )
         calls = []
         for at_end, poison in zip((True, False), _POISONS, strict=True):
-            for arena in arenas:
-                arena[:] = poison
             arguments = [guards.guarded(x, at_end, poison) for x in program.inputs]
             out = tuple(guards.poisoned_like(x.array, at_end, poison) for x in expected)
-            executable(*arguments, out=out if len(out) > 1 else out[0])
+            with _guarded_arena(executable._program, configuration.at_end, poison):
+                executable(*arguments, out=out if len(out) > 1 else out[0])
             calls.append((arguments, out))
     return calls
 
 
-def _offset(block):
-    return memory.address(block) - memory.address(np.frombuffer(block.base, np.uint8))
+@contextmanager
+def _guarded_arena(program, at_end, poison):
+    """Lend the plan an idle arena, which is the one that the next call takes."""
+    size = program.image.scratch_bytes
+    arena = guards.block(size + -size % abi.ALIGNMENT, at_end, poison)
+    slot = ctypes.c_size_t.from_address(program.plan.address + Field.ARENAS)
+    slot.value = memory.address(arena) - blocks.PAGE_OFFSET * (size >= blocks.STAGGERED_BYTES)
+    try:
+        yield
+    finally:
+        slot.value = 0
 
 
 def _difference(kind, arrays, expected):

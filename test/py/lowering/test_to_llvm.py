@@ -11,8 +11,6 @@ import pytest
 
 import hloom
 from hloom.dialect import target
-from hloom.dialect.bindings import ExecutionEngine
-from hloom.runtime import engine
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 CPUs")
 
@@ -33,22 +31,16 @@ def program(element="f32"):
 
 
 @pytest.fixture
-def disassemble(monkeypatch, tmp_path):
-    """The instructions of the object that `hloom.compile` loads, wrappers aside."""
+def disassemble(tmp_path):
+    """The instructions of the objects that `hloom.compile` loads."""
     if shutil.which("objdump") is None:
         pytest.skip("needs objdump")
-    engines = []
-
-    def dumpable(module, **options):
-        engines.append(ExecutionEngine(module, **options | {"enable_object_dump": True}))
-        return engines[-1]
 
     def run(text, cpu):
-        hloom.compile(text, threads=2)
-        monkeypatch.setattr(engine, "ExecutionEngine", dumpable)
-        hloom.compile(text, threads=2, target=cpu)
-        engines[-1].dump_to_object_file(str(tmp_path / "main.o"))
-        listing = subprocess.check_output(["objdump", "-d", tmp_path / "main.o"], text=True)
+        listing = ""
+        for code in hloom.compile(text, threads=2, target=cpu)._program.image.objects:
+            (tmp_path / "unit.o").write_bytes(code)
+            listing += subprocess.check_output(["objdump", "-d", tmp_path / "unit.o"], text=True)
         return "\n".join(
             line.split("\t")[2] for line in listing.splitlines() if line.count("\t") > 1
         )

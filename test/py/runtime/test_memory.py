@@ -9,6 +9,7 @@ import pytest
 from entry_functions import identity, pointer, program, spec
 from numpy.testing import assert_array_equal
 
+from hloom.dialect import abi
 from hloom.dialect import native as n
 from hloom.dialect.errors import ExecutionError
 
@@ -80,9 +81,10 @@ def test_calls_leak_nothing():
 def test_constants_outlive_their_context_and_call_its_program():
     constants = [np.arange(700, dtype=np.float32), np.full(700, 2, np.float32)]
 
-    def body(buffers, _):
+    def body(buffers, context):
+        table = pointer(context, abi.Context.CONSTANTS)
         for index in range(2):
-            n.memcpy(pointer(buffers, index), pointer(buffers, 2 + index), 2800)
+            n.memcpy(pointer(buffers, index), pointer(table, index), 2800)
 
     call = program(body, [], [spec([700])] * 2, constants=constants).call
     gc.collect()

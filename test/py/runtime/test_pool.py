@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,7 @@ from entry_functions import identity, pointer, program, reverse, run_tasks, spec
 from numpy.testing import assert_array_equal
 
 from hloom.dialect import native as n
-from hloom.runtime import system as s
+from hloom.runtime.native import system as s
 
 TASKS = 300
 
@@ -65,6 +66,14 @@ def thread_ids():
     return set(os.listdir("/proc/self/task"))
 
 
+def wait_for_the_compiler():
+    for thread in threading.enumerate():
+        if thread.name == "hloom codegen":
+            thread.join()
+            while str(thread.native_id) in thread_ids():
+                time.sleep(0.001)
+
+
 def status(thread):
     lines = Path(f"/proc/self/task/{thread}/status").read_text().splitlines()
     return {key: value.strip() for key, value in (line.split(":", 1) for line in lines)}
@@ -80,6 +89,7 @@ def test_each_index_runs_once(threads):
 def test_workers_start_late_block_signals_sleep_and_wake():
     before = thread_ids()
     meet = meeting(11)
+    wait_for_the_compiler()
     assert thread_ids() <= before
     assert sorted(meet()[0]) == list(range(11))
     workers = thread_ids() - before

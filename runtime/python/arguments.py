@@ -3,6 +3,7 @@
 import cmath
 import contextlib
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,9 @@ import numpy as np
 from hloom.dialect import dtypes
 from hloom.dialect.dtypes import Kind
 from hloom.dialect.errors import ArgumentError
-from hloom.runtime import memory
-from hloom.runtime.memory import Array
-from hloom.runtime.signature import Signature, TensorSpec
+from hloom.dialect.signature import Signature, TensorSpec
+from hloom.runtime.python import memory
+from hloom.runtime.python.memory import Array
 
 _SCALAR_KINDS: dict[type, tuple[Kind, ...]] = {
     bool: (Kind.BOOL,),
@@ -36,7 +37,7 @@ def convert_arguments(signature: Signature, values: Sequence[object]) -> list[Ar
     return [
         value
         if type(value) is np.ndarray and _is_usable(value, spec)
-        else _convert(value, spec, f"argument {index} of @{signature.name}")
+        else convert(value, spec, f"argument {index} of @{signature.name}")
         for index, (value, spec) in enumerate(zip(values, specs, strict=True))
     ]
 
@@ -46,9 +47,10 @@ def _is_usable(array: Array, spec: TensorSpec) -> bool:
     return has_type and array.flags.c_contiguous
 
 
-def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
+def convert(value: Any, spec: TensorSpec, place: str) -> Array:
     if not spec.shape and spec.dtype.kind in _SCALAR_KINDS.get(type(value), ()):
         return _convert_scalar(value, spec, place)
+    _refuse_mask(value, place, "Pass its .filled(value), or its .data.")
     if not hasattr(value, "__array__"):
         shape = "" if spec.is_dynamic else f" and shape {spec.shape}"
         raise ArgumentError(
@@ -81,6 +83,12 @@ def _convert(value: Any, spec: TensorSpec, place: str) -> Array:
         raise memory.exhausted(spec.bytes, f"a copy of {place}") from None
 
 
+def _refuse_mask(value: object, place: str, fix: str) -> None:
+    # NumPy imports its masked arrays, which is slow, only when something uses them.
+    if "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray):
+        raise ArgumentError(f"{place} is a masked array, whose mask would be ignored.\n{fix}")
+
+
 def _convert_scalar(value: Any, spec: TensorSpec, place: str) -> Array:
     with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
         array = np.array(float(value) if spec.dtype.is_float else value, spec.dtype.numpy)
@@ -106,6 +114,7 @@ def check_out(signature: Signature, out: object) -> tuple[Array, ...]:
 def _check_out_array(array: object, spec: TensorSpec, place: str) -> Array:
     if not isinstance(array, np.ndarray):
         raise ArgumentError(f"{place} must be a NumPy array, not {type(array).__name__}")
+    _refuse_mask(array, place, "Pass a plain array.")
     if array.shape != spec.shape or _native_dtype(array) != spec.dtype.numpy:
         raise ArgumentError(_mismatch(place, spec, array))
     steps = zip(array.shape, array.strides, strict=True)

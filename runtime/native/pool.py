@@ -1,8 +1,7 @@
-"""The fork-join thread pool, as functions that can be added to any module. It needs only libc.
+"""The fork-join thread pools: one for each thread count, shared by all programs.
 
-A pool is `pool_bytes(threads)` of zeros, aligned to a cache line, whose first word is `threads`.
-`RUN` is the `run` of `dialect.abi`. A forked child must call `FORGET_WORKERS(pool)`. Workers never
-end, so neither that memory nor this code may be freed.
+`RUN` is the `run` of `dialect.abi`. A pool's workers start when they are first needed and never
+end, so this code may not be freed. A forked child makes new pools.
 
 Each thread has a slot. The caller, thread 0, deals a contiguous share of the indices into each.
 A thread claims indices from the front of its own share, then from the back of the others. So the
@@ -17,14 +16,17 @@ from enum import IntEnum
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Type
 from hloom.dialect.native import Var
-from hloom.runtime import system as s
+from hloom.runtime.cores import MAX_THREADS
+from hloom.runtime.native import system as s
 
 RUN = "hloom.pool.run"
-FORGET_WORKERS = "hloom.pool.forget_workers"
 
-_DRAIN, _WAKE_CHILDREN, _STEER, _WORK, _START = (
-    f"hloom.pool.{name}" for name in ("drain", "wake_children", "steer", "work", "start")
+_DRAIN, _WAKE_CHILDREN, _STEER, _WORK, _START, _CREATE, _FORGET = (
+    f"hloom.pool.{name}"
+    for name in ("drain", "wake_children", "steer", "work", "start", "create", "forget")
 )
+# The pool of each thread count, or null. The first word says whether `fork` will call `_FORGET`.
+_POOLS = "hloom.pool.pools"
 
 _STACK_BYTES = 8 << 20
 # A waiting thread keeps its core at first, and then offers it to others between looks. The caller
@@ -73,10 +75,6 @@ class _Slot(IntEnum):
     BYTES = 256
 
 
-def pool_bytes(threads: int) -> int:
-    return _Pool.SLOTS + threads * _Slot.BYTES
-
-
 def build_pool() -> None:
     """Add the pool's functions, all internal, at the insertion point."""
     ptr, i64 = n.ptr(), n.i64()
@@ -93,12 +91,39 @@ def build_pool() -> None:
         _start(*arguments)
     with n.function(RUN, [ptr, ptr, ptr, i64]) as arguments:
         _run(*arguments)
-    with n.function(FORGET_WORKERS, [ptr]) as (pool,):
-        size = s.get(pool, _Pool.THREADS) * _Slot.BYTES + (_Pool.SLOTS - s.WORD)
-        s.c_call("memset", [n.offset(pool, s.WORD), s.c_int(0), size], ptr)
+    s.zeros(_POOLS, (MAX_THREADS + 1) * s.WORD)
+    with n.function(_FORGET, []):
+        _clear(n.offset(n.function_address(_POOLS), s.WORD), s.word(MAX_THREADS * s.WORD))
+    with n.function(_CREATE, [ptr, i64], no_inline=True) as arguments:
+        _create(*arguments)
 
 
-def run_serially(task: Var, closure: Var, count: Var) -> None:
+def shared(threads: Var) -> Var:
+    """The pool of `threads` threads, or null if there is no memory for it."""
+    place = n.offset(n.function_address(_POOLS), threads * s.WORD)
+    n.if_(s.acquire(place, 0).eq(0), lambda: n.call(_CREATE, [place, threads]))
+    return s.to_pointer(s.acquire(place, 0))
+
+
+def _create(place: Var, threads: Var) -> None:
+    n.if_(s.exchange(n.function_address(_POOLS), 0, 1).eq(0), lambda: s.after_fork(_FORGET))
+    size = threads * _Slot.BYTES + _Pool.SLOTS
+    pool = s.c_call("aligned_alloc", [s.word(_Pool.BUSY), size], n.ptr())
+
+    def publish() -> None:
+        _clear(pool, size)
+        s.put(pool, _Pool.THREADS, threads)
+        is_first = s.compare_and_swap(place, 0, s.word(0), s.to_word(pool))
+        n.if_(~is_first, lambda: s.c_do("free", pool))
+
+    n.if_(~s.same(pool, 0), publish)
+
+
+def _clear(memory: Var, size: Var) -> None:
+    s.c_call("memset", [memory, s.c_int(0), size], n.ptr())
+
+
+def _run_serially(task: Var, closure: Var, count: Var) -> None:
     n.for_(0, count, 1, lambda index: n.call(task, [closure, index, s.word(0)]))
 
 
@@ -153,7 +178,7 @@ def _run(pool: Var, task: Var, closure: Var, count: Var) -> None:
         lambda: [s.word(1)],
         [n.i64()],
     )
-    n.if_(busy.eq(0), fork_and_join, lambda: run_serially(task, closure, count))
+    n.if_(busy.eq(0), fork_and_join, lambda: _run_serially(task, closure, count))
 
 
 def _drain(pool: Var, owner: Var, worker: Var) -> Var:

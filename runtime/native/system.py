@@ -3,13 +3,15 @@
 Offsets are in bytes, and a word is an i64.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Type, ir, llvm
 from hloom.dialect.native import Var
 
 WORD = 8
+# `struct sigaction` on Linux, which begins with the handler.
+SIGACTION_BYTES = 152
 
 _Order = llvm.AtomicOrdering
 
@@ -44,6 +46,47 @@ def return_(value: Var) -> None:
     llvm.ReturnOp(arg=value.value)
 
 
+def truth(value: bool) -> Var:
+    return n.const(value, n.int_type(1))
+
+
+def choose(
+    condition: Var, then: Callable[[], Var], otherwise: Callable[[], Var], type_: Type | None = None
+) -> Var:
+    """One of two values, which are pointers unless `type_` is given."""
+    types = [n.ptr() if type_ is None else type_]
+    return n.if_(condition, lambda: [then()], lambda: [otherwise()], types)[0]
+
+
+def both(first: Var, second: Callable[[], Var]) -> Var:
+    return choose(first, second, lambda: first, first.type)
+
+
+def either(first: Var, second: Callable[[], Var]) -> Var:
+    return choose(first, lambda: first, second, first.type)
+
+
+def zeros(name: str, size: int) -> None:
+    """Add a global that starts as zeros, on cache lines of its own."""
+    type_, value = llvm.ArrayType.get(n.int_type(8), size), ir.Attribute.parse("#llvm.zero")
+    llvm.GlobalOp(type_, name, n.linkage("internal"), value=value, alignment=128)
+
+
+def text(content: str) -> Var:
+    """A pointer to a C string."""
+    name, data = f"hloom.text.{content.encode().hex()}", content.encode() + b"\0"
+    type_, value = llvm.ArrayType.get(n.int_type(8), len(data)), ir.StringAttr.get(data)
+    n.define_once(
+        name, lambda: llvm.GlobalOp(type_, name, n.linkage("private"), constant=True, value=value)
+    )
+    return n.function_address(name)
+
+
+def after_fork(function: str) -> None:
+    """Have each forked child call `function`. It is what glibc's static `pthread_atfork` does."""
+    c_do("__register_atfork", null(), null(), n.function_address(function), null())
+
+
 def c_call(name: str, arguments: Sequence[Var], output: Type) -> Var:
     """Call a function from outside the module, declaring it on first use."""
     _declare(name, arguments, output)
@@ -57,13 +100,8 @@ def c_do(name: str, *arguments: Var) -> None:
 
 
 def _declare(name: str, arguments: Sequence[Var], output: Type) -> None:
-    module = ir.InsertionPoint.current.block.owner.operation
-    while module.parent is not None:
-        module = module.parent
-    if name not in ir.SymbolTable(module):
-        type_ = llvm.FunctionType.get(output, [argument.type for argument in arguments])
-        with ir.InsertionPoint.at_block_begin(module.regions[0].blocks[0]):
-            llvm.LLVMFuncOp(name, ir.TypeAttr.get(type_))
+    type_ = llvm.FunctionType.get(output, [argument.type for argument in arguments])
+    n.define_once(name, lambda: llvm.LLVMFuncOp(name, ir.TypeAttr.get(type_)))
 
 
 def get(base: Var, field: Var | int) -> Var:

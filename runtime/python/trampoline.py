@@ -1,47 +1,58 @@
-"""The native function behind every call from Python, compiled once and driven by a `Plan`.
+"""The native function behind every call from Python, compiled once and driven by a `Table`.
 
-It takes arrays that compiled code can use as they are, allocates the results and calls the entry
-function without the GIL. Any other call it hands, unchanged, to a Python fallback.
+It takes arrays that compiled code can use as they are, allocates the results and executes the plan
+without the GIL. Any other call it hands, unchanged, to a Python fallback.
+
+    i32 EXECUTE(ptr plan, ptr buffers, ptr constants, ptr host)
+
+is for native callers, which do not hold the GIL. It is `native.execute`'s, and heeds Ctrl-C.
 """
 
 import ctypes
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 from hloom.dialect import abi
 from hloom.dialect import native as n
 from hloom.dialect.bindings import llvm
 from hloom.dialect.native import Var
-from hloom.runtime import cpython as py
-from hloom.runtime import interrupts, pool
-from hloom.runtime import system as s
-from hloom.runtime.cpython import Array, ArrayFlag, NumPyFunction, Object
-from hloom.runtime.engine import compile_permanently, keep_forever
-from hloom.runtime.plan import Cache, Header, Plan, Tensor
+from hloom.runtime import plan, resident
+from hloom.runtime.native import execute
+from hloom.runtime.native import system as s
+from hloom.runtime.python import cpython as py
+from hloom.runtime.python import interrupts
+from hloom.runtime.python.cpython import Array, ArrayFlag, NumPyFunction, Object
+from hloom.runtime.python.table import Cache, Header, Table, Tensor
 
-_CALL, _BIND, _TAKE_BLOCK, _RUN_SERIALLY = "call", "bind", "take_block", "run_serially"
-_OUT = sys.intern("out")
+EXECUTE = "hloom.python.execute"
+# A custom call whose data is a Python function, which gets the addresses `buffers` and `host`.
+CALL_BACK = "hloom.python.call_back"
+# Built-in functions: of arrays, and of one buffer that holds their addresses.
+CALL, CALL_AT = "hloom.python.call", "hloom.python.call_at"
+
+_BIND, _TAKE_BLOCK, _RUN = "bind", "take_block", "run"
 _READABLE = ArrayFlag.C_CONTIGUOUS
 _WRITABLE = _READABLE | ArrayFlag.ALIGNED | ArrayFlag.WRITEABLE
 
 
-def native_callable(plan: Plan, code: object, fallback: Callable[..., Any]) -> Callable[..., Any]:
-    """A built-in function that calls by `plan`. It keeps the plan and its `code` alive."""
+@cache
+def functions() -> Mapping[str, int]:
+    """The addresses of this file's functions and of `native.execute`'s."""
+    symbols = {**plan.functions(), **py.symbols(), **interrupts.symbols()}
+    return {**plan.functions(), **resident.load("trampoline", _build, symbols)}
+
+
+def built_in(
+    name: str, table: Table, fallback: Callable[..., Any], fail: Callable[[int], None]
+) -> Callable[..., Any]:
+    """`CALL` or `CALL_AT` for `table`, which it keeps alive. `fail` raises a status's exception."""
     new_function = ctypes.PYFUNCTYPE(
         ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
     )(("PyCFunction_NewEx", ctypes.pythonapi))
-    owner = (plan.table, fallback, plan, code)
-    function: Callable[..., Any] = new_function(ctypes.addressof(_definition()), owner, None)
+    owner = (table.words, fallback, fail, table)
+    function: Callable[..., Any] = new_function(ctypes.addressof(_definition(name)), owner, None)
     return function
-
-
-def serial_run() -> int:
-    """The address of a `run` that needs no pool."""
-    return _functions()[_RUN_SERIALLY]
 
 
 class _MethodDefinition(ctypes.Structure):
@@ -54,50 +65,91 @@ class _MethodDefinition(ctypes.Structure):
 
 
 @cache
-def _definition() -> _MethodDefinition:
-    definition = _MethodDefinition(b"call", _functions()[_CALL], py.METH_FASTCALL_WITH_KEYWORDS)
-    keep_forever(definition)
+def _definition(name: str) -> _MethodDefinition:
+    definition = _MethodDefinition(b"call", functions()[name], py.METH_FASTCALL_WITH_KEYWORDS)
+    resident.keep_forever(definition)
     return definition
 
 
-@cache
-def _functions() -> dict[str, int]:
-    return compile_permanently(_build, [_CALL, _RUN_SERIALLY])
-
-
 def _build() -> None:
-    ptr, i64 = n.ptr(), n.i64()
-    interrupts.build_handler()
-    with n.function(_RUN_SERIALLY, [ptr, ptr, ptr, i64]) as (_, task, closure, count):
-        pool.run_serially(task, closure, count)
+    ptr, i64, i32 = n.ptr(), n.i64(), n.int_type(32)
+    interrupts.build()
     with n.function(_BIND, [ptr, ptr, i64, ptr, i64], n.int_type(1), no_inline=True) as arguments:
         s.return_(_bind(*arguments))
     with n.function(_TAKE_BLOCK, [ptr], ptr, no_inline=True) as arguments:
         s.return_(_take_block(*arguments))
-    with n.function(_CALL, [ptr, ptr, i64, ptr], ptr) as arguments:
-        s.return_(_call(*arguments))
+    with n.function(_RUN, [ptr, ptr], n.int_type(1), no_inline=True) as arguments:
+        s.return_(_run(*arguments))
+    for name, build in ((CALL, _call), (CALL_AT, _call_at)):
+        with n.function(name, [ptr, ptr, i64, ptr], ptr, public=True) as arguments:
+            s.return_(build(*arguments))
+    with n.function(EXECUTE, [ptr] * 4, i32, public=True) as (record, buffers, constants, host):
+        with interrupts.watching(record) as watch:
+            status = s.c_call(execute.EXECUTE, [record, buffers, constants, watch, host], i32)
+        s.return_(status)
+    with n.function(CALL_BACK, [ptr] * 3, i32, public=True) as (function, *addresses):
+        with py.holding_gil():
+            has_returned = py.call(function, *map(s.to_word, addresses))
+        s.return_((~has_returned).resize(32, signed=False))
 
 
-def _truth(value: bool) -> Var:
-    return n.const(value, n.int_type(1))
+def _parts(owner: Var) -> tuple[Var, Var, Var]:
+    """The table, the fallback and the function that raises."""
+    words, fallback, fail = (py.item(py.tuple_items(owner), index) for index in range(3))
+    return s.get_pointer(words, Array.DATA), fallback, fail
 
 
-def _choose(condition: Var, then: Callable[[], Var], otherwise: Callable[[], Var]) -> Var:
-    """One of two pointers."""
-    return n.if_(condition, lambda: [then()], lambda: [otherwise()], [n.ptr()])[0]
+def _run(owner: Var, buffers: Var) -> Var:
+    """Execute the plan. False on an exception."""
+    table, _, fail = _parts(owner)
+    record, constants = (s.get_pointer(table, field) for field in (Header.PLAN, Header.CONSTANTS))
+    i32 = n.int_type(32)
+    with interrupts.watching(record) as watch:
+
+        def enter() -> Var:
+            thread = s.c_call("PyEval_SaveThread", [], n.ptr())
+            status = s.c_call(execute.EXECUTE, [record, buffers, constants, watch, s.null()], i32)
+            s.c_do("PyEval_RestoreThread", thread)
+            return status
+
+        # A signal from just before the watch began has not set the flag.
+        go_on = s.either(s.same(watch, 0), lambda: s.c_call("PyErr_CheckSignals", [], i32).eq(0))
+        status = s.choose(go_on, enter, lambda: s.c_int(abi.Status.CANCELLED), i32)
+
+    def explain() -> Var:
+        is_unexplained = s.same(s.c_call("PyErr_Occurred", [], n.ptr()), 0)
+        return s.both(is_unexplained, lambda: py.call(fail, status.resize(64)))
+
+    return s.either(status.eq(abi.Status.OK), explain)
 
 
-def _and(first: Var, second: Callable[[], Var]) -> Var:
-    return n.if_(first, lambda: [second()], lambda: [first], [first.type])[0]
+def _call_at(owner: Var, values: Var, count: Var, keywords: Var) -> Var:
+    table, fallback, _ = _parts(owner)
+    view, i32 = n.alloca(py.Buffer.END, s.WORD), n.int_type(32)
+    size = (s.get(table, Header.ARGUMENT_COUNT) + s.get(table, Header.RESULT_COUNT)) * s.WORD
 
+    def fall_back() -> Var:
+        return s.c_call("PyObject_Vectorcall", [fallback, values, count, keywords], n.ptr())
 
-def _or(first: Var, second: Callable[[], Var]) -> Var:
-    return n.if_(first, lambda: [first], lambda: [second()], [first.type])[0]
+    def run() -> Var:
+        (ok,) = n.call(_RUN, [owner, s.get_pointer(view, py.Buffer.DATA)], n.int_type(1))
+        return py.retain(n.select(ok, py.constant("None"), s.null()))
+
+    def with_view() -> Var:
+        answer = s.choose(s.get(view, py.Buffer.BYTES).eq(size), run, fall_back)
+        s.c_do("PyBuffer_Release", view)
+        return answer
+
+    def open_view() -> Var:
+        failed = s.c_call("PyObject_GetBuffer", [py.item(values, 0), view, s.c_int(0)], i32)
+        return s.choose(failed.eq(0), with_view, s.null)
+
+    return s.choose(count.eq(1) & s.same(keywords, 0), open_view, fall_back)
 
 
 def _all(count: Var, holds: Callable[[Var], Var]) -> Var:
     """Whether `holds(i)` for each `i` below `count`. It stops at the first that fails."""
-    carries = [s.word(0), _truth(True)]
+    carries = [s.word(0), s.truth(True)]
     return n.while_(lambda i, ok: ok & (i < count), lambda i, _: [i + 1, holds(i)], carries)[1]
 
 
@@ -123,12 +175,14 @@ def _bind(tensors: Var, objects: Var, count: Var, buffers: Var, flags: Var) -> V
 
         def has_dtype() -> Var:
             dtypes = [s.get_pointer(array, Array.DTYPE), s.get_pointer(tensor, Tensor.DTYPE)]
-            return _or(
+            return s.either(
                 s.same(*dtypes),
                 lambda: py.numpy_call(NumPyFunction.EQUIV_TYPES, dtypes, n.int_type(8)).ne(0),
             )
 
-        return _and(_and(_and(py.has_type(array, np.ndarray), has_layout), has_shape), has_dtype)
+        return s.both(
+            s.both(s.both(py.has_type(array, "ndarray"), has_layout), has_shape), has_dtype
+        )
 
     return _all(count, fits)
 
@@ -139,10 +193,12 @@ def _take_block(cache: Var) -> Var:
     items, length = s.get_pointer(blocks, Object.LIST_ITEMS), s.get(blocks, Object.LENGTH)
 
     def is_taken(index: Var) -> Var:
-        return _and(index < length, lambda: s.get_int(py.item(items, index), Object.REFERENCES) > 1)
+        return s.both(
+            index < length, lambda: s.get_int(py.item(items, index), Object.REFERENCES) > 1
+        )
 
     (free,) = n.while_(is_taken, lambda index: [index + 1], [s.word(0)])
-    return _choose(
+    return s.choose(
         free < length,
         lambda: py.retain(py.item(items, free)),
         lambda: s.c_call("PyObject_CallNoArgs", [s.get_pointer(cache, Cache.GROW)], n.ptr()),
@@ -156,7 +212,7 @@ def _new_array(tensor: Var) -> Var:
     def over(data: Var, flags: int) -> Var:
         dtype = py.retain(s.get_pointer(tensor, Tensor.DTYPE))
         rank, shape = s.get(tensor, Tensor.RANK).resize(32), s.get_pointer(tensor, Tensor.SHAPE)
-        arguments = [py.constant(np.ndarray), dtype, rank, shape, s.null(), data, s.c_int(flags)]
+        arguments = [py.constant("ndarray"), dtype, rank, shape, s.null(), data, s.c_int(flags)]
         return py.numpy_call(NumPyFunction.NEW_FROM_DESCR, [*arguments, s.null()], n.ptr())
 
     def over_block(block: Var) -> Var:
@@ -170,23 +226,19 @@ def _new_array(tensor: Var) -> Var:
 
     def recycled() -> Var:
         (block,) = n.call(_TAKE_BLOCK, [cache], n.ptr())
-        return _choose(s.same(block, 0), s.null, lambda: over_block(block))
+        return s.choose(s.same(block, 0), s.null, lambda: over_block(block))
 
-    return _choose(s.get(cache, Cache.BLOCKS).eq(0), lambda: over(s.null(), 0), recycled)
+    return s.choose(s.get(cache, Cache.BLOCKS).eq(0), lambda: over(s.null(), 0), recycled)
 
 
 class _Frame:
     """The values of one call, and the steps that use them."""
 
     def __init__(self, table: Var) -> None:
-        self.table = table
         self.arguments = s.get(table, Header.ARGUMENT_COUNT)
         self.results = s.get(table, Header.RESULT_COUNT)
         self.tensors = n.offset(table, Header.TENSORS)
-        self.context = n.alloca(len(abi.Context) * s.WORD, s.WORD)
-        self.never_cancelled = n.alloca(s.WORD, s.WORD)
-        self.watch = interrupts.Watch()
-        count = self.arguments + self.results + s.get(table, Header.CONSTANT_COUNT)
+        count = self.arguments + self.results
         self.buffers = Var(llvm.AllocaOp(n.ptr(), count.value, n.ptr()).result)
 
     def bind(self, first: Var, objects: Var, count: Var, flags: int) -> Var:
@@ -214,7 +266,7 @@ class _Frame:
 
         def fill(index: Var) -> Var:
             place = self.arguments + index
-            array = _choose(
+            array = s.choose(
                 s.same(out, 0),
                 lambda: _new_array(_tensor(self.tensors, place)),
                 lambda: py.retain(py.item(out, index)),
@@ -226,99 +278,53 @@ class _Frame:
 
         return _all(self.results, fill)
 
-    def execute(self) -> Var:
-        """Run the entry function on an arena of its own. False on an exception."""
-        table = self.table
-        (arena,) = n.call(_TAKE_BLOCK, [n.offset(table, Header.ARENAS)], n.ptr())
-
-        def with_arena() -> Var:
-            n.memcpy(
-                n.offset(self.buffers, self.arguments + self.results, n.ptr()),
-                s.get_pointer(table, Header.CONSTANTS),
-                s.get(table, Header.CONSTANT_COUNT) * s.WORD,
-            )
-            s.put(self.context, abi.Context.ARENA * s.WORD, s.get(arena, Array.DATA))
-            s.put(self.context, abi.Context.POOL * s.WORD, s.get(table, Header.POOL))
-            s.put(self.context, abi.Context.RUN * s.WORD, s.get(table, Header.RUN))
-            watched = _and(s.get(table, Header.POLLS).ne(0), interrupts.on_main_thread)
-            (ok,) = n.if_(watched, self._enter_watched, self._enter_unwatched, [n.int_type(1)])
-            py.drop(arena)
-            return ok
-
-        return _and(~s.same(arena, 0), with_arena)
-
-    def _enter(self, cancel: Var) -> Var:
-        s.put(self.context, abi.Context.CANCEL * s.WORD, cancel)
-        thread = s.c_call("PyEval_SaveThread", [], n.ptr())
-        entry = s.get_pointer(self.table, Header.ENTRY)
-        (status,) = n.call(entry, [self.buffers, self.context], n.int_type(32))
-        s.c_do("PyEval_RestoreThread", thread)
-        return status
-
-    def _enter_unwatched(self) -> list[Var]:
-        s.put(self.never_cancelled, 0, 0)
-        self._enter(self.never_cancelled)
-        return [_truth(True)]
-
-    def _enter_watched(self) -> list[Var]:
-        """Start again after each Ctrl-C whose Python handler raises nothing."""
-
-        def handle_signals() -> Var:
-            return s.c_call("PyErr_CheckSignals", [], n.int_type(32)).eq(0)
-
-        def attempt(*_: Var) -> list[Var]:
-            installed = self.watch.begin()
-            # A signal from just before the watch began has not set the flag.
-            ok = handle_signals()
-            finished = _and(ok, lambda: self._enter(interrupts.cancel_flag()).eq(abi.Status.OK))
-            self.watch.end(installed)
-            return [_and(ok, handle_signals), finished]
-
-        carries = [_truth(True), _truth(False)]
-        return n.while_(lambda ok, finished: ok & ~finished, attempt, carries)[:1]
-
 
 def _call(owner: Var, values: Var, count: Var, keywords: Var) -> Var:
-    table, fallback = (py.item(py.tuple_items(owner), index) for index in range(2))
-    frame = _Frame(s.get_pointer(table, Array.DATA))
+    table, fallback, _ = _parts(owner)
+    frame = _Frame(table)
     keyword_values = n.offset(values, count, n.ptr())
 
     def only_keyword_is_out() -> Var:
-        is_out = s.same(py.item(py.tuple_items(keywords), 0), id(_OUT))
+        is_out = s.same(py.item(py.tuple_items(keywords), 0), py.constant("out"))
         return is_out & s.get(keywords, Object.LENGTH).eq(1)
 
     def find_out() -> list[Var]:
         """The arrays of `out=`, and whether they can be written directly."""
         out = py.item(keyword_values, 0)
         items, length = n.if_(
-            py.has_type(out, tuple),
+            py.has_type(out, "tuple"),
             lambda: [py.tuple_items(out), s.get(out, Object.LENGTH)],
             lambda: [keyword_values, s.word(1)],
             [n.ptr(), n.i64()],
         )
-        fits = _and(
+        fits = s.both(
             length.eq(frame.results), lambda: frame.bind(frame.arguments, items, length, _WRITABLE)
         )
-        return [items, _and(fits, frame.results_are_apart)]
+        return [items, s.both(fits, frame.results_are_apart)]
 
     def launch(results: Var) -> Var:
         items = py.tuple_items(results)
-        ok = _and(frame.fill_results(items, out), frame.execute)
-        answer = _choose(frame.results.eq(1), lambda: py.item(items, 0), lambda: results)
+        is_filled = frame.fill_results(items, out)
+        ok = s.both(is_filled, lambda: n.call(_RUN, [owner, frame.buffers], is_filled.type)[0])
+        answer = s.choose(frame.results.eq(1), lambda: py.item(items, 0), lambda: results)
         answer = py.retain(n.select(ok, answer, s.null()))
         py.drop(results)
         return answer
 
     def call_natively() -> Var:
         results = s.c_call("PyTuple_New", [frame.results], n.ptr())
-        return _choose(s.same(results, 0), s.null, lambda: launch(results))
+        return s.choose(s.same(results, 0), s.null, lambda: launch(results))
 
     def fall_back() -> Var:
         return s.c_call("PyObject_Vectorcall", [fallback, values, count, keywords], n.ptr())
 
     no_keywords = s.same(keywords, 0)
-    fits = _and(count.eq(frame.arguments), lambda: frame.bind(s.word(0), values, count, _READABLE))
-    fits = _and(fits, lambda: _or(no_keywords, only_keyword_is_out))
-    has_out = _and(fits & ~no_keywords, lambda: ~s.same(py.item(keyword_values, 0), id(None)))
+    fits = s.both(
+        count.eq(frame.arguments), lambda: frame.bind(s.word(0), values, count, _READABLE)
+    )
+    fits = s.both(fits, lambda: s.either(no_keywords, only_keyword_is_out))
+    has_out = s.both(
+        fits & ~no_keywords, lambda: ~s.same(py.item(keyword_values, 0), py.constant("None"))
+    )
     out, fits = n.if_(has_out, find_out, lambda: [s.null(), fits], [n.ptr(), fits.type])
-    return _choose(fits, call_natively, fall_back)
+    return s.choose(fits, call_natively, fall_back)

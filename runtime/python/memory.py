@@ -9,15 +9,11 @@ import numpy as np
 
 from hloom.dialect import abi
 from hloom.dialect.errors import ExecutionError
+from hloom.runtime.native.blocks import HUGE_PAGE, PAGE, STAGGERED_BYTES
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
-_PAGE = 4096
-_HUGE_PAGE = 2 << 20
-_STAGGERED_BYTES = 64 << 10
-
-# A load waits for an earlier store to the same address modulo 4096. NumPy's large arrays start
-# just after a page boundary, so ours start well inside a page, and apart from each other.
+# Large blocks start well inside a page, and apart from each other.
 _page_offsets = itertools.cycle([2048, 1024, 3072, 1536, 2560])
 
 
@@ -27,10 +23,10 @@ def allocate(size: int, purpose: str) -> Array:
     The block's own base is not an array, so NumPy makes the block the base of every view of it.
     """
     boundary, offset = abi.ALIGNMENT, 0
-    if size >= _STAGGERED_BYTES:
-        boundary, offset = _PAGE, next(_page_offsets)
+    if size >= STAGGERED_BYTES:
+        boundary, offset = PAGE, next(_page_offsets)
     try:
-        if size >= _HUGE_PAGE:
+        if size >= HUGE_PAGE:
             memory = _map_huge_pages(offset + size)
         else:
             memory = _aligned(np.empty(boundary + offset + size, np.uint8).data, boundary)
@@ -48,10 +44,10 @@ def _aligned(memory: memoryview, boundary: int) -> memoryview:
 
 
 def _map_huge_pages(size: int) -> memoryview:
-    mapping = mmap.mmap(-1, size + 2 * _HUGE_PAGE, flags=mmap.MAP_PRIVATE)
-    memory = _aligned(memoryview(mapping), _HUGE_PAGE)
+    mapping = mmap.mmap(-1, size + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
+    memory = _aligned(memoryview(mapping), HUGE_PAGE)
     # A last huge page is worth its memory if at least half of it is used.
-    length = round(size / _HUGE_PAGE) * _HUGE_PAGE
+    length = round(size / HUGE_PAGE) * HUGE_PAGE
     with contextlib.suppress(OSError):  # The kernel may be built without huge pages.
         mapping.madvise(mmap.MADV_HUGEPAGE, len(mapping) - len(memory), length)
     return memory

@@ -1,0 +1,102 @@
+"""Compiled code as a value, which any process on a suitable CPU can load."""
+
+import itertools
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from hloom.dialect import dtypes
+from hloom.dialect.signature import Signature, TensorSpec
+
+# The symbols of an image's entry functions, whose convention is that of `dialect.abi`.
+MAIN = "hloom.entry.main"
+PREPARE = "hloom.entry.prepare"
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A large constant, whose elements the caller supplies. Only `PREPARE` reads one not kept."""
+
+    spec: TensorSpec
+    is_kept: bool
+
+
+@dataclass(frozen=True)
+class CustomCall:
+    """A call out of the code, to a function that is chosen when the image is loaded.
+
+    Attributes:
+        config: The other attributes of the `stablehlo.custom_call`, as an MLIR dictionary.
+    """
+
+    target: str
+    operands: tuple[TensorSpec, ...]
+    results: tuple[TensorSpec, ...]
+    config: str
+
+
+@dataclass(frozen=True)
+class Image:
+    """
+    Attributes:
+        threads: The most threads that a call may use.
+        objects: ELF object files, which refer to each other by symbol.
+        features: What the CPU must have, by LLVM's names.
+        scratch_bytes: The size of the arena that each concurrent call takes.
+        prepared_bytes: The size of the results of `PREPARE`. Zero if there is no such function.
+        aliases: Pairs of a result and an argument that may be the same memory.
+        routines: The LAPACK routines that the code imports.
+        calls: The code's other imports, in the order of `abi.call_symbols`.
+        polls: Whether it has a `while`, which Ctrl-C can stop.
+    """
+
+    signature: Signature
+    threads: int
+    objects: tuple[bytes, ...]
+    features: frozenset[str]
+    scratch_bytes: int
+    prepared_bytes: int
+    constants: tuple[Constant, ...]
+    aliases: tuple[tuple[int, int], ...]
+    routines: tuple[str, ...]
+    calls: tuple[CustomCall, ...]
+    polls: bool
+
+    def to_bytes(self) -> bytes:
+        """A line of JSON and then the objects. Only the same release of hloom can read it."""
+        header = vars(self) | {"objects": list(map(len, self.objects))}
+        return b"".join([json.dumps(header, default=_plain).encode(), b"\n", *self.objects])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Image":
+        start = data.index(b"\n") + 1
+        header = json.loads(data[:start])
+        bounds = itertools.accumulate(header["objects"], initial=start)
+        name, arguments, results = header["signature"]
+        fields = {
+            "signature": Signature(name, _specs(arguments), _specs(results)),
+            "objects": tuple(data[low:high] for low, high in itertools.pairwise(bounds)),
+            "features": frozenset(header["features"]),
+            "constants": tuple(Constant(_spec(*spec), kept) for spec, kept in header["constants"]),
+            "aliases": tuple(map(tuple, header["aliases"])),
+            "routines": tuple(header["routines"]),
+            "calls": tuple(
+                CustomCall(target, _specs(operands), _specs(results), config)
+                for target, operands, results, config in header["calls"]
+            ),
+        }
+        return cls(**header | fields)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dtypes.DType):
+        return value.name
+    return sorted(value) if isinstance(value, frozenset) else list(vars(value).values())
+
+
+def _spec(shape: list[int], dtype: str) -> TensorSpec:
+    return TensorSpec(tuple(shape), dtypes.DTYPES[dtype])
+
+
+def _specs(plain: list[Any]) -> tuple[TensorSpec, ...]:
+    return tuple(itertools.starmap(_spec, plain))

@@ -1,0 +1,1 @@
+"""Calling an image from Python, and Python from an image."""
