@@ -38,7 +38,7 @@ class _Widener:
     def run(self, root: Operation) -> None:
         fixes: dict[str, Callable[[Operation], Var | None]] = {
             "arith.constant": self._constant,
-            "llvm.bitcast": self._mask_as_integer,
+            "llvm.bitcast": self._bitcast,
             "llvm.intr.masked.load": self._masked_load,
             "llvm.load": self._load,
             "llvm.store": self._store,
@@ -117,11 +117,16 @@ class _Widener:
             address = native.offset(Var(pointer), start, value.type.element_type)
             native.store(self._part(value, starts.index(start)), address)
 
-    def _mask_as_integer(self, op: Operation) -> Var:
-        # Any other cast is of vectors that were a power of two from the start.
-        mask, held = op.operands[0], self._held(op.operands[0])
-        narrow = Var(mask).shuffle([held.index(lane) for lane in range(self._lanes[mask])])
-        return Var(llvm.bitcast(op.result.type, narrow.value))
+    def _bitcast(self, op: Operation) -> Var:
+        """It regroups lanes, so it runs on the vectors as they were."""
+        (source,), x, type_ = op.operands, Var(op.operands[0]), op.result.type
+        if source in self._lanes:
+            held = self._held(source)
+            x = x.shuffle([held.index(lane) for lane in range(self._lanes[source])])
+        if op.result not in self._lanes:
+            return Var(llvm.bitcast(type_, x.value))
+        former = native.vector_of(type_.element_type, self._lanes[op.result])
+        return Var(llvm.bitcast(former, x.value)).shuffle(self._held(op.result))
 
     def _extract(self, op: Operation) -> Var:
         (lane,), source = graph.integers(op, "static_position"), op.operands[0]
