@@ -18,6 +18,8 @@ class Machine:
 
     instructions_per_nanosecond: float = 6
     cached_bytes_per_nanosecond: float = 50
+    # From the last cache or from memory.
+    far_bytes_per_nanosecond: float = 16
     fma_latency: int = 4
     fma_ports: int = 2
     load_ports: int = 2
@@ -26,6 +28,8 @@ class Machine:
     line_bytes: int = 64
     # How many sequential streams the hardware prefetcher follows at once.
     streams: int = 8
+    # Past this many in one loop, the pointers no longer fit registers either.
+    loop_streams: int = 14
     # Steps this far apart use one element of each line, and few sets of the cache.
     far_bytes: int = 1024
     # Rows that are a multiple of this apart share their cache sets.

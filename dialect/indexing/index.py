@@ -148,6 +148,11 @@ class Index:
                     return low, min(high, rest.bounds[1] + max(0, reach))
         return low, high
 
+    @cached_property
+    def size(self) -> int:
+        """How many terms it has, with those inside quotients."""
+        return len(self.terms) + sum(numerator.size for numerator in self._numerators())
+
     @property
     def width(self) -> int | None:
         """The number of lanes, or None if all lanes have the same value."""

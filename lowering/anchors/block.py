@@ -11,19 +11,27 @@ from hloom.lowering.vectorize.buffer import Layout
 
 @dataclass(frozen=True)
 class Block:
-    """A range in each of the leading dimensions, not counting those of size 1."""
+    """A range of the parts into which each axis of a row kernel cuts the results of one stage.
+
+    Attributes:
+        dimensions: The one that each axis cuts, not counting those of size 1.
+    """
 
     starts: Sequence[Index] = ()
     sizes: Sequence[int] = ()
+    parts: Sequence[int] = ()
+    dimensions: Sequence[int] = ()
 
     def box(
         self, shape: Sequence[int], dims: Sequence[int] | None = None
     ) -> tuple[list[Index], list[int]]:
         """The corner and the shape of this block of `shape`, whose rows are among `dims`."""
         corner, sizes = [Index()] * len(shape), list(shape)
-        rows = [d for d in (range(len(shape)) if dims is None else dims) if shape[d] != 1]
-        for d, start, size in zip(rows, self.starts, self.sizes, strict=False):
-            corner[d], sizes[d] = start, size
+        long = [d for d in (range(len(shape)) if dims is None else dims) if shape[d] != 1]
+        for axis, (start, size) in enumerate(zip(self.starts, self.sizes, strict=True)):
+            d = long[self.dimensions[axis]]
+            scale = shape[d] // self.parts[axis]
+            corner[d], sizes[d] = start * scale, size * scale
         return corner, sizes
 
     def layout(self, value: Value) -> Layout:

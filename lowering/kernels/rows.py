@@ -32,18 +32,19 @@ def _rows(schedule: Rows, kernel: Kernel) -> None:
         *outer, along = delinearize(number, schedule.grid)
         # A ragged block would need code of its own. The last writes a few rows a second time.
         start = (along * schedule.size).at_most(schedule.rows[schedule.split] - schedule.size)
-        _run(schedule, frame, schedule.block([*outer, start]))
+        _run(schedule, frame, [*outer, start])
 
     with kernel.phase() as frame:
         frame.each(math.prod(schedule.grid), block)
 
 
-def _run(schedule: Rows, frame: Frame, block: Block) -> None:
+def _run(schedule: Rows, frame: Frame, starts: Sequence[Index]) -> None:
     fusion = frame.fusion
     buffers = {x: source for x, source in frame.sources.items() if isinstance(source, Buffer)}
     buffers.update(zip(fusion.results, frame.outputs, strict=True))
     base, offset, _ = frame.pieces["stages"]
     for call, stage, planned in zip(fusion.ops, fusion.stages, schedule.stages, strict=True):
+        block = schedule.block(starts, call)
         held = [x for x in call.results if x not in buffers]
         for x, at in zip(held, planned.offsets, strict=True):
             buffers[x] = frame.scratch("values", block.layout(x), at)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hloom.dialect import graph
-from hloom.dialect.bindings import Value
+from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.indexing.index import Index
 from hloom.lowering.anchors.block import Block
 from hloom.lowering.anchors.fusion import Fusion
@@ -16,13 +16,9 @@ from hloom.lowering.schedule.record import Schedule
 from hloom.lowering.schedule.site import Site
 from hloom.lowering.vectorize.buffer import Layout
 from hloom.transforms import cost
-from hloom.transforms.fusion import alignment, kinds
+from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
-# Blocks depend on the shape and the target alone, since their size can change how sums round.
-_MIN_BLOCKS = 8
-# Packing the other operand of a product is repaid only over this many rows.
-_MIN_PRODUCT_ROWS = 48
 # The tiles of the stages have up to this many rows.
 _TILE_ROWS = 8
 
@@ -58,8 +54,10 @@ class Rows(Schedule, strategy="rows"):
     def grid(self) -> list[int]:
         return [*self.rows[: self.split], -(-self.rows[self.split] // self.size)]
 
-    def block(self, starts: Sequence[Index]) -> Block:
-        return Block(starts, [*[1] * self.split, self.size])
+    def block(self, starts: Sequence[Index], call: Operation) -> Block:
+        """That of the stage which `call` runs."""
+        sizes = [*[1] * self.split, self.size]
+        return Block(starts, sizes, self.rows, graph.integers(call, kinds.ROW_DIMS))
 
 
 def schedule_rows(site: Site, schedule_stage: Callable[[Site], Schedule]) -> Schedule:
@@ -67,16 +65,21 @@ def schedule_rows(site: Site, schedule_stage: Callable[[Site], Schedule]) -> Sch
     *outer, along = (Index.unknown(0, size - 1) for size in rows.grid)
     length = rows.rows[rows.split]
     start = along * rows.size if length % rows.size == 0 else Index.unknown(0, length - rows.size)
-    block = rows.block([*outer, start])
+    blocks = [rows.block([*outer, start], call) for call in fusion.ops]
     layouts = {**site.sources, **dict(zip(fusion.results, site.outputs, strict=True))}
-    held = {x: block.layout(x) for call in fusion.ops for x in call.results if x not in layouts}
+    held = {
+        x: block.layout(x)
+        for call, block in zip(fusion.ops, blocks, strict=True)
+        for x in call.results
+        if x not in layouts
+    }
     layouts |= held
     offsets, size = _place(site, held)
     prefetches, stages = _prefetches(site), []
     for n, (call, stage) in enumerate(zip(fusion.ops, fusion.stages, strict=True)):
         sources = stage.sources([layouts[x] for x in call.operands])
         outputs = [layouts[x] for x in call.results]
-        schedule = schedule_stage(Site(stage, site.options, sources, outputs, block=block))
+        schedule = schedule_stage(Site(stage, site.options, sources, outputs, block=blocks[n]))
         own = [offsets[x] for x in call.results if x in held]
         stages.append(Stage(schedule=schedule, offsets=own, prefetch=prefetches.get(n)))
     needs = max(stage.schedule.shared_bytes + stage.schedule.private_bytes for stage in stages)
@@ -89,20 +92,10 @@ def _has_product(fusion: Fusion) -> bool:
 
 
 def _blocking(site: Site) -> Rows:
-    fusion, target = site.fusion, site.target
-    rows = alignment.long_dims(fusion.results[0])[: graph.integer(fusion.function, kinds.ROW_DIMS)]
-    count = math.prod(rows)
-    values = [*fusion.arguments, *(result for call in fusion.ops for result in call.results)]
-    by_row = (x for x in values if alignment.long_dims(x)[: len(rows)] == rows)
-    row_bytes = max(1, *(graph.size_in_bytes(x) // count for x in by_row))
-    # A stage reads and writes a few blocks, which must fit the cache together.
-    if _has_product(fusion):
-        wanted = max(_MIN_PRODUCT_ROWS, target.l2_bytes // 4 // row_bytes)
-    else:
-        wanted = max(1, target.l1_bytes // 4 // row_bytes)
-    wanted = max(1, min(wanted, count // _MIN_BLOCKS))
-    split = next(d for d in range(len(rows)) if math.prod(rows[d + 1 :]) <= wanted)
-    most = min(rows[split], wanted // math.prod(rows[split + 1 :]))
+    """Fusion has chosen how large a block may be. A smaller one may divide the rows better."""
+    rows, block = (graph.integers(site.fusion.function, x) for x in (kinds.ROWS, kinds.BLOCK))
+    split = max(d for d in range(len(rows)) if not d or block[d] < rows[d])
+    most = block[split]
 
     def work(size: int) -> float:
         """The last block repeats rows. Starting one, or lacking a row of a tile, costs a little."""
@@ -143,7 +136,9 @@ def _prefetches(site: Site) -> dict[int, Prefetch]:
     fusion, calls = site.fusion, site.fusion.ops
     largest = max((x for call in calls for x in (*call.operands, *call.results)), key=graph.size)
     is_large = graph.size_in_bytes(largest) >= site.target.l2_bytes
-    if _has_product(fusion) or not site.choose(Choice.PREFETCH_ROWS, is_large):
+    cuts = [graph.integers(call, kinds.ROW_DIMS) for call in calls]
+    is_stream = all(dims == tuple(range(len(dims))) for dims in cuts) and not _has_product(fusion)
+    if not is_stream or not site.choose(Choice.PREFETCH_ROWS, is_large):
         return {}
     size = graph.size(largest)
     found = {

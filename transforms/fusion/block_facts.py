@@ -1,18 +1,18 @@
 """What fusion needs to know about a block before it decides anything."""
 
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
-from hloom.dialect import graph, traits
-from hloom.dialect.bindings import Operation, Value
-from hloom.transforms import cost
+from hloom.dialect import traits
+from hloom.dialect.target import Target
 from hloom.transforms.fusion import kinds
+from hloom.transforms.fusion.dataflow import Dataflow, Node, Tensor
 
 # Repeating a computation pays while it is about as cheap as the store and the load it saves.
 _REPEATED_INSTRUCTIONS = 6
 _REPEATED_BYTES_PER_BYTE = 2.25
-
-_LARGE_BYTES = 512 << 10
+# Eight bits for each f32 and their scales are under this, and bf16 is too.
+_EXPANDED_BYTES_PER_BYTE = 0.6
 _MAX_TRACKED_SLICES = 16
 
 _SLICES = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
@@ -20,96 +20,97 @@ _VIEWS = ("stablehlo.broadcast_in_dim", "stablehlo.reshape", "stablehlo.transpos
 
 
 class _Cone(NamedTuple):
-    """What computing a value takes, back to the values that are stored anyway."""
+    """What computing a tensor takes, back to the tensors that are stored anyway."""
 
     instructions: float
-    loads: frozenset[Value]
+    loads: frozenset[Tensor]
+    bytes: float
 
 
-_TOO_COSTLY = _Cone(float("inf"), frozenset())
+_TOO_COSTLY = _Cone(math.inf, frozenset(), math.inf)
 
 
 class BlockFacts:
     """
     Attributes:
-        stored: The values that something other than a kernel reads, so they must be in memory.
+        stored: The tensors that must be in memory, whatever their readers would like.
+        heights: For each map, the length of the longest chain of maps that ends in it.
     """
 
-    def __init__(self, ops: Sequence[Operation]) -> None:
-        self.stored: set[Value] = set()
-        self._updates: dict[Value, int] = {}
-        # For each update that overwrites what a value is computed from, the largest slice read.
-        self._slices: dict[Value, dict[int, int]] = {}
-        self._cones: dict[Value, _Cone] = {}
-        for position, op in enumerate(ops):
-            self.stored.update(graph.captures(op))
-            if kinds.of_root(op) is None:
-                self.stored.update(op.operands)
-            for index in range(kinds.tied_operands(op)):
-                self._updates[_viewed(op.operands[index])] = position
-        for op in ops:
-            if kinds.is_map(op):
-                self._cones[op.result] = self._cone(op)
-                self._note_slices(op)
+    def __init__(self, flow: Dataflow, target: Target) -> None:
+        self.target = target
+        self.stored: set[Tensor] = set(flow.escapes)
+        self.heights: dict[Tensor, int] = {}
+        self._updates: dict[Tensor, int] = {}
+        # For each update that overwrites what a tensor is computed from, the largest slice read.
+        self._slices: dict[Tensor, dict[int, int]] = {}
+        self._cones: dict[Tensor, _Cone] = {}
+        for node in flow.nodes:
+            for x in node.operands[: node.form.tied_operands]:
+                self._updates[_viewed(x)] = node.position
+        for node in flow.nodes:
+            if node.form.is_map:
+                (result,) = node.results
+                heights = [self.heights.get(x, 0) for x in node.operands]
+                self.heights[result] = 1 + max(heights, default=0)
+                self._cones[result] = self._cone(node)
+                if self._updates:
+                    self._note_slices(node)
 
-    def _note_slices(self, op: Operation) -> None:
-        slices = [pair for x in op.operands for pair in self._slices.get(x, {}).items()]
-        if op.name in _SLICES and (update := self._updates.get(_viewed(op.operands[0]))):
-            slices.append((update, graph.size(op.result)))
+    def _note_slices(self, node: Node) -> None:
+        slices = [pair for x in node.operands for pair in self._slices.get(x, {}).items()]
+        if node.name in _SLICES and (update := self._updates.get(_viewed(node.operands[0]))):
+            slices.append((update, node.results[0].type.size))
         if slices:
-            self._slices[op.result] = dict(sorted(slices)[-_MAX_TRACKED_SLICES:])
+            self._slices[node.results[0]] = dict(sorted(slices)[-_MAX_TRACKED_SLICES:])
 
-    def _cone(self, op: Operation) -> _Cone:
-        if cost.is_expensive(op):
+    def _cone(self, node: Node) -> _Cone:
+        if node.form.is_expensive:
             return _TOO_COSTLY
-        instructions: float = cost.instructions(op)
-        loads: set[Value] = set()
-        for operand in set(op.operands):
-            cone = self._cones.get(operand)
-            source = graph.producer(operand)
-            is_private = graph.has_one_use(operand) and operand not in self.stored
-            if cone is not None and (is_private or self.is_cheap_to_repeat(operand)):
+        instructions: float = node.form.instructions
+        loads: set[Tensor] = set()
+        for x in set(node.operands):
+            cone = self._cones.get(x)
+            is_private = len(x.users) == 1 and x not in self.stored
+            if cone is not None and (is_private or self.is_cheap_to_repeat(x)):
                 instructions += cone.instructions
                 loads |= cone.loads
-            elif is_private and source is not None and kinds.of_root(source) in kinds.WITH_EPILOGUE:
+            elif is_private and x.producer and x.producer.form.kind in kinds.WITH_EPILOGUE:
                 # As an epilogue, the op is stored in place of its operand, for free.
                 return _TOO_COSTLY
             else:
-                loads.add(operand)
-        if instructions <= _REPEATED_INSTRUCTIONS:
-            return _Cone(instructions, frozenset(loads))
-        if op.name in traits.DATA_MOVEMENT:
+                loads.add(x)
+        if instructions > _REPEATED_INSTRUCTIONS:
+            if node.name not in traits.DATA_MOVEMENT:
+                return _TOO_COSTLY
             # Data movement always fuses; what is too costly to repeat is stored in front of it.
-            return _Cone(cost.instructions(op), frozenset(op.operands))
-        return _TOO_COSTLY
+            instructions, loads = node.form.instructions, set(node.operands)
+        elements = node.results[0].type.size
+        loaded = sum([min(x.type.size, elements) * x.type.dtype.bytes for x in loads])
+        return _Cone(instructions, frozenset(loads), loaded)
 
-    def is_cheap_to_repeat(self, value: Value) -> bool:
-        return self._is_cheap(value, _REPEATED_BYTES_PER_BYTE)
+    def is_cheap_to_repeat(self, x: Tensor) -> bool:
+        return self._cones[x].bytes <= _REPEATED_BYTES_PER_BYTE * x.type.bytes
 
-    def is_expansion(self, value: Value) -> bool:
-        """Whether a large value is cheaply made of far fewer bytes, as dequantised weights are."""
-        return graph.size_in_bytes(value) >= _LARGE_BYTES and self._is_cheap(value, 0.6)
+    def is_expansion(self, x: Tensor) -> bool:
+        """Whether a large tensor is cheaply made of far fewer bytes, as dequantised weights are."""
+        is_large = 2 * x.type.bytes >= self.target.l2_bytes
+        return is_large and self._cones[x].bytes <= _EXPANDED_BYTES_PER_BYTE * x.type.bytes
 
-    def _is_cheap(self, value: Value, bytes_per_byte: float) -> bool:
-        cone, elements = self._cones[value], graph.size(value)
-        loaded = sum(min(graph.size(x), elements) * graph.dtype(x).bytes for x in cone.loads)
-        allowed = bytes_per_byte * graph.size_in_bytes(value)
-        return cone.instructions <= _REPEATED_INSTRUCTIONS and loaded <= allowed
+    def is_updated_by(self, x: Tensor, position: int) -> bool:
+        """Whether an op at or before `position` would like to update `x` in place."""
+        return bool(self._updates) and self._updates.get(_viewed(x), position + 1) <= position
 
-    def is_updated_by(self, value: Value, position: int) -> bool:
-        """Whether an op at or before `position` would like to update `value` in place."""
-        return self._updates.get(_viewed(value), position + 1) <= position
+    def is_overwritten_before(self, node: Node, position: int) -> bool:
+        """Whether `node` is a slice that, delayed to `position`, forces a copy of its operand."""
+        return node.name in _SLICES and self.is_updated_by(node.operands[0], position)
 
-    def is_overwritten_before(self, op: Operation, position: int) -> bool:
-        """Whether `op` is a slice that, delayed to `position`, forces a copy of its operand."""
-        return op.name in _SLICES and self.is_updated_by(op.operands[0], position)
-
-    def feeds_own_update(self, op: Operation, position: int) -> bool:
-        """Whether `op` stands for slices, no smaller than itself, of what `position` updates."""
-        return graph.size(op.result) <= self._slices.get(op.result, {}).get(position, -1)
+    def feeds_own_update(self, x: Tensor, position: int) -> bool:
+        """Whether `x` stands for slices, no smaller than itself, of what `position` updates."""
+        return x in self._slices and x.type.size <= self._slices[x].get(position, -1)
 
 
-def _viewed(value: Value) -> Value:
-    while (view := graph.producer(value, *_VIEWS)) is not None:
-        value = view.operands[0]
-    return value
+def _viewed(x: Tensor) -> Tensor:
+    while x.producer is not None and x.producer.name in _VIEWS:
+        x = x.producer.operands[0]
+    return x

@@ -26,7 +26,7 @@ def localize_constants(block: Block) -> None:
     """Give `block`, and each reducer or comparator in it, its own copy of outer splats."""
     ops = graph.operations(block)
     inner = [b for op in ops if op.name not in traits.CONTROL_FLOW for b in graph.blocks(op)]
-    for home in (block, *inner):
+    for home in inner if block.owner.operation.name == "func.func" else (block, *inner):
         copies: dict[Value, Value] = {}
         for op in graph.operations(home):
             for position, operand in enumerate(op.operands):

@@ -10,7 +10,11 @@ from hloom.transforms import lapack, scans
 OVERWRITES = "hloom.overwrites"
 # On a fusion: how many leading arguments are updated in place to give the leading results.
 TIED = "hloom.tied"
-# On a row fusion: how many leading dimensions, those of size 1 aside, number its rows.
+# On a row fusion: into how many parts each axis cuts the work. A row is one part of each.
+ROWS = "hloom.rows"
+# On a row fusion: the most parts of each axis that one block may have.
+BLOCK = "hloom.block"
+# On the call of a stage: the dimension of its results, those of size 1 aside, that each axis cuts.
 ROW_DIMS = "hloom.row_dims"
 # On a fusion that only row fusions call.
 STAGE = "hloom.stage"

@@ -1,110 +1,114 @@
 """Grows kernels from consumers to producers, in one sweep over a block."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hloom.dialect import graph
-from hloom.dialect.bindings import Block, Operation, Value, ir
-from hloom.transforms.fusion import alignment, groups, kinds, merging
+from hloom.dialect.indexing.reductions import REDUCTIONS
 from hloom.transforms.fusion.block_facts import BlockFacts
+from hloom.transforms.fusion.dataflow import Node, Tensor
+from hloom.transforms.fusion.decision import Decision
 from hloom.transforms.fusion.groups import Group, Read
 from hloom.transforms.fusion.kinds import Kind
-from hloom.transforms.fusion.policy import Decision, Policy
+from hloom.transforms.fusion.places import Place, Places
+from hloom.transforms.fusion.policy import Policy
+
+# The vectoriser nests this much deeper for a choice between two reads than for a plain op.
+_BRANCH_DEPTH = 3
+_SUMS = ("stablehlo.add", "stablehlo.subtract")
 
 
-def plan(block: Block, decide: Policy, combiners: Sequence[merging.Combine]) -> list[Group]:
-    """The kernels of `block`, in order. An op that is cheap to repeat may be in several."""
-    ops = graph.operations(block)
-    facts = BlockFacts(ops)
-    planned = _Planner(ops, facts, decide).run()
-    for combine in combiners:
-        planned = merging.merge(planned, ops, facts, combine)
-    return planned
+def plan(nodes: Sequence[Node], facts: BlockFacts, places: Places, decide: Policy) -> list[Group]:
+    """The kernels of a block, in order. An op that is cheap to repeat may be in several."""
+    return _Planner(facts, places, decide).run(nodes)
 
 
 class _Planner:
-    def __init__(self, ops: Sequence[Operation], facts: BlockFacts, decide: Policy) -> None:
-        self._ops = ops
-        self._decide = decide
+    def __init__(self, facts: BlockFacts, places: Places, decide: Policy) -> None:
         self._facts = facts
-        self._reads: dict[Value, dict[tuple[Group, int], Read]] = defaultdict(dict)
-        self._paths = itertools.count(1)
+        self._places = places
+        self._decide = decide
+        self._reads: dict[Tensor, dict[tuple[Group, Place], Read]] = defaultdict(dict)
+        # Why the operand of a reshape is stored in its place.
+        self._passed_on: dict[Tensor, Decision] = {}
         self._groups: list[Group] = []
 
-    def run(self) -> list[Group]:
-        for position in reversed(range(len(self._ops))):
-            self._place(position, self._ops[position])
-        for value, reads in self._reads.items():
+    def run(self, nodes: Sequence[Node]) -> list[Group]:
+        for node in reversed(nodes):
+            self._place(node)
+        for x, reads in self._reads.items():
             for read in reads.values():
-                read.group.inputs.setdefault(value, []).append(read)
+                read.group.inputs.setdefault(x, []).append(read)
         return self._groups[::-1]
 
-    def _place(self, position: int, op: Operation) -> None:
-        kind = kinds.of_root(op)
-        if kind is None:
-            return
-        reads = [read for result in op.results for read in self._reads.get(result, {}).values()]
-        is_stored = any(result in self._facts.stored for result in op.results)
+    def _place(self, node: Node) -> None:
+        reads = [read for x in node.results for read in self._reads[x].values()]
+        is_stored = not self._facts.stored.isdisjoint(node.results)
         if not reads:
-            decision = Decision.refuse("")
-        elif kinds.is_free(op):
+            decision = self._passed_on.get(node.results[0], Decision.refuse(""))
+        elif node.form.is_free:
             decision = Decision.allow()
         elif is_stored:
-            decision = Decision.refuse(f"{op.name} is stored anyway")
+            decision = Decision.refuse(f"{node.name} is stored anyway")
         else:
-            decision = self._decide(op, reads, self._facts)
+            decision = self._decide(node, reads, self._facts)
         if decision:
-            self._fuse(position, op, reads, kind)
+            self._fuse(node, reads)
         if is_stored or (reads and not decision):
-            self._store(position, op, kind, decision)
+            self._store(node, decision)
 
-    def _fuse(self, position: int, op: Operation, reads: Sequence[Read], kind: Kind) -> None:
-        is_anchor = not kinds.is_map(op)
-        if is_anchor:
-            group, aligned = reads[0].group, min(read.aligned for read in reads)
-            group.kind, group.anchor, group.row_dims = kind, op, aligned
-            reads = [reads[0]._replace(aligned=aligned)]
-        for result in op.results:
-            self._reads.pop(result, None)
-        for read in reads:
-            self._compute(position, op, read, is_anchor)
-        _mark_contraction(op, is_fused=True)
+    def _fuse(self, node: Node, reads: Sequence[Read]) -> None:
+        for x in node.results:
+            del self._reads[x]
+        if node.form.is_map:
+            for read in reads:
+                self._compute(node, read, is_anchor=False)
+            node.forms_fma = _forms_fma(node)
+        else:
+            reads[0].group.kind = node.form.kind
+            self._compute(node, max(reads, key=lambda read: read.depth), is_anchor=True)
 
-    def _store(self, position: int, op: Operation, kind: Kind, decision: Decision) -> None:
-        if op.name == "stablehlo.reshape":
+    def _store(self, node: Node, decision: Decision) -> None:
+        if node.name == "stablehlo.reshape":
             # A stored reshape is its operand's memory under another type, and needs no kernel.
-            self._facts.stored.add(op.operands[0])
+            self._facts.stored.add(node.operands[0])
+            self._passed_on[node.operands[0]] = decision
             return
-        group = Group(kind, position, list(op.results), None if kind is Kind.LOOP else op)
-        group.row_dims = len(alignment.long_dims(op.results[0]))
+        group, type_ = Group(node.form.kind, node.position, node.results), node.results[0].type
         group.refusals += [decision.reason] if decision.reason else []
         self._groups.append(group)
-        self._compute(position, op, groups.root_read(group, op), kind is not Kind.LOOP)
-        _mark_contraction(op, is_fused=False)
+        read = Read(group, self._places.root(type_), type_.size, 0, False)
+        self._compute(node, read, is_anchor=group.kind is not Kind.LOOP)
 
-    def _compute(self, position: int, op: Operation, read: Read, is_anchor: bool) -> None:
-        read.group.ops[position] = op
-        read.group.depth = max(read.group.depth, read.depth + 1)
-        stored = kinds.stored_operands(op) if is_anchor else 0
-        for index, operand in enumerate(op.operands):
-            if index < stored:
-                self._facts.stored.add(operand)
+    def _compute(self, node: Node, read: Read, is_anchor: bool) -> None:
+        group = read.group
+        group.nodes[node.position] = node
+        group.depth = max(group.depth, read.depth + 1)
+        stored, follow = 0, self._places.steps
+        if is_anchor:
+            group.anchor, group.anchor_place = node, read.place
+            stored = node.form.stored_operands
+            self._facts.stored.update(node.operands[:stored])
+            # A scan, a sort or an update does not go through its result element by element.
+            if node.name not in REDUCTIONS or group.kind is Kind.SCAN:
+                follow = self._places.anywhere
+        for number, place, each, branches in follow(node, read.place):
+            if number < stored:
                 continue
-            inner = groups.operand_read(read, op, index, is_anchor, next(self._paths))
-            known = self._reads[operand].setdefault((inner.group, inner.path), inner)
-            if known.depth < inner.depth:
-                self._reads[operand][inner.group, inner.path] = inner
+            x, count, is_contracted = node.operands[number], read.count_ * each, read.is_contracted
+            if is_anchor and group.kind is Kind.CONTRACTION and count > x.type.size:
+                # The operand is packed, for which each element is computed once.
+                count, is_contracted = x.type.size, True
+            depth = read.depth + 1 + _BRANCH_DEPTH * branches
+            if known := self._reads[x].get((group, place)):
+                count, depth = max(count, known.count_), max(depth, known.depth)
+                is_contracted |= known.is_contracted
+            self._reads[x][group, place] = Read(group, place, count, depth, is_contracted)
 
 
-def _mark_contraction(op: Operation, is_fused: bool) -> None:
-    """Let a multiply form an FMA if its one user is a sum, and every copy of that sum has it."""
-    if op.name != "stablehlo.multiply":
-        return
-    dtype = graph.dtype(op.result)
-    users = [user.name for user in graph.users(op.result)]
-    is_summed = users in (["stablehlo.add"], ["stablehlo.subtract"])
-    if is_fused and is_summed and dtype.is_float and not dtype.is_narrow_float:
-        op.attributes[kinds.CONTRACT] = ir.UnitAttr.get()
-    elif kinds.CONTRACT in op.attributes:
-        del op.attributes[kinds.CONTRACT]
+def _forms_fma(node: Node) -> bool:
+    """A fused multiply does if its one user is a sum, since every copy of that sum then has it."""
+    if node.name != "stablehlo.multiply":
+        return False
+    dtype, users = node.results[0].type.dtype, node.results[0].users
+    is_summed = len(users) == 1 and users[0].name in _SUMS
+    return is_summed and dtype.is_float and not dtype.is_narrow_float

@@ -82,8 +82,8 @@ def test_it_finds_a_wrong_reuse_in_place(monkeypatch):
     def overwriting_any_argument(group, arguments, tied):
         found = attributes(group, arguments, tied)
         if group.kind is kinds.Kind.LOOP:
-            size = graph.size_in_bytes(group.roots[0])
-            pairs = [(n, 0) for n, x in enumerate(arguments) if graph.size_in_bytes(x) == size]
+            size = group.roots[0].type.bytes
+            pairs = [(n, 0) for n, x in enumerate(arguments) if x.type.bytes == size]
             found[kinds.OVERWRITES] = graph.array_attribute(itertools.chain(*pairs))
         return found
 

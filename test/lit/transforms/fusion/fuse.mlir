@@ -67,7 +67,7 @@ func.func @cheap_op_is_repeated(%x: tensor<512xf32>) -> tensor<64x512xf32> {
 // -----
 
 // CHECK-LABEL: func.func @expensive_op_is_stored(
-// CHECK-NEXT: %[[E:.+]] = call {{.*}}hloom.refusals = ["stablehlo.exponential is expensive and would run 64 times per element"]
+// CHECK-NEXT: %[[E:.+]] = call {{.*}}hloom.refusals = ["stablehlo.exponential is expensive and would run 64 times per element"
 // CHECK-NEXT: %[[Y:.+]] = call @{{.+}}(%[[E]])
 // CHECK-NEXT: return %[[Y]]
 func.func @expensive_op_is_stored(%x: tensor<512xf32>) -> tensor<64x512xf32> {

@@ -1,7 +1,7 @@
 // RUN: hloom-opt --hloom-fuse --split-input-file %s | filecheck %s
 
 // CHECK-LABEL: @normalized_rows
-// CHECK: hloom.fusion = "rows", hloom.row_dims = 1
+// CHECK: hloom.fusion = "rows", hloom.rows = array<i64: 100>
 // CHECK: hloom.fusion = "reduction", hloom.stage
 // CHECK: hloom.fusion = "loop"{{.*}}hloom.stage
 func.func @normalized_rows(%arg0: tensor<100x500xf32>) -> (tensor<100x500xf32>) {

@@ -39,7 +39,9 @@ def test_work_and_time(layers):
 
 def test_decisions(layers):
     cube, product, _ = layers.nodes
-    assert cube.refusals == ["a contraction reads each element of stablehlo.multiply many times"]
+    stored, apart = cube.refusals
+    assert stored == "a contraction reads each element of stablehlo.multiply many times"
+    assert apart.startswith("not one row kernel with the kernel of stablehlo.dot_general: ")
     assert max(product.phases) > 1
     assert (cube.strategy, len(cube.phases)) == ("loop", 1)
     assert any("cube" in name and count == 1 for name, _, count in layers.rules)
