@@ -34,7 +34,7 @@ PREPARED_BYTES = "hloom.prepared_bytes"  # present if the module has a `PREPARE`
 POLLS = "hloom.polls"  # present if the module has a `while`
 LAPACK = "hloom.lapack"  # present if the module calls LAPACK: the names of the routines
 ALIASES = "hloom.aliases"  # pairs (result, argument), flattened
-CALLS = "hloom.calls"  # for each custom call, its target, its type and its other attributes
+CALLS = "hloom.calls"  # the `imports.IMPORT` of each custom call
 # An op at the top of the lowered module. Its place among its like is its place in `CONSTANTS`.
 CONSTANT = "stablehlo.constant"
 FOR_PREPARE = "hloom.for_prepare"  # on a constant that only `PREPARE` reads

@@ -156,10 +156,12 @@ def inline(block: Block, arguments: Sequence[Value]) -> list[Value]:
 
 
 def erase_dead(block: Block) -> None:
-    """Erase the ops of `block` whose results nothing uses. They must be free of side effects."""
+    """Erase the ops of `block` that have no use: no result that is read, and no side effect."""
     for op in reversed(operations(block)[:-1]):
         if len(op.results) and all(map(is_unused, op.results)):
-            op.erase()
+            inside = walk(op) if len(op.regions) else [op]
+            if not any(flag(inner, "has_side_effect") for inner in inside):
+                op.erase()
 
 
 def functions(module: Module) -> Iterator[Operation]:

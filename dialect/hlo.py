@@ -360,3 +360,14 @@ def counted_loop(
 
     start = constant(np.int64(0))
     return while_([start, *carries], lambda i, *_: compare("LT", i, full_like(i, count)), step)[1:]
+
+
+def as_pairs(x: Value) -> Value:
+    """A complex tensor as a real one, with the two parts along a new last dimension."""
+    shape = graph.shape(x)
+    return concatenate([reshape(part, [*shape, 1]) for part in (real(x), imag(x))], len(shape))
+
+
+def from_pairs(x: Value) -> Value:
+    *shape, _ = graph.shape(x)
+    return complex_(*(reshape(slice_in_dim(x, len(shape), i, i + 1), shape) for i in range(2)))

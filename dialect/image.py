@@ -26,12 +26,14 @@ class CustomCall:
     """A call out of the code, to a function that is chosen when the image is loaded.
 
     Attributes:
+        layouts: For each operand and then each result, its dimensions from minor to major.
         config: The other attributes of the `stablehlo.custom_call`, as an MLIR dictionary.
     """
 
     target: str
     operands: tuple[TensorSpec, ...]
     results: tuple[TensorSpec, ...]
+    layouts: tuple[tuple[int, ...], ...]
     config: str
 
 
@@ -81,8 +83,10 @@ class Image:
             "aliases": tuple(map(tuple, header["aliases"])),
             "routines": tuple(header["routines"]),
             "calls": tuple(
-                CustomCall(target, _specs(operands), _specs(results), config)
-                for target, operands, results, config in header["calls"]
+                CustomCall(
+                    target, _specs(operands), _specs(results), tuple(map(tuple, layouts)), config
+                )
+                for target, operands, results, layouts, config in header["calls"]
             ),
         }
         return cls(**header | fields)

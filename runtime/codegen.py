@@ -81,6 +81,8 @@ class Codegen:
 def _unit(module: Module, cpu: str | None) -> engine.Unit:
     """A context serves one thread at a time, so the unit crosses over as bytecode."""
     exports, imports = [], []
+    for name in list(module.operation.attributes):
+        del module.operation.attributes[name]
     with module.context, ir.Location.unknown(), ir.InsertionPoint(module.body):
         if cpu is not None:
             n.set_cpu(module, cpu)

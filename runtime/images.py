@@ -1,5 +1,7 @@
 """From a lowered module to an image."""
 
+from dataclasses import replace
+
 from hloom.dialect import abi, constants, graph, image
 from hloom.dialect.bindings import Attribute, Module, Operation, ir
 from hloom.dialect.constants import Array
@@ -31,13 +33,12 @@ def build_image(
             op.erase()
         elif graph.symbol(op) in _ENTRIES:
             ir.SymbolTable.set_symbol_name(op, _ENTRIES[graph.symbol(op)])
-    codegen.submit(module)
     top = module.operation
     aliases = graph.integers(top, abi.ALIASES)
     built = Image(
         signature=signature,
         threads=options.threads,
-        objects=codegen.objects(),
+        objects=(),
         features=host_features() if cpu is None else of_cpu(cpu).features,
         scratch_bytes=scratch_bytes(module, options.threads),
         prepared_bytes=_bytes(top, abi.PREPARED_BYTES),
@@ -47,7 +48,8 @@ def build_image(
         calls=tuple(map(_custom_call, top.attributes.get(abi.CALLS, ()))),
         polls=abi.POLLS in top.attributes,
     )
-    return built, arrays
+    codegen.submit(module)
+    return replace(built, objects=codegen.objects()), arrays
 
 
 def scratch_bytes(module: Module, threads: int) -> int:
@@ -60,9 +62,9 @@ def _bytes(top: Operation, name: str) -> int:
 
 
 def _custom_call(described: Attribute) -> CustomCall:
-    target, type_, config = described
+    target, type_, layouts, config = described
     operands, results = (
         tuple(TensorSpec(tuple(x.shape), from_mlir(x.element_type)) for x in types)
         for types in (type_.value.inputs, type_.value.results)
     )
-    return CustomCall(target.value, operands, results, str(config))
+    return CustomCall(target.value, operands, results, tuple(map(tuple, layouts)), str(config))

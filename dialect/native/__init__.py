@@ -3,6 +3,8 @@
 from hloom.dialect.native.control import (
     TO_LLVM,
     Body,
+    c_call,
+    c_do,
     call,
     for_,
     function,
@@ -13,6 +15,7 @@ from hloom.dialect.native.control import (
 )
 from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
 from hloom.dialect.native.symbols import (
+    declare_address,
     define_once,
     external,
     function_address,
@@ -44,9 +47,12 @@ __all__ = [
     "Number",
     "Var",
     "alloca",
+    "c_call",
+    "c_do",
     "call",
     "const",
     "const_vector",
+    "declare_address",
     "define_once",
     "element_bits",
     "external",

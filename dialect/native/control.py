@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from hloom.dialect.bindings import Block, Module, Type, ir, llvm, scf
 from hloom.dialect.context import run_upstream
-from hloom.dialect.native.symbols import linkage
+from hloom.dialect.native.symbols import define_once, linkage
 from hloom.dialect.native.values import Var, const, i64
 
 # Takes the arguments of its block, and returns the values that the block yields, if any.
@@ -55,6 +55,23 @@ def call(callee: str | Var, arguments: Sequence[Var], output: Type | None = None
     else:
         op = llvm.CallOp(output, [callee.value, *values], [], [])
     return [Var(result) for result in op.operation.results]
+
+
+def c_call(name: str, arguments: Sequence[Var], output: Type) -> Var:
+    """Call a function from outside the module, declaring it on first use."""
+    _declare(name, arguments, output)
+    return call(name, arguments, output)[0]
+
+
+def c_do(name: str, *arguments: Var) -> None:
+    """Call a function from outside the module, and ignore what it returns."""
+    _declare(name, arguments, ir.Type.parse("!llvm.void"))
+    call(name, arguments)
+
+
+def _declare(name: str, arguments: Sequence[Var], output: Type) -> None:
+    type_ = llvm.FunctionType.get(output, [argument.type for argument in arguments])
+    define_once(name, lambda: llvm.LLVMFuncOp(name, ir.TypeAttr.get(type_), no_unwind=True))
 
 
 def intrinsic(name: str, arguments: Sequence[Var], output: Type | None = None) -> list[Var]:

@@ -13,9 +13,12 @@ def function_address(name: str) -> Var:
 
 def external(name: str) -> Var:
     """The address that the loader gives to `name`."""
-    type_ = llvm.ArrayType.get(int_type(8), 0)
-    define_once(name, lambda: llvm.GlobalOp(type_, name, linkage("external")))
+    define_once(name, lambda: declare_address(name))
     return function_address(name)
+
+
+def declare_address(name: str) -> None:
+    llvm.GlobalOp(llvm.ArrayType.get(int_type(8), 0), name, linkage("external"))
 
 
 def define_once(name: str, define: Callable[[], object]) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from hloom.dialect import abi, graph, native
+from hloom.dialect import abi, graph, imports, native
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options
 from hloom.lowering import ops
 from hloom.lowering.buffers import donation, liveness, slots
+from hloom.lowering.buffers.calls import Calls
 from hloom.lowering.buffers.constants import Constants
 from hloom.lowering.buffers.slots import SMALL_BYTES, Home, Slot
 from hloom.transforms.fusion import kinds
@@ -22,18 +23,22 @@ class EntryBuilder:
         function: Operation,
         kernels: dict[str, Operation],
         constants: Constants,
+        calls: Calls,
         options: Options,
     ) -> None:
         self._module = module
         self._function = function
         self._kernels = kernels
         self._constants = constants
+        self._calls = calls
         self._liveness = liveness.analyse(function, kernels)
         self._aliases = donation.aliases(function, self._liveness) if options.donate else {}
         self._slots = slots.Slots(function, self._liveness, self._aliases)
         self._addresses: dict[Slot, Var] = {}
         self._scalars: dict[Value, Value] = {}
         self._stack_bytes = 0
+        self._tables: dict[int, Var] = {}
+        self._exits = 0  # how many places so far may stop the program
         # The op that will give the offset of each slot in the arena, once all are known.
         self._arena_offsets: dict[Slot, Operation] = {}
 
@@ -97,18 +102,38 @@ class EntryBuilder:
         self._arena_offsets[slot] = offset.value.owner
         return native.offset(self._arena, offset)
 
-    def _block(self, block: Block) -> None:
-        build = {
+    def _block(self, block: Block, may_have_stopped: bool = False) -> None:
+        """After an op that may stop the program, the work up to the next such op is conditional."""
+        work = {
             "func.call": self._call,
             "scf.index_switch": self._switch,
             "scf.while": self._loop,
+            "stablehlo.custom_call": self._custom_call,
+        }
+        free = {
             "stablehlo.constant": self._constant,
             "stablehlo.reshape": lambda op: None,
-            "tensor.extract": self._extract,
         }
+        place = ir.InsertionPoint.current
+        first = guarded = self._exits - may_have_stopped
         for op in graph.operations(block)[:-1]:
             with op.location:
-                build.get(op.name, self._scalar)(op)
+                if op.name in work:
+                    if self._exits != guarded:
+                        place, guarded = self._if_running(), self._exits
+                    with place:
+                        work[op.name](op)
+                elif op.name in free:
+                    free[op.name](op)
+                else:
+                    # The terminator may use a scalar, so none lies inside a condition.
+                    (self._extract if op.name == "tensor.extract" else self._scalar)(op)
+                    guarded = first
+
+    def _if_running(self) -> ir.InsertionPoint:
+        block = scf.IfOp(self._is_running().value).then_block
+        with ir.InsertionPoint(block):
+            return ir.InsertionPoint(scf.YieldOp([]))
 
     def _scalar(self, op: Operation) -> None:
         graph.clone(op, self._scalars)
@@ -138,6 +163,20 @@ class EntryBuilder:
             kernel.attributes[ops.ALIASED] = graph.array_attribute(sorted(aliased))
         if any(slot.size for slot in outputs):
             ops.launch(callee, [self._address(slot) for slot in parameters], self._context)
+
+    def _custom_call(self, op: Operation) -> None:
+        inputs, outputs = ([self._slots.of(x) for x in xs] for xs in (op.operands, op.results))
+        in_place = {i: outputs[result] for i, result in liveness.in_place_operands(op).items()}
+        self._copy((inputs[index], slot) for index, slot in in_place.items())
+        passed = [*(in_place.get(index, slot) for index, slot in enumerate(inputs)), *outputs]
+        if len(passed) not in self._tables:
+            with self._prologue:
+                self._tables[len(passed)] = native.alloca(8 * len(passed), alignment=8)
+        pointers, table = list(map(self._address, passed)), self._tables[len(passed)]
+        succeeds = self._calls.call(op, pointers, table, self._context)
+        failed = native.const(abi.Status.FAILED, native.int_type(32))
+        native.store(native.select(succeeds, abi.Status.OK, failed), self._status)
+        self._exits += 1
 
     def _copy(self, pairs: Iterable[tuple[Slot, Slot]]) -> None:
         """Copy each source to its destination, as if all were read before any is written."""
@@ -173,6 +212,7 @@ class EntryBuilder:
     def _loop(self, op: Operation) -> None:
         self._module.operation.attributes[abi.POLLS] = ir.UnitAttr.get()
         condition, body = graph.blocks(op)
+        has_calls = any(map(imports.is_import, graph.walk(op)))
         self._copy(self._pairs(op.operands, op))
         yields = self._pairs(graph.yielded(body), op)
         swapped = self._swappable(op, yields)
@@ -181,7 +221,7 @@ class EntryBuilder:
 
         def proceed(*addresses: Var) -> Var:
             self._addresses.update(zip(moving, addresses, strict=True))
-            self._block(condition)
+            self._block(condition, may_have_stopped=has_calls)
             return self._poll() & Var(self._scalars[graph.terminator(condition).operands[0]])
 
         def step(*addresses: Var) -> list[Var]:
@@ -191,6 +231,7 @@ class EntryBuilder:
             return [addresses[index ^ 1] for index in range(len(addresses))]
 
         ends = native.while_(proceed, step, homes)
+        self._exits += 1
         self._addresses.update(zip(moving, homes, strict=True))
         for (_, carry), end in zip(swapped, ends[1::2], strict=True):
             self._bring_home(carry, end)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from hloom.dialect import graph
+from hloom.dialect import graph, imports
 from hloom.dialect.bindings import Block, Operation, Value, ir
 from hloom.transforms.fusion import kinds
 
@@ -72,6 +72,12 @@ def is_invariant(loop: Operation, index: int) -> bool:
     return bool(graph.terminator(body).operands[index] == body.arguments[index])
 
 
+def in_place_operands(op: Operation) -> dict[int, int]:
+    """The result in whose memory a custom call wants each of some operands."""
+    pairs = graph.integers(op, imports.IN_PLACE)
+    return dict(zip(pairs[::2], pairs[1::2], strict=True))
+
+
 class _Analysis:
     def __init__(self, kernels: dict[str, Operation]) -> None:
         self._kernels = kernels
@@ -127,8 +133,12 @@ class _Analysis:
             elif op.name == "scf.index_switch":
                 self._switch(op, _Construct(False, time, scope))
             else:
-                for operand in op.operands:
-                    self._use(operand, scope, time + 1)
+                in_place = in_place_operands(op)
+                for index, operand in enumerate(op.operands):
+                    if index in in_place:
+                        self._copy(operand, op.results[in_place[index]], scope, time)
+                    else:
+                        self._use(operand, scope, time + 1)
                 for result in op.results:
                     if isinstance(result.type, ir.RankedTensorType):
                         self._define(result, scope, time + 1)

@@ -1,13 +1,15 @@
-"""Builders for what systems code needs beyond `dialect.native`: C calls, fields and atomics.
+"""Builders for what systems code needs beyond `dialect.native`: fields, globals and atomics.
 
 Offsets are in bytes, and a word is an i64.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Type, ir, llvm
 from hloom.dialect.native import Var
+from hloom.dialect.native import c_call as c_call
+from hloom.dialect.native import c_do as c_do
 
 WORD = 8
 # `struct sigaction` on Linux, which begins with the handler.
@@ -85,23 +87,6 @@ def text(content: str) -> Var:
 def after_fork(function: str) -> None:
     """Have each forked child call `function`. It is what glibc's static `pthread_atfork` does."""
     c_do("__register_atfork", null(), null(), n.function_address(function), null())
-
-
-def c_call(name: str, arguments: Sequence[Var], output: Type) -> Var:
-    """Call a function from outside the module, declaring it on first use."""
-    _declare(name, arguments, output)
-    return n.call(name, arguments, output)[0]
-
-
-def c_do(name: str, *arguments: Var) -> None:
-    """Call a function from outside the module, and ignore what it returns."""
-    _declare(name, arguments, ir.Type.parse("!llvm.void"))
-    n.call(name, arguments)
-
-
-def _declare(name: str, arguments: Sequence[Var], output: Type) -> None:
-    type_ = llvm.FunctionType.get(output, [argument.type for argument in arguments])
-    n.define_once(name, lambda: llvm.LLVMFuncOp(name, ir.TypeAttr.get(type_)))
 
 
 def get(base: Var, field: Var | int) -> Var:

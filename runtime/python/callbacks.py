@@ -29,13 +29,16 @@ def bind_by_target(functions: Mapping[str, Callable[..., Any]], call: CustomCall
 def views(call: CustomCall, buffers: int) -> tuple[list[Array], list[Array]]:
     """The operands and the results of `call`, which are valid only until it returns."""
     specs = [*call.operands, *call.results]
-    arrays = list(map(_view, specs, (ctypes.c_size_t * len(specs)).from_address(buffers)))
+    addresses = (ctypes.c_size_t * len(specs)).from_address(buffers)
+    arrays = list(map(_view, specs, call.layouts, addresses))
     return arrays[: len(call.operands)], arrays[len(call.operands) :]
 
 
-def _view(spec: TensorSpec, address: int) -> Array:
+def _view(spec: TensorSpec, layout: Sequence[int], address: int) -> Array:
     memory: Any = (ctypes.c_char * spec.bytes).from_address(address) if spec.bytes else bytearray()
-    return np.ndarray(spec.shape, spec.dtype.numpy, memory)
+    order = layout[::-1]
+    stored: Array = np.ndarray([spec.shape[d] for d in order], spec.dtype.numpy, memory)
+    return stored.transpose([order.index(d) for d in range(len(order))])
 
 
 def _call(call: CustomCall, function: Callable[..., Any], buffers: int, _: int) -> None:

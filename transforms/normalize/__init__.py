@@ -6,6 +6,7 @@ from hloom.transforms.normalize import decompositions
 from hloom.transforms.normalize.chlo import legalize_chlo, restore_chlo
 from hloom.transforms.normalize.complex import split_complex
 from hloom.transforms.normalize.decompose import decompose
+from hloom.transforms.normalize.imports import lay_out_imports, mark_imports
 from hloom.transforms.normalize.inline import inline_calls
 from hloom.transforms.normalize.regions import expand_maps, normalize_regions
 from hloom.transforms.normalize.shapes import refine_shapes
@@ -13,14 +14,16 @@ from hloom.transforms.normalize.shapes.custom_calls import attach_computations, 
 from hloom.transforms.normalize.structure import flatten_structure
 from hloom.transforms.normalize.supported import check_ranks, check_supported
 
-__all__ = ["decompositions", "inline_and_flatten", "normalize"]
+__all__ = ["decompositions", "inline_and_flatten", "mark_imports", "normalize"]
 
 
-@module_pass("hloom-normalize")
+@module_pass("hloom-normalize", flags={"custom-calls": "custom_calls"})
 def normalize(module: Module, options: Options) -> None:
     """Inline calls, decompose rare ops, and refuse what cannot be compiled."""
     inline_and_flatten(module)
+    mark_imports(module, options.custom_calls)
     refine_shapes(module)
+    lay_out_imports(module)
     expand_maps(module)
     decompose(module)
     # The decomposition of `select_and_scatter` applies its regions through `map`.

@@ -3,7 +3,7 @@
 import math
 import re
 
-from hloom.dialect import constants, dtypes, graph, traits
+from hloom.dialect import constants, dtypes, graph, imports, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
 from hloom.dialect.errors import UnsupportedError, unsupported
 from hloom.transforms import lapack
@@ -67,7 +67,7 @@ def check_supported(module: Module) -> None:
 
 
 def is_supported(op: Operation) -> bool:
-    return op.name in SUPPORTED_OPS or lapack.is_call(op)
+    return op.name in SUPPORTED_OPS or lapack.is_call(op) or imports.is_import(op)
 
 
 def refusal(op: Operation) -> UnsupportedError:

@@ -93,25 +93,13 @@ def _in_reverse(x: Value) -> Value:
 
 
 def _stored(x: Value, batch: Shape) -> Value:
-    def arranged(part: Value) -> Value:
-        return _in_reverse(hlo.reshape(part, [math.prod(batch), *graph.shape(x)[len(batch) :]]))
-
-    if not graph.dtype(x).is_complex:
-        return arranged(x)
-    parts = [arranged(hlo.real(x)), arranged(hlo.imag(x))]
-    shape = graph.shape(parts[0])
-    return hlo.concatenate([hlo.reshape(part, [*shape, 1]) for part in parts], len(shape))
+    x = _in_reverse(hlo.reshape(x, [math.prod(batch), *graph.shape(x)[len(batch) :]]))
+    return hlo.as_pairs(x) if graph.dtype(x).is_complex else x
 
 
 def _restored(x: Value, array: lapack.Array, batch: Shape) -> Value:
-    def arranged(part: Value) -> Value:
-        return hlo.reshape(_in_reverse(part), [*batch, *array.shape])
-
-    if not array.dtype.is_complex:
-        return arranged(x)
-    *shape, _ = graph.shape(x)
-    parts = (hlo.reshape(hlo.slice_in_dim(x, len(shape), i, i + 1), shape) for i in range(2))
-    return hlo.complex_(*map(arranged, parts))
+    x = hlo.from_pairs(x) if array.dtype.is_complex else x
+    return hlo.reshape(_in_reverse(x), [*batch, *array.shape])
 
 
 def _finite_or_zero(x: Value) -> tuple[Value, Expr]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from hloom.dialect import graph, hlo, traits
+from hloom.dialect import graph, hlo, imports, traits
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Block, Operation, Value
 from hloom.transforms import cost
@@ -160,11 +160,13 @@ def _invariant_work(block: Block) -> list[Value]:
     """The results that are the same on every trip, and cheaper to load than to compute.
 
     Data movement and converts cost nothing where they are read, and arithmetic on nothing but
-    broadcasts would be stored at its full size. An inner loop stays, since it may never end.
+    broadcasts would be stored at its full size. An inner loop stays, since it may never end, and
+    so does a custom call, which may fail.
     """
     variant, inflated, work = set(block.arguments), set[Value](), list[Value]()
     for op in graph.operations(block)[:-1]:
-        if op.name in traits.CONTROL_FLOW or not variant.isdisjoint(_inputs(op)):
+        stays = op.name in traits.CONTROL_FLOW or imports.is_import(op)
+        if stays or not variant.isdisjoint(_inputs(op)):
             variant.update(op.results)
         elif op.name == "stablehlo.broadcast_in_dim" or (
             inflated.issuperset(op.operands) and not cost.is_expensive(op) and not len(op.regions)

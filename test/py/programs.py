@@ -1,0 +1,19 @@
+"""Compiling with the options that only front ends set."""
+
+from hloom.compiler import driver
+from hloom.compiler.options import Settings
+from hloom.runtime import Program, build_image
+from hloom.source import Source
+
+
+def compile_image(text, threads=2, **internal):
+    """The image and its constants."""
+    settings = Settings.of(threads=threads)
+    options = settings.options(**internal)
+    with driver.opened(Source.of(text), "main") as (module, function):
+        signature = driver.run_passes(module, function, options, settings.pipeline())
+        return build_image(module, signature, options)
+
+
+def load(text, functions=(), **internal):
+    return Program(*compile_image(text, custom_calls=frozenset(functions), **internal), functions)
