@@ -27,6 +27,7 @@ ELEMENTWISE_COMPOSITES = {"hloom.erf": 1, "hloom.exp2": 1, "hloom.fma": 3, "hloo
 BARRIER = "stablehlo.optimization_barrier"
 
 TOP_K = "hloom.top_k"
+ATTENTION = "hloom.attention"
 
 DATA_MOVEMENT = frozenset(MOVES) - ELEMENTWISE
 

@@ -21,6 +21,9 @@ SORT = "hloom.sort"
 SORT_BY_KEYS = "hloom.sort_by_keys"
 # (operands...), with the types and attributes of a call in `transforms.lapack`.
 LAPACK = "hloom.lapack"
+# (queries, keys, values, products, scores, probabilities, weights) {composite_attributes}, as in
+# `anchors.attention`.
+ATTENTION = "hloom.attention"
 # Ends the region of a kernel kind that has no linalg form.
 YIELD = "hloom.yield"
 

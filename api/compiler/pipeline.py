@@ -16,6 +16,7 @@ from hloom.lowering.schedule import schedule
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.to_linalg import to_linalg
 from hloom.lowering.to_llvm import to_llvm
+from hloom.transforms.attention import match_attention
 from hloom.transforms.contractions.batch_products import batch_products
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases
@@ -33,6 +34,7 @@ PASSES: tuple[Pass, ...] = (
     assign_layouts,
     split_phases,
     expand_logistic,
+    match_attention,
     fuse,
     expand_gather,
     outline,

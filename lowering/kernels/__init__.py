@@ -6,6 +6,7 @@ from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import schedule as schedules
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.kernels import (
+    attention,
     contraction,
     lapack,
     loop,
@@ -25,6 +26,7 @@ from hloom.lowering.vectorize.widening import widen_vectors
 
 # Importing them registers their emitters.
 __all__ = [
+    "attention",
     "contraction",
     "lapack",
     "loop",

@@ -12,6 +12,7 @@ from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.schedule import (
+    attention,
     contraction,
     lapack,
     loop,
@@ -30,6 +31,7 @@ from hloom.transforms.fusion.kinds import Kind
 from hloom.transforms.partition import Budget
 
 SCHEDULERS: dict[Kind, Callable[[Site], Schedule]] = {
+    Kind.ATTENTION: attention.schedule_attention,
     Kind.CONTRACTION: contraction.schedule_contraction,
     Kind.LAPACK: lapack.schedule_lapack,
     Kind.LOOP: loop.schedule_loop,

@@ -45,6 +45,11 @@ class Choice(StrEnum):
     SELECT_TOP_K = auto()
     SHARE_SORTED_ROWS = auto()
     SORT_ACROSS_ROWS = auto()
+    # Attention.
+    HOLD_PACKED_KEYS = auto()
+    PACK_STREAMED_KEYS = auto()
+    SKIP_MASKED_BLOCKS = auto()
+    STREAM_KEYS = auto()
     # Rows.
     OVERWRITE_STAGES = auto()
     PREFETCH_ROWS = auto()

@@ -5,6 +5,7 @@ from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.errors import unsupported
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.to_linalg import (
+    attention,
     contractions,
     control_flow,
     elementwise,
@@ -18,6 +19,7 @@ from hloom.lowering.to_linalg.builder import RULES, Tensors, cast, held_type
 from hloom.transforms.fusion import blocks, kinds
 
 __all__ = [
+    "attention",
     "contractions",
     "elementwise",
     "lapack",
@@ -33,7 +35,8 @@ __all__ = [
 def to_linalg(module: Module, options: Options) -> None:
     """Lower fusions to linalg, and control flow to scf."""
     references = blocks.decompositions(module)
-    for function in graph.functions(module):
+    # Decompositions go last, since attention takes its elementwise functions from one.
+    for function in sorted(graph.functions(module), key=lambda f: graph.symbol(f) in references):
         if graph.symbol(function) in references:
             function.erase()
         elif not graph.is_fusion(function):

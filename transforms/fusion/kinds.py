@@ -36,9 +36,11 @@ class Kind(StrEnum):
     SCATTER = "scatter"
     SORT = "sort"
     LAPACK = "lapack"
+    ATTENTION = "attention"
 
 
 _ANCHORS = {
+    traits.ATTENTION: Kind.ATTENTION,
     traits.TOP_K: Kind.SORT,
     "stablehlo.convolution": Kind.CONTRACTION,
     "stablehlo.dot_general": Kind.CONTRACTION,
@@ -49,7 +51,7 @@ _ANCHORS = {
     "stablehlo.sort": Kind.SORT,
 }
 # Elementwise ops on the anchor's result run before it is stored.
-WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION, Kind.SCAN})
+WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION, Kind.SCAN, Kind.ATTENTION})
 
 
 def of_fusion(function: Operation) -> Kind:

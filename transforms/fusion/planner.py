@@ -98,6 +98,8 @@ class _Planner:
             if is_anchor and group.kind is Kind.CONTRACTION and count > x.type.size:
                 # The operand is packed, for which each element is computed once.
                 count, is_contracted = x.type.size, True
+            # Each block of queries goes through the keys, the values and the masks again.
+            is_contracted |= is_anchor and group.kind is Kind.ATTENTION and number > 0
             depth = read.depth + 1 + _BRANCH_DEPTH * branches
             if known := self._reads[x].get((group, place)):
                 count, depth = max(count, known.count_), max(depth, known.depth)

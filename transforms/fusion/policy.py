@@ -60,6 +60,8 @@ def _should_anchor(node: Node, reads: Sequence[Read]) -> Decision:
     name, group = node.name, reads[0].group
     if node.form.kind not in kinds.WITH_EPILOGUE:
         return Decision.refuse(f"{name} writes its results out of order")
+    if len({x.type.shape for x in node.results}) > 1:
+        return Decision.refuse(f"the results of {name} differ in shape")
     if any(read.group is not group for read in reads):
         return Decision.refuse(f"several kernels read {name}")
     if group.anchor is not None:

@@ -6,6 +6,7 @@ from hloom.dialect import graph, views
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.target import Target
 from hloom.transforms import cost, lapack
+from hloom.transforms.attention import composite as attention
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
@@ -51,6 +52,8 @@ def _instructions(op: Operation, elements: int) -> float:
         return cost.instructions(op) * min(elements, graph.size(op.result))
     if kind is Kind.CONTRACTION:
         return graph.size(op.result) * cost.contraction_depth(op)
+    if kind is Kind.ATTENTION:
+        return attention.instructions(op)
     if kind is Kind.SORT:
         length = graph.shape(op.results[0])[views.sort_dimension(op)]
         return elements * math.log2(length + 1) * 16

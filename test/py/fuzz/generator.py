@@ -26,6 +26,7 @@ _FAMILIES = [
     [contractions.dot_general, contractions.dot_general, contractions.matmul],
     [contractions.convolution, contractions.convolution, reductions.reduce_window],
     [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
+    [idioms.attention, reductions.normalize, contractions.matmul],
     _CONTROL,
 ]
 _MIN_OPS = 5

@@ -1,7 +1,9 @@
 """Shapes and chains that kernels treat specially, and that chance alone would seldom build."""
 
+import math
+
 from fuzz import contractions, elementwise, movement, reductions, views
-from fuzz.values import BOOL
+from fuzz.values import BOOL, F32, FLOATS, I32
 
 _MAPS = [elementwise.binary, elementwise.binary, elementwise.unary, elementwise.select]
 
@@ -52,6 +54,38 @@ def row_chain(b, x):
             contracting = [last], [len(batch) + is_transposed]
             x = _mapped(b, contractions.dot(b, x, y, (batch, batch), contracting))
     return [x, *b.visible[-2:-1] * b.chance(0.4)][::-1]
+
+
+def attention(b, x):
+    """Grouped heads, and any of the kinds of mask for which blocks are skipped."""
+    dtype = x.dtype if x.dtype in FLOATS[2:] else F32
+    batch, group, rows = b.between(1, 3), b.choose([1, 1, 3]), b.choose([1, 2, b.extent(90)])
+    length, depth, width = (
+        1 + b.choose([b.extent(40), b.between(60, 300)]),
+        *map(b.extent, (20, 70)),
+    )
+    q = views.operand(b, [batch, group, rows, depth], dtype)
+    k, v = (views.operand(b, [batch, length, n], dtype) for n in (depth, width))
+    scores = contractions.dot(b, q, k, ([0], [0]), ([3], [2]))
+    shape = scores.shape
+    scores = b.apply("multiply", scores, b.full(shape, b.choose([1 / 8, 1 / 64]), dtype))
+    if b.chance(0.7):
+        row, key = (b.iota(shape, d, I32) for d in (2, 3))
+        row = b.apply("add", row, b.full(shape, b.between(-2, length), I32))
+        mask = b.compare(b.choose(["LE", "GE"]), key, row) if b.chance(0.7) else b.like(shape, BOOL)
+        fill = b.full(shape, b.choose([-math.inf, -(2.0**100), -16384]), dtype)
+        if b.chance(0.5):
+            scores = b.apply("select", mask, scores, fill)
+        else:
+            scores = b.apply("add", scores, b.apply("select", mask, b.full(shape, 0, dtype), fill))
+
+    def spread(name, y):
+        return b.broadcast(reductions.reduced(b, y, name, [3]), shape, [0, 1, 2])
+
+    weights = b.apply("exponential", b.apply("subtract", scores, spread("maximum", scores)))
+    weights = b.apply("divide", weights, spread("add", weights))
+    mixed = contractions.dot(b, weights, v, ([0], [0]), ([3], [1]))
+    return _mapped(b, b.transpose(mixed, [*b.shuffled(range(3)), 3]))
 
 
 def long_axis(b, x):

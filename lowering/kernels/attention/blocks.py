@@ -1,0 +1,144 @@
+"""Where a block of rows and a block of keys lie, and the scratch memory that holds them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from hloom.dialect import native
+from hloom.dialect.bindings import Value
+from hloom.dialect.indexing.index import Index, delinearize, row_major
+from hloom.dialect.native import Var
+from hloom.lowering.anchors.attention import AttentionOp
+from hloom.lowering.kernels.frame import Frame
+from hloom.lowering.kernels.loop import materialize
+from hloom.lowering.schedule.attention import Attention, Skipping
+from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize.buffer import Buffer, Layout
+from hloom.lowering.vectorize.evaluator import Evaluator, Source
+from hloom.lowering.vectorize.nest import Axis
+
+# The elements of a block at an index into it.
+Reader = Callable[[Index, Index], Var]
+
+
+class Task:
+    """What one task has throughout."""
+
+    def __init__(self, frame: Frame, schedule: Attention) -> None:
+        self.frame, self.schedule = frame, schedule
+        self.op = AttentionOp(frame.fusion.anchor)
+        self.key_blocks = -(-self.op.length // schedule.keys)
+
+    def flat(self, name: str) -> Buffer:
+        """A whole piece of scratch memory, as a row of elements."""
+        size = self.frame.pieces[name].size // self.op.element_bytes
+        return self.frame.scratch(name, Layout.of(self.op.element, [size]))
+
+    def splat(self, number: float, lanes: int | None) -> Var:
+        return native.const(number, native.vector_of(self.op.element, vector_lanes(lanes)))
+
+    def clear(self, name: str) -> None:
+        buffer = self.flat(name)
+        axis = Axis([0], [buffer.size], min(buffer.size, self.schedule.scan_lanes))
+        nest.sweep([axis], lambda at: buffer.write(at.index([Index()]), self.splat(0, at.lanes)))
+
+
+class Rows:
+    """The block of rows that is a task's item.
+
+    Attributes:
+        first: The rows before this one belong to the block before.
+        is_new_batch: Whether the item before had other keys.
+    """
+
+    def __init__(self, task: Task, item: Index) -> None:
+        op, box = task.op, task.schedule.box
+        self._box, grid = box, op.row_blocks(box)
+        count = math.prod(grid)
+        number = item % count
+        self.batch = delinearize(item // count, op.batch)
+        self.is_new_batch = number.build().eq(0)
+        if task.schedule.skipping is not Skipping.NEVER and count > 2:
+            # Under a causal mask later rows take longer, so the two ends take turns.
+            turn = number.build()
+            half = turn // 2
+            number = Index.of(native.select((turn & 1).eq(0), half, count - 1 - half), 0, count - 1)
+        self.corner, self.first = [*self.batch], Index()
+        for n, size, extent, stride in zip(
+            delinearize(number, grid), op.rows, box, row_major(box), strict=True
+        ):
+            start, overlap = _placed(n, extent, size)
+            self.corner.append(start)
+            self.first += overlap * stride
+
+    def index(self, row: Index) -> list[Index]:
+        """Where a row of the block is in the batch and row dimensions."""
+        offsets = [*[Index()] * len(self.batch), *delinearize(row, self._box)]
+        return [start + offset for start, offset in zip(self.corner, offsets, strict=True)]
+
+
+class Keys:
+    """A block of keys and values, and its scores for some rows.
+
+    Attributes:
+        first: The keys before this one belong to the block before.
+        packed: Where the keys and the values are, if they are copied to scratch memory.
+    """
+
+    def __init__(self, task: Task, rows: Rows, number: Index) -> None:
+        self._task, self._rows = task, rows
+        op, schedule = task.op, task.schedule
+        self.start, self.first = _placed(number, schedule.keys, op.length)
+        self._corner = [*rows.batch, self.start, Index()]
+        self._packing = [
+            (op.keys, "keys", op.depth, schedule.key_loops),
+            (op.values, "values", schedule.value_pitch, schedule.value_loops),
+        ]
+        self.packed: dict[Value, Buffer] = {}
+        for tensor, name, pitch, loops in self._packing:
+            if loops is not None:
+                slot = number * (schedule.keys * pitch) if schedule.held > 1 else Index()
+                layout = op.key_block(schedule.keys, pitch, self._corner)
+                self.packed[tensor] = layout.at(task.flat(name).address(slot), task.frame.target)
+
+    def pack(self) -> None:
+        sources = self._task.frame.sources
+        for tensor, _, _, loops in self._packing:
+            if loops is not None:
+                materialize([tensor], [self.packed[tensor]], sources, loops, self._corner)
+
+    def reader(self, tensor: Value) -> Reader:
+        """For the keys or the values."""
+        sources: Mapping[Value, Source] = {**self._task.frame.sources, **self.packed}
+        return lambda key, feature: native.splat(
+            Evaluator(sources).read(tensor, [*self._rows.batch, self.start + key, feature]),
+            feature.width,
+        )
+
+    def apply(self, start: Value, end: Value, loops: Sequence[Axis] | None) -> None:
+        """Replace the scores in scratch memory, which stand for `start`, by `end`."""
+        task, schedule = self._task, self._task.schedule
+        if loops is not None:
+            corner, size = [*self._rows.corner, self.start], schedule.keys * schedule.pitch
+            layout = task.op.row_block(schedule.box, (1, schedule.pitch), size, corner)
+            scores = task.frame.scratch("scores", layout)
+            materialize([end], [scores], {**task.frame.sources, start: scores}, loops, corner)
+
+
+def _placed(number: Index, extent: int, size: int) -> tuple[Index, Index]:
+    """Where a block starts, and how much of it the block before has covered."""
+    start = (number * extent).at_most(size - extent)
+    overlap = -size % extent
+    return start, Index.of((number * extent - start).build(), 0, overlap)
+
+
+def span(start: Index, lanes: int) -> Index:
+    return start + Index(lanes=range(lanes))
+
+
+def vector_lanes(lanes: int | None) -> int | None:
+    """One lane is a scalar, as it is to an index."""
+    return None if lanes == 1 else lanes
+
+
+def bound(index: Index) -> nest.Bound:
+    return index.constant if index.is_constant else index.build()

@@ -1,0 +1,171 @@
+"""The two products of a block: with microkernels, or streamed for a few rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+from hloom.dialect import native
+from hloom.dialect.indexing.index import Index
+from hloom.dialect.native import Var
+from hloom.lowering import microkernels
+from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, bound, span
+from hloom.lowering.kernels.loop import materialize
+from hloom.lowering.microkernels import Operand
+from hloom.lowering.schedule.attention import StreamedAttention, TiledAttention
+from hloom.lowering.vectorize import nest, shuffles
+from hloom.lowering.vectorize.nest import Axis, Tile
+
+
+class Products(ABC):
+    def __init__(self, task: Task, query_strides: tuple[int, int]) -> None:
+        self._task, self._op, self._query_strides = task, task.op, query_strides
+        self._queries, self._scores, self._sums = map(task.flat, ("queries", "scores", "sums"))
+
+    def pack_queries(self, rows: Rows) -> None:
+        frame, schedule, corner = self._task.frame, self._task.schedule, [*rows.corner, Index()]
+        layout = self._op.row_block(schedule.box, self._query_strides, self._queries.size, corner)
+        packed = frame.scratch("queries", layout)
+        materialize([self._op.queries], [packed], frame.sources, schedule.query_loops, corner)
+
+    @abstractmethod
+    def score(self, keys: Keys) -> None:
+        """Store the product of each key and each query in the scores."""
+
+    @abstractmethod
+    def mix(self, keys: Keys) -> None:
+        """Weigh the values by the scores. If there are several blocks, add to the sums."""
+
+
+class Tiled(Products):
+    def __init__(self, task: Task, schedule: TiledAttention) -> None:
+        super().__init__(task, (1, schedule.pitch))
+        self._schedule = schedule
+        self._kernel = microkernels.named(f"f{8 * task.op.element_bytes}")
+        # Idle lanes must not hold subnormals, which are slow, nor seem to widen a range.
+        if schedule.rows < schedule.pitch:
+            task.clear("queries")
+        if task.op.width < schedule.value_pitch:
+            task.clear("values")
+
+    def score(self, keys: Keys) -> None:
+        op, schedule, tile = self._op, self._schedule, self._schedule.score_tile
+        pitch, size = schedule.pitch, op.element_bytes
+
+        def multiply(column: Index, first: Index) -> None:
+            numbers = [(first + n).at_most(schedule.keys - 1) for n in range(tile.rows)]
+            left = Operand([keys.packed[op.keys].address(n * op.depth) for n in numbers], size)
+            right = Operand([self._queries.address(column)], pitch * size)
+            sums, target = self._scores.address(first * pitch + column), self._task.frame.target
+            microkernels.multiply(
+                self._kernel, tile, target, left, right, sums, pitch * size, op.depth
+            )
+
+        _each_tile(schedule.keys, pitch, tile, multiply)
+
+    def mix(self, keys: Keys) -> None:
+        op, schedule, tile = self._op, self._schedule, self._schedule.value_tile
+        pitch, size = schedule.value_pitch, op.element_bytes
+
+        def multiply(column: Index, first: Index) -> None:
+            numbers = [(first + n).at_most(schedule.rows - 1) for n in range(tile.rows)]
+            weights = [self._scores.address(keys.first * schedule.pitch + n) for n in numbers]
+            values = keys.packed[op.values].address(keys.first * pitch + column)
+            microkernels.multiply(
+                self._kernel,
+                tile,
+                self._task.frame.target,
+                Operand(weights, schedule.pitch * size),
+                Operand([values], pitch * size),
+                self._sums.address(first * pitch + column),
+                pitch * size,
+                bound(Index(schedule.keys) - keys.first),
+                accumulate=self._task.key_blocks > 1,
+            )
+
+        _each_tile(schedule.rows, pitch, tile, multiply)
+
+
+def _each_tile(
+    rows: int,
+    columns: int,
+    tile: microkernels.RegisterTile,
+    visit: Callable[[Index, Index], None],
+) -> None:
+    def panel(p: Index) -> None:
+        nest.repeat(-(-rows // tile.rows), lambda r: visit(p * tile.columns, r * tile.rows))
+
+    nest.repeat(columns // tile.columns, panel)
+
+
+class Streamed(Products):
+    def __init__(self, task: Task, schedule: StreamedAttention) -> None:
+        super().__init__(task, (task.op.depth, 1))
+        self._schedule = schedule
+
+    def _multiply_add(self, a: Var, b: Var, total: Var) -> Var:
+        return native.fma(a, b, total) if self._task.frame.target.has_fma else total + a * b
+
+    def score(self, keys: Keys) -> None:
+        op, schedule, read = self._op, self._schedule, keys.reader(self._op.keys)
+        lanes, rows, together = schedule.depth_lanes, schedule.rows, schedule.together
+        zero = self._task.splat(0, lanes)
+
+        def group(number: Index) -> None:
+            numbers = [(number * together + n).at_most(schedule.keys - 1) for n in range(together)]
+
+            def step(at: Tile, *sums: Var) -> list[Var]:
+                (d,) = at.index([Index()])
+                queries = [_padded(self._queries.load(d + r * op.depth), zero) for r in range(rows)]
+                pairs = [
+                    (q, k) for k in [_padded(read(n, d), zero) for n in numbers] for q in queries
+                ]
+                return [self._multiply_add(*pair, s) for pair, s in zip(pairs, sums, strict=True)]
+
+            sums = nest.sweep([Axis([0], [op.depth], lanes)], step, [zero] * (together * rows))
+            slots = [
+                sums[n * rows + r] if r < rows else zero
+                for n in range(together)
+                for r in range(schedule.pitch)
+            ]
+            self._scores.store(span(number * len(slots), len(slots)), _lane_sums(slots))
+
+        nest.repeat(-(-schedule.keys // together), group)
+
+    def mix(self, keys: Keys) -> None:
+        op, schedule, read = self._op, self._schedule, keys.reader(self._op.values)
+
+        def strip(at: Tile) -> None:
+            (features,) = at.index([Index()])
+
+            def step(key: Index, *sums: Var) -> list[Var]:
+                value = read(key, features)
+                weights = (self._scores.load(key * schedule.pitch + r) for r in range(len(sums)))
+                return [
+                    self._multiply_add(native.splat(weight, value.lanes), value, total)
+                    for weight, total in zip(weights, sums, strict=True)
+                ]
+
+            zeros = [self._task.splat(0, at.lanes)] * schedule.rows
+            sums = nest.loop(bound(keys.first), schedule.keys, (0, schedule.keys), step, zeros)
+            for row, total in enumerate(sums):
+                place = features + row * op.width
+                is_added = self._task.key_blocks > 1
+                self._sums.store(place, total + self._sums.load(place) if is_added else total)
+
+        nest.sweep([Axis([0], [op.width], schedule.value_lanes)], strip)
+
+
+def _padded(x: Var, zero: Var) -> Var:
+    """`x`, then zeros up to the length of `zero`."""
+    if x.lanes == zero.lanes:
+        return x
+    return shuffles.concatenate([x, zero]).shuffle(range(zero.lanes or 1))
+
+
+def _lane_sums(vectors: Sequence[Var]) -> Var:
+    """A lane for the sum of each vector. Their length is a power of two."""
+    x, length = shuffles.concatenate(vectors), vectors[0].lanes or 1
+    while length > 1:
+        length //= 2
+        low = [2 * length * n + lane for n in range(len(vectors)) for lane in range(length)]
+        x = x.shuffle(low) + x.shuffle([lane + length for lane in low])
+    return x
