@@ -11,7 +11,7 @@ sys.modules.setdefault("torch_mlir.dialects.stablehlo", types.ModuleType("stable
 from torch_mlir import _mlir_libs as libraries
 from torch_mlir import rewrite
 from torch_mlir._mlir_libs import _stablehlo as stablehlo
-from torch_mlir.dialects import arith, func, linalg, llvm, math, scf, tensor, vector
+from torch_mlir.dialects import arith, func, linalg, llvm, math, quant, scf, tensor, vector
 from torch_mlir.execution_engine import ExecutionEngine
 from torch_mlir.passmanager import PassManager
 
@@ -44,6 +44,7 @@ __all__ = [
     "linalg",
     "llvm",
     "math",
+    "quant",
     "rewrite",
     "scf",
     "stablehlo",

@@ -80,12 +80,15 @@ class DType:
         return ir.RankedTensorType.get(list(shape), self.mlir)
 
 
+# The types that kernels compute with, and those that normalisation replaces by bytes.
 DTYPES: dict[str, DType] = {}
+SUB_BYTE: dict[str, DType] = {}
 
 
 def _define(name: str, kind: Kind, bits: int, numpy: Any, build: Any) -> DType:
-    DTYPES[name] = DType(name, kind, bits, np.dtype(numpy), build)
-    return DTYPES[name]
+    table = SUB_BYTE if 1 < bits < 8 else DTYPES
+    table[name] = DType(name, kind, bits, np.dtype(numpy), build)
+    return table[name]
 
 
 def _signed(bits: int) -> DType:
@@ -98,9 +101,10 @@ def _unsigned(bits: int) -> DType:
     return _define(f"ui{bits}", Kind.UNSIGNED, bits, f"uint{bits}", build)
 
 
-def _float8(format_: str) -> DType:
-    numpy = getattr(ml_dtypes, f"float8_{format_.lower()}")
-    return _define(f"f8{format_}", Kind.FLOAT, 8, numpy, getattr(ir, f"Float8{format_}Type").get)
+def _small_float(bits: int, format_: str) -> DType:
+    numpy = getattr(ml_dtypes, f"float{bits}_{format_.lower()}")
+    build = getattr(ir, f"Float{bits}{format_}Type").get
+    return _define(f"f{bits}{format_}", Kind.FLOAT, bits, numpy, build)
 
 
 BOOL = _define("i1", Kind.BOOL, 1, np.bool_, partial(ir.IntegerType.get_signless, 1))
@@ -116,18 +120,25 @@ C128 = _define(
 )
 FLOAT8 = tuple(
     map(
-        _float8,
+        partial(_small_float, 8),
         ("E3M4", "E4M3", "E4M3FN", "E4M3FNUZ", "E4M3B11FNUZ", "E5M2", "E5M2FNUZ", "E8M0FNU"),
     )
 )
-_BY_NUMPY = {dtype.numpy: dtype for dtype in DTYPES.values()}
+I2, I4 = map(_signed, (2, 4))
+U2, U4 = map(_unsigned, (2, 4))
+F4, F6E2M3, F6E3M2 = map(_small_float, (4, 6, 6), ("E2M1FN", "E2M3FN", "E3M2FN"))
+ALL = DTYPES | SUB_BYTE
+_BY_NUMPY = {dtype.numpy: dtype for dtype in ALL.values()}
 
 
 def from_mlir(element_type: Type) -> DType:
-    name = str(element_type)
-    if name not in DTYPES:
+    return _named(str(element_type))
+
+
+def _named(name: str) -> DType:
+    if name not in ALL:
         raise UnsupportedError(f"the element type {name} is not supported")
-    return DTYPES[name]
+    return ALL[name]
 
 
 def from_numpy(dtype: Any) -> DType:
@@ -135,11 +146,11 @@ def from_numpy(dtype: Any) -> DType:
 
 
 def signed(bits: int) -> DType:
-    return DTYPES[f"i{bits}"]
+    return _named(f"i{bits}")
 
 
 def unsigned(bits: int) -> DType:
-    return DTYPES[f"ui{bits}"]
+    return _named(f"ui{bits}")
 
 
 def holds(target: DType, source: DType) -> bool:

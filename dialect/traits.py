@@ -58,6 +58,7 @@ def is_elementwise_composite(op: Operation) -> bool:
         and len(op.results) == 1
         and [x.type for x in op.operands] == [op.result.type] * count
         and isinstance(getattr(op.result.type, "element_type", None), ir.FloatType)
+        and str(op.result.type.element_type) in dtypes.DTYPES
     )
 
 
@@ -76,6 +77,7 @@ def is_top_k(op: Operation) -> bool:
         values.shape == indices.shape == [*x.shape[:-1], min(x.shape[-1], values.shape[-1])]
         and values.element_type == x.element_type
         and not isinstance(x.element_type, ir.ComplexType)
+        and str(x.element_type) in dtypes.DTYPES
         and indices.element_type == dtypes.I32.mlir
     )
 

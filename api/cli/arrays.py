@@ -1,7 +1,7 @@
 """The arrays of a command: read from and written to NumPy's files, or made up.
 
-Those files have no name for bf16 and the f8 types. They hold them as raw bytes, as `numpy.save`
-does, and the function's signature says what the bytes are.
+Those files have no name for bf16, f8 and sub-byte types. They hold them as raw bytes, as
+`numpy.save` does, and the function's signature says what the bytes are.
 """
 
 import io
@@ -20,7 +20,7 @@ from hloom.dialect.constants import Array
 from hloom.dialect.errors import Error
 from hloom.runtime import Signature, TensorSpec
 
-_RAW_DTYPES = {dtype.numpy for dtype in (dtypes.BF16, *dtypes.FLOAT8)}
+_RAW_DTYPES = {dtype.numpy for dtype in (dtypes.BF16, *dtypes.FLOAT8, *dtypes.SUB_BYTE.values())}
 _DAMAGE = (ValueError, EOFError, SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
 # Small, so that most are in range as indices and none makes a loop run long.
 _RANDOM_INTEGERS_BELOW = 10

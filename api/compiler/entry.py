@@ -7,6 +7,7 @@ from hloom.dialect.errors import CompileError, unsupported
 from hloom.dialect.graph import Shape
 from hloom.runtime import Signature, TensorSpec
 from hloom.transforms.normalize import inline_and_flatten
+from hloom.transforms.normalize.encodings import DECLARED_TYPE
 from hloom.transforms.normalize.structure import leaf_types, tuple_leaves
 
 MAIN = "main"
@@ -38,7 +39,8 @@ def rename_to_main(module: Module, function: Operation) -> None:
 
 
 def signature(function: Operation) -> Signature:
-    type_ = function.attributes["function_type"].value
+    key = DECLARED_TYPE if DECLARED_TYPE in function.attributes else "function_type"
+    type_ = function.attributes[key].value
     arguments, results = (
         tuple(_spec(function, leaf) for leaf in leaf_types(types))
         for types in (type_.inputs, type_.results)
@@ -88,6 +90,6 @@ def specialize(module: Module, function: Operation, specialization: Specializati
 
 
 def _spec(function: Operation, type_: Type) -> TensorSpec:
-    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.DTYPES:
+    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.ALL:
         raise unsupported(function, f"uses {type_}, which is not supported")
     return TensorSpec(tuple(type_.shape), dtypes.from_mlir(type_.element_type))

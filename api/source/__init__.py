@@ -159,6 +159,8 @@ class Source:
             yield
         except ir.MLIRError as error:
             raise _parse_error(self.named(_describe(error))) from None
+        except MemoryError:
+            raise CompileError(f"there is not enough memory to compile {self.name}") from None
         except (UnicodeDecodeError, RuntimeError) as error:
             # The bindings raise either when they hand over a string that is not UTF-8.
             if isinstance(error, RuntimeError) and "str_from_cstr" not in str(error):

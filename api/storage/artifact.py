@@ -72,14 +72,14 @@ def _is_portable(attribute: Attribute) -> bool:
     if stablehlo.ResultAccuracyAttr.isinstance(attribute):
         return True
     if isinstance(attribute, ir.DenseElementsAttr):
-        return str(attribute.type.element_type) in dtypes.DTYPES
+        return str(attribute.type.element_type) in dtypes.ALL
     is_number = isinstance(attribute, ir.FloatAttr | ir.IntegerAttr)
-    return is_number and str(attribute.type) in dtypes.DTYPES
+    return is_number and str(attribute.type) in dtypes.ALL
 
 
 def _inline_constant(op: Operation) -> None:
     type_ = op.result.type
-    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.DTYPES:
+    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.ALL:
         return
     if constants.is_resource(op):
         value = constants.attribute(constants.read(op))

@@ -22,7 +22,7 @@ _SCALAR_KINDS: dict[type, tuple[Kind, ...]] = {
     float: (Kind.FLOAT, Kind.COMPLEX),
     complex: (Kind.COMPLEX,),
 }
-_DTYPES = {dtype.numpy: dtype for dtype in dtypes.DTYPES.values()}
+_DTYPES = {dtype.numpy: dtype for dtype in dtypes.ALL.values()}
 
 
 def convert_arguments(signature: Signature, values: Sequence[object]) -> list[Array]:

@@ -255,10 +255,18 @@ COLLECTIVES = {
 }
 EXAMPLES |= COLLECTIVES
 
+QUANTIZED = """!f = tensor<2xf32>  !q = tensor<2x!quant.uniform<i8:f32, 0.5:3>>
+func.func @main(%x: !f) -> !f {
+  %q = stablehlo.uniform_quantize %x : (!f) -> !q
+  %r = stablehlo.uniform_dequantize %q : (!q) -> !f
+  return %r : !f
+}"""
+
 # Whole modules, with arguments and results.
 PROGRAMS = [
     (STRUCTURE, [3, N, TOKEN], [np.int32(0), 4 * N, TOKEN, TOKEN]),
     (ASYNC, [np.float32([3, 4])], [np.float32([4])]),
+    (QUANTIZED, [np.float32([1.2, 99])], [np.float32([1, 62])]),
     (SIZES, [X, W], [(X + W).ravel()]),
 ]
 
@@ -272,6 +280,4 @@ REFUSED = {
     "rng": """%r = "stablehlo.rng"(%s, %s, %n) {rng_distribution =
         #stablehlo<rng_distribution NORMAL>} : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> !f""",
     "send": f'%r = "stablehlo.send"(%x, %t) {{{CHANNEL.format(2)}}} : (!f, !t) -> !t',
-    "uniform_dequantize": "%r = stablehlo.uniform_dequantize %q : (!q) -> !f",
-    "uniform_quantize": "%r = stablehlo.uniform_quantize %x : (!f) -> !q",
 }

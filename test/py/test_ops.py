@@ -41,10 +41,10 @@ def test_the_page_lists_every_op():
 
 
 def test_the_page_lists_every_type():
-    assert listed("Types") == set(dtypes.DTYPES)
+    assert listed("Types") == set(dtypes.ALL)
 
 
-@pytest.mark.parametrize("dtype", dtypes.DTYPES.values(), ids=str)
+@pytest.mark.parametrize("dtype", dtypes.ALL.values(), ids=str)
 def test_type(dtype):
     x = np.array([1, 2, 4], np.float32)
     result = single_op.run("convert", [x], [x.astype(dtype.numpy)], "")
@@ -74,8 +74,8 @@ def test_program(text, arguments, expected):
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused(name):
-    text = f"""!f = tensor<2xf32>  !t = !stablehlo.token  !q = tensor<2x!quant.uniform<i8:f32, 1.0>>
-      func.func @main(%x: !f, %t: !t, %q: !q, %s: tensor<f32>, %n: tensor<1xi64>) {{
+    text = f"""!f = tensor<2xf32>  !t = !stablehlo.token
+      func.func @main(%x: !f, %t: !t, %s: tensor<f32>, %n: tensor<1xi64>) {{
         {REFUSED[name]}
         return
       }}"""

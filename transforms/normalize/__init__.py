@@ -1,8 +1,9 @@
 """Normalisation: from any StableHLO to the subset that the later passes take."""
 
+from hloom.dialect import graph
 from hloom.dialect.bindings import Module
 from hloom.dialect.passes import Options, module_pass
-from hloom.transforms.normalize import decompositions
+from hloom.transforms.normalize import decompositions, encodings
 from hloom.transforms.normalize.chlo import legalize_chlo, restore_chlo
 from hloom.transforms.normalize.complex import split_complex
 from hloom.transforms.normalize.decompose import decompose
@@ -22,6 +23,9 @@ def normalize(module: Module, options: Options) -> None:
     """Inline calls, decompose rare ops, and refuse what cannot be compiled."""
     inline_and_flatten(module)
     mark_imports(module, options.custom_calls)
+    types = graph.types(module.operation)
+    if has_quantized := any(map(encodings.is_quantized, types)):
+        encodings.expand_quantized(module)
     refine_shapes(module)
     lay_out_imports(module)
     expand_maps(module)
@@ -33,6 +37,8 @@ def normalize(module: Module, options: Options) -> None:
         decompose(module)
     if split_complex(module):
         decompose(module)
+    if has_quantized or any(map(encodings.is_sub_byte, types)):
+        encodings.expand_sub_byte(module)
     normalize_regions(module)
     check_supported(module)
 

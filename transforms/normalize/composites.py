@@ -15,10 +15,13 @@ from hloom.transforms.normalize.expression import Expr
 def elementwise(name: str, reference: Callable[..., Expr], *operands: Value) -> Value:
     """The composite `name`, whose decomposition is `reference` on floats of 32 bits or more."""
     x, module = operands[0], ir.InsertionPoint.current.block.owner.operation
+    dtype = graph.dtype(x)
+    if dtype.bits < 8:
+        singles = (hlo.convert(operand, F32) for operand in operands)
+        return hlo.convert(elementwise(name, reference, *singles), dtype)
     while module.parent is not None:
         module = module.parent
     # One decomposition serves every use of a type.
-    dtype = graph.dtype(x)
     symbol = "_".join([name, *map(str, graph.shape(x)), dtype.name])
     if symbol not in ir.SymbolTable(module):
         with ir.InsertionPoint(graph.body(module)):

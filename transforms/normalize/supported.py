@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from hloom.dialect import constants, dtypes, graph, imports, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
+from hloom.dialect.dtypes import DType
 from hloom.dialect.errors import UnsupportedError, unsupported
 from hloom.transforms import lapack
 
@@ -55,7 +57,7 @@ def check_supported(module: Module) -> None:
         arguments = (value for block in graph.blocks(op) for value in block.arguments)
         for value in (*op.results, *arguments):
             type_ = value.type
-            if type_ not in accepted and (fault := type_fault(type_)):
+            if type_ not in accepted and (fault := type_fault(type_, dtypes.DTYPES)):
                 raise unsupported(op, f"uses {type_}, but {fault}")
             accepted.add(type_)
         if lapack.is_call(op):
@@ -78,12 +80,12 @@ def refusal(op: Operation) -> UnsupportedError:
     return unsupported(op)
 
 
-def type_fault(type_: Type) -> str | None:
+def type_fault(type_: Type, known: Mapping[str, DType] = dtypes.ALL) -> str | None:
     if not isinstance(type_, ir.RankedTensorType):
         return "only ranked tensors are supported"
     if not type_.has_static_shape:
         return "its shape is not static"
-    dtype = dtypes.DTYPES.get(str(type_.element_type))
+    dtype = known.get(str(type_.element_type))
     if dtype is None:
         return f"the element type {type_.element_type} is not supported"
     if math.prod(size or 1 for size in type_.shape) * dtype.bytes > MAX_TENSOR_BYTES:

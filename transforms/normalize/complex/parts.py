@@ -50,7 +50,7 @@ def join(flat: Iterable[Value], like: Iterable[Value]) -> list[Value]:
 def has_known_type(value: Value) -> bool:
     type_ = value.type
     is_static = isinstance(type_, ir.RankedTensorType) and type_.has_static_shape
-    return is_static and str(type_.element_type) in dtypes.DTYPES
+    return is_static and str(type_.element_type) in dtypes.ALL
 
 
 def rebuild(op: Operation, operands: Sequence[Value], results: Sequence[Type]) -> Operation:

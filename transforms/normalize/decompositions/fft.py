@@ -6,12 +6,14 @@ imaginary, or one if it is real.
 """
 
 import math
+import os
 
 import numpy as np
 
 from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Operation, Value, stablehlo
 from hloom.dialect.constants import Array
+from hloom.dialect.errors import unsupported
 from hloom.dialect.views import DotDims
 from hloom.transforms.normalize.decompose import decomposition
 
@@ -21,6 +23,10 @@ MAX_RADIX = 32
 MAX_MATRIX = 64
 # With fewer columns than this, a product does not fill a vector, and its transpose is faster.
 MIN_COLUMNS = 8
+# The tables of a transform grow with its length. Making them takes this much memory for each
+# point, and for a large prime factor that of a transform over twice as long and of its spectrum.
+MAX_LENGTH = 1 << 30
+_BYTES_PER_POINT, _BYTES_PER_PRIME_POINT = 100, 500
 
 
 @decomposition("stablehlo.fft")
@@ -30,6 +36,7 @@ def fft(op: Operation) -> Value:
         return hlo.full_like(op.result, 0)
     kind = stablehlo.FftTypeAttr(op.attributes["fft_type"]).value
     lengths = graph.integers(op, "fft_length")
+    _check_length(op, max(lengths))
     last = len(shape)
     dimensions = range(last - len(lengths) + 1, last + 1)
     parts = [hlo.real(x), hlo.imag(x)] if graph.dtype(x).is_complex else [x]
@@ -48,6 +55,16 @@ def fft(op: Operation) -> Value:
         x = hlo.reshape(x, (graph.shape(x)[0], *outer, graph.shape(x)[2], *inner))
     parts = [hlo.reshape(hlo.slice_in_dim(x, 0, i, i + 1), shape) for i in range(graph.shape(x)[0])]
     return hlo.complex_(*parts) if len(parts) == 2 else parts[0]
+
+
+def _check_length(op: Operation, length: int) -> None:
+    if length > MAX_LENGTH:
+        raise unsupported(op, f"has the length {length}, but the limit is {MAX_LENGTH}")
+    largest = max(radices(length), default=1)
+    needed = max(_BYTES_PER_POINT * length, _BYTES_PER_PRIME_POINT * largest)
+    if needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+        sizes = f"{needed >> 20} MiB to make, and this machine has {memory >> 20}"
+        raise unsupported(op, f"has the length {length}, whose tables take about {sizes}")
 
 
 def _transform(x: Value, inverse: bool) -> Value:

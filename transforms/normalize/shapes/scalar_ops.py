@@ -44,9 +44,9 @@ def _dtype(op: Operation) -> DType:
     name = str(type_.element_type if isinstance(type_, ir.ShapedType) else type_)
     if name in ("index", "!shape.size"):
         return I64
-    if name not in dtypes.DTYPES:
+    if name not in dtypes.ALL:
         raise unsupported(op, f"uses {type_}, but the element type {name} is not supported")
-    return dtypes.DTYPES[name]
+    return dtypes.ALL[name]
 
 
 def _unsigned(x: Value) -> Value:

@@ -1,9 +1,12 @@
 import math
+import os
 
 import numpy as np
 import pytest
+import single_op
 from single_op import normal, run
 
+import hloom
 from hloom.transforms.normalize.decompositions.fft import MAX_MATRIX, radices
 
 KINDS = ["FFT", "IFFT", "RFFT", "IRFFT"]
@@ -53,3 +56,14 @@ def test_only_a_last_radix_without_small_factors_exceeds_a_matrix():
         assert math.prod(factors) == length and min(factors) > 1
         assert all(radix <= MAX_MATRIX for radix in leading)
         assert last <= MAX_MATRIX or math.gcd(last, math.factorial(MAX_MATRIX)) == 1
+
+
+@pytest.mark.parametrize(
+    ("length", "message"), [(2**36, "the limit is"), (2**30 - 35, "this machine has")]
+)
+def test_a_length_whose_tables_are_too_large_is_refused(length, message, monkeypatch):
+    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 1 << 22, "SC_PAGE_SIZE": 4096}.get)
+    z = np.broadcast_to(np.complex64(0), length)
+    attributes = f"fft_type = #stablehlo<fft_type FFT>, fft_length = array<i64: {length}>"
+    with pytest.raises(hloom.UnsupportedError, match=f"fft has the length {length}.* {message}"):
+        hloom.compile(single_op.module("fft", [z], [z], attributes))
