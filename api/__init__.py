@@ -1,5 +1,6 @@
 """A CPU compiler for StableHLO."""
 
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,9 @@ __all__ = [
     "compile",
     "jit",
 ]
+
+# The disk cache is not used by a process whose source has changed since.
+_IMPORTED_AT = time.time_ns()
 
 # Importing any subpackage runs this file, so the layers above it load only on first use.
 _HOMES = {

@@ -2,8 +2,11 @@
 
 import re
 import traceback
+from typing import TYPE_CHECKING
 
-from hloom.dialect.bindings import Operation
+# `import hloom` runs this file, and must not load MLIR: JAX does it whenever it starts.
+if TYPE_CHECKING:
+    from hloom.dialect.bindings import Operation
 
 
 class Error(Exception):
@@ -16,6 +19,10 @@ class CompileError(Error):
 
 class UnsupportedError(CompileError):
     """A valid module uses an op or a type that hloom does not compile."""
+
+
+class ShapeError(CompileError):
+    """The shapes that reach an op break its constraints, or fail an assertion."""
 
 
 class ArgumentError(Error, TypeError):
@@ -32,7 +39,7 @@ def location_position(location: object) -> str:
     return "{}:{}:{}".format(*found.groups()) if found else "unknown location"
 
 
-def source_position(op: Operation) -> str:
+def source_position(op: "Operation") -> str:
     """Where `op` comes from, as `file:line:column`."""
     return location_position(op.location)
 
@@ -44,6 +51,6 @@ def describe_exception(error: BaseException, file: str) -> str:
     return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
-def unsupported(op: Operation, reason: str = "is not supported") -> UnsupportedError:
+def unsupported(op: "Operation", reason: str = "is not supported") -> UnsupportedError:
     """An error that names `op` and its source line."""
     return UnsupportedError(f"{source_position(op)}: {op.operation.name} {reason}")

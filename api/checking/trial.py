@@ -18,7 +18,7 @@ from hloom.dialect.context import run_upstream
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import host
-from hloom.runtime import Signature
+from hloom.runtime import Program, Signature
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.simplify import Exactness
 
@@ -177,7 +177,8 @@ def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
     graph.update_function_type(main)
     optional = frozenset(step.name for step in PASSES if step.optional)
     options = Options(disable=optional, target=replace(host(), has_fma=False))
-    return driver.lower(module, entries.select(module, entries.MAIN), options, Pipeline()).call
+    function = entries.select(module, entries.MAIN)
+    return Program(*driver.lower(module, function, options, Pipeline())).call
 
 
 def _types(signature: Signature) -> Iterator[Any]:

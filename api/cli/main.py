@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from hloom.cli import bench, build, check_rules, console, explain, run
+from hloom.cli import bench, build, cache, check_rules, console, explain, run
 
 # Each has a docstring for its help, `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
@@ -13,6 +13,7 @@ _COMMANDS = {
     "explain": explain,
     "build": build,
     "check-rules": check_rules,
+    "cache": cache,
 }
 
 

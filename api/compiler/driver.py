@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
+from hloom.cache import keys
+from hloom.cache.entries import Compiled, complete
 from hloom.compiler import entry as entries
 from hloom.compiler.pipeline import Pipeline
 from hloom.compiler.progress import tracking
+from hloom.compiler.reuse import compile_or_reuse
 from hloom.compiler.specialization import DynamicProgram, Specialization
 from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
@@ -28,10 +31,53 @@ _LLVM_SECONDS_PER_PASS_SECOND = 3
 
 
 def build(
-    source: Source, entry: str, options: Options, pipeline: Pipeline
+    source: Source,
+    entry: str,
+    options: Options,
+    pipeline: Pipeline,
+    load: Callable[..., Program] = Program,
+    key: bytes | None = None,
 ) -> Program | DynamicProgram:
-    """Run the pipeline in a context of its own, and load the result."""
-    return located(source, partial(_build, entry=entry, options=options, pipeline=pipeline))
+    """Run the pipeline in a context of its own, and `load` the image with its constants.
+
+    With a `key`, which covers the source, the entry and the options, it uses the disk cache.
+    """
+
+    def attempt(source: Source) -> Program | DynamicProgram:
+        with opened(source, entry) as (module, function):
+            if not entries.is_dynamic(function):
+                return load(*_compile(key, source, module, function, options, pipeline))
+            signature, bounds = entries.signature(function), entries.bounds(function)
+            by_value = entries.global_constants(function)
+            inline_and_flatten(module)
+            check_dynamic(module, skip_branches=bool(by_value))
+        return DynamicProgram(signature, bounds, by_value, build_for)
+
+    def build_for(specialization: Specialization) -> Program:
+        own = key and keys.digest(key, specialization)
+        found = None if pipeline.plugins else complete(own, source.held)
+        return load(*found or compiled(source, entry, options, pipeline, own, specialization))
+
+    return located(source, attempt)
+
+
+def compiled(
+    source: Source,
+    entry: str,
+    options: Options,
+    pipeline: Pipeline,
+    key: bytes | None,
+    specialization: Specialization | None = None,
+) -> Compiled:
+    """As `build`, for shapes that are static or that `specialization` gives, and not loaded."""
+
+    def attempt(source: Source) -> Compiled:
+        with opened(source, entry) as (module, function):
+            if specialization is not None:
+                entries.specialize(module, function, specialization)
+            return _compile(key, source, module, function, options, pipeline)
+
+    return located(source, attempt)
 
 
 def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
@@ -61,50 +107,54 @@ def opened(source: Source, entry: str) -> Iterator[tuple[Module, Operation]]:
         yield module, entries.select(module, entry)
 
 
-def _build(
-    source: Source, entry: str, options: Options, pipeline: Pipeline
-) -> Program | DynamicProgram:
-    with opened(source, entry) as (module, function):
-        if not entries.is_dynamic(function):
-            return lower(module, function, options, pipeline)
-        signature, bounds = entries.signature(function), entries.bounds(function)
-        by_value = entries.global_constants(function)
-        inline_and_flatten(module)
-        check_dynamic(module, skip_branches=bool(by_value))
-
-    def build_for(specialization: Specialization) -> Program:
-        return located(source, partial(_specialize, entry, options, pipeline, specialization))
-
-    return DynamicProgram(signature, bounds, by_value, build_for)
+def _compile(
+    key: bytes | None,
+    source: Source,
+    module: Module,
+    function: Operation,
+    options: Options,
+    pipeline: Pipeline,
+) -> Compiled:
+    run = partial(lower, module, function, options, pipeline)
+    if key is None:
+        return run()
+    return compile_or_reuse(key, source, module, pipeline.plugin_passes(options), run)
 
 
-def _specialize(
-    entry: str, options: Options, pipeline: Pipeline, specialization: Specialization, source: Source
-) -> Program:
-    with opened(source, entry) as (module, function):
-        entries.specialize(module, function, specialization)
-        return lower(module, function, options, pipeline)
-
-
-def lower(module: Module, function: Operation, options: Options, pipeline: Pipeline) -> Program:
-    """Run the pipeline on `module`, whose one public function is `function`, and load it."""
+def lower(
+    module: Module,
+    function: Operation,
+    options: Options,
+    pipeline: Pipeline,
+    after: Callable[[int], None] = lambda _: None,
+) -> Compiled:
+    """The image of `module`, whose one public function is `function`."""
     with tracking() as progress:
-        signature = run_passes(module, function, options, pipeline)
+        signature = run_passes(module, function, options, pipeline, after)
         progress.enter("generating machine code", _LLVM_SECONDS_PER_PASS_SECOND * progress.seconds)
-        return Program(*build_image(module, signature, options))
+        return Compiled(*build_image(module, signature, options))
 
 
 def run_passes(
-    module: Module, function: Operation, options: Options, pipeline: Pipeline
+    module: Module,
+    function: Operation,
+    options: Options,
+    pipeline: Pipeline,
+    after: Callable[[int], None] = lambda _: None,
 ) -> Signature:
-    """Take `module` down to the LLVM dialect, with `function` as its main function."""
+    """Take `module` down to the LLVM dialect, with `function` as its main function.
+
+    `after` is told the number of each pass that is done.
+    """
     normalize, *later = pipeline.enabled(options)
     with tracking() as progress:
         progress.enter(f"pass 1 of {len(later) + 1}, {normalize.name}")
         normalize.run(module, options)
         signature = entries.signature(function)
         entries.rename_to_main(module, function)
+        after(1)
         for number, step in enumerate(later, 2):
             progress.enter(f"pass {number} of {len(later) + 1}, {step.name}")
             step.run(module, options)
+            after(number)
     return signature

@@ -79,6 +79,13 @@ class Pipeline:
                     steps.append(normalize)
         return steps
 
+    def plugin_passes(self, options: Options) -> int:
+        """How many of the `enabled` passes it takes until no plugin has anything left to do."""
+        names = {step.name for step in self._added_passes}
+        names |= {simplify_pass.name} if self._added_rules else set()
+        steps = enumerate(self.enabled(options), 1)
+        return max((number for number, step in steps if step.name in names), default=0)
+
     def optional_names(self) -> list[str]:
         """The passes, rules and choices of the schedule that `disable` may name."""
         passes = [name for name, step in self.passes.items() if step.optional]

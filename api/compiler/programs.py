@@ -1,18 +1,56 @@
-"""The one way from a front end's module to a program."""
+"""The one way from a front end's module to a program: from the disk cache, or by compiling it.
 
+The passes take long to import, and are imported only if they have to run.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from hloom import cache
+from hloom.cache import entries, keys
+from hloom.cache.entries import Compiled
 from hloom.compiler.options import Settings
 from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect import locks
-from hloom.runtime import Program
+from hloom.dialect.passes import Options
+from hloom.runtime import Program, resident
 from hloom.source import Source
+
+resident.store = cache.remembered
 
 
 def build(
-    source: Source, entry: str, settings: Settings, **internal: Any
+    source: Source,
+    entry: str,
+    settings: Settings,
+    custom_calls: Mapping[str, Callable[..., Any]] | None = None,
+    **internal: Any,
 ) -> Program | DynamicProgram:
     """`internal` are the fields of `Options` that users do not set."""
+    options = settings.options(custom_calls=frozenset(custom_calls or ()), **internal)
+    load = partial(Program, custom_calls=custom_calls)
+    key, found = _look_up(source, entry, options, settings)
+    if found is not None:
+        return load(*found)
     with locks.importing:
         from hloom.compiler import driver
-    return driver.build(source, entry, settings.options(**internal), settings.pipeline())
+    return driver.build(source, entry, options, settings.pipeline(), load, key)
+
+
+def compiled(source: Source, settings: Settings, **internal: Any) -> Compiled:
+    """The image of `main`, whose shapes are static, for a caller that loads it itself."""
+    options = settings.options(**internal)
+    key, found = _look_up(source, "main", options, settings)
+    if found is not None:
+        return found
+    with locks.importing:
+        from hloom.compiler import driver
+    return driver.compiled(source, "main", options, settings.pipeline(), key)
+
+
+def _look_up(
+    source: Source, entry: str, options: Options, settings: Settings
+) -> tuple[bytes | None, Compiled | None]:
+    key = keys.of("module", source.held.view(), entry, options)
+    return key, None if settings.plugins else entries.complete(key, source.held)

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from hloom.dialect import graph
-from hloom.dialect.errors import ArgumentError
+from hloom.dialect.errors import ArgumentError, ShapeError
 from hloom.dialect.graph import Shape
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Program, Signature
 from hloom.runtime.python import arguments
-from hloom.transforms.normalize.shapes import ShapeError
 
 MAX_SPECIALIZATIONS = 64
 

@@ -42,6 +42,10 @@ class Held:
             return self.place.startswith(prefix)
         return os.pread(self.place, len(prefix), 0) == prefix
 
+    def view(self) -> memoryview:
+        """The bytes, without a copy."""
+        return memoryview(self.place if isinstance(self.place, bytes) else self.mapped())
+
     def mapped(self) -> mmap.mmap:
         """The bytes, which must not be empty, starting on a page."""
         if not isinstance(self.place, bytes):

@@ -23,10 +23,9 @@ from hloom.transforms.normalize.shapes import (
 )
 from hloom.transforms.normalize.shapes.evaluation import Evaluator, data_dependent
 from hloom.transforms.normalize.shapes.inference import result_shapes
-from hloom.transforms.normalize.shapes.rules import RULES, ShapeError, rule_key, shape_error
+from hloom.transforms.normalize.shapes.rules import RULES, rule_key, shape_error
 
 __all__ = [
-    "ShapeError",
     "check_dynamic",
     "collectives",
     "custom_calls",

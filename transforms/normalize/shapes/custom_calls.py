@@ -5,12 +5,12 @@ from functools import partial
 
 from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Module, Operation, Value, func, ir
-from hloom.dialect.errors import unsupported
+from hloom.dialect.errors import ShapeError, unsupported
 from hloom.dialect.views import Window
 from hloom.transforms.normalize.decompositions.top_k import first_sorted
 from hloom.transforms.normalize.shapes.dynamic_ops import output_shape
 from hloom.transforms.normalize.shapes.evaluation import Evaluator
-from hloom.transforms.normalize.shapes.rules import ShapeError, rule, rule_key, shape_error
+from hloom.transforms.normalize.shapes.rules import rule, rule_key, shape_error
 
 _APPROX_TOP_K = ("@ApproxTopK", "@stablehlo.dynamic_approx_top_k")
 _REDUCE_WINDOW = "@stablehlo.dynamic_reduce_window"

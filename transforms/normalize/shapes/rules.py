@@ -3,17 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from hloom.dialect.bindings import Operation, Value
-from hloom.dialect.errors import CompileError, source_position
+from hloom.dialect.errors import ShapeError, source_position
 from hloom.transforms.normalize.shapes.evaluation import Evaluator
 
 # Builds what replaces the results of an op, with static shapes, before that op.
 Rule = Callable[[Operation, Evaluator], Value | Sequence[Value]]
 
 RULES: dict[str, Rule] = {}
-
-
-class ShapeError(CompileError):
-    """The shapes that reach an op break its constraints, or fail an assertion."""
 
 
 def rule(*keys: str) -> Callable[[Rule], Rule]:
