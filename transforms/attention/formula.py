@@ -64,7 +64,9 @@ def find(second: Operation, side: int) -> Iterator[Formula]:
         exponential, divisor = path[0], _division_of_result(formula)
     else:
         formula.softmax_ops.append(path[0])
-        dividend, divisor = _quotient(path[0], formula.row_ops) or ()
+        quotient = _quotient(path[0], formula.row_ops)
+        assert quotient is not None
+        dividend, divisor = quotient
         exponential = _unmasked(formula, dividend)
     formula.total = _statistic(formula, divisor, "add")
     if _unmasked(formula, formula.total.operands[0]) != exponential:

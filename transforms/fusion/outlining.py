@@ -39,7 +39,7 @@ class _Kernel:
             body.append((what, *[numbers[x] for x in uses]))
             for x in results:
                 numbers[x] = len(numbers)
-        self.arguments = [*self.tied, *inputs]
+        self.arguments: list[Tensor] = [*self.tied, *inputs]
         roots = tuple(numbers[x] for x in group.roots)
         self.key: Hashable = (tuple(body), roots, is_stage, tuple(group.block))
 

@@ -58,7 +58,7 @@ func.func @hold_packed_keys__not_one_block_of_rows(
 
 // CHECK-LABEL: func.func @skip_masked_blocks(
 // CHECK:       hloom.schedule =
-// CHECK-SAME:  skipping = "SELECTED"
+// CHECK-SAME:  skipping = "selected"
 func.func @skip_masked_blocks(
     %q: tensor<32x16xf32>, %k: tensor<512x16xf32>, %v: tensor<512x16xf32>, %mask: tensor<32x512xi1>)
     -> tensor<32x16xf32> {
@@ -86,7 +86,7 @@ func.func @skip_masked_blocks(
 
 // CHECK-LABEL: func.func @skip_masked_blocks__added(
 // CHECK:       hloom.schedule =
-// CHECK-SAME:  skipping = "BOUNDED"
+// CHECK-SAME:  skipping = "bounded"
 func.func @skip_masked_blocks__added(
     %q: tensor<32x16xf32>, %k: tensor<512x16xf32>, %v: tensor<512x16xf32>, %mask: tensor<32x512xf32>)
     -> tensor<32x16xf32> {
