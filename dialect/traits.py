@@ -100,3 +100,8 @@ def has_side_effect(op: Operation) -> bool:
     if name == "stablehlo.composite":
         return not str(views.composite_name(op)).startswith(("hloom.", "chlo."))
     return name in _SIDE_EFFECTS or not name.startswith(("stablehlo.", "chlo."))
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether neither `op` nor any op inside it has a side effect."""
+    return not any(map(has_side_effect, graph.walk(op) if len(op.regions) else [op]))

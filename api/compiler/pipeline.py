@@ -26,11 +26,13 @@ from hloom.transforms.fusion import fuse, outline
 from hloom.transforms.normalize import normalize
 from hloom.transforms.partition import partition
 from hloom.transforms.simplify import RULES, Rule, apply_rules, simplify_pass
+from hloom.transforms.updates import localize_updates
 
 PASSES: tuple[Pass, ...] = (
     normalize,
     simplify_pass,
     batch_products,
+    localize_updates,
     assign_layouts,
     split_phases,
     expand_logistic,

@@ -33,7 +33,7 @@ def _successors(b, grow, values):
     return results
 
 
-def _while(b, carries, trips, step):
+def counted(b, carries, trips, step):
     first, stride = b.choose([(0, 1)] * 4 + [(1, 1), (-2, 3), (trips - 1, -1)])
     limit = (b.constant if b.chance(0.7) else b.argument)(I32.type(first + trips * stride)[...])
     inits = [b.full((), first, I32), *carries]
@@ -56,7 +56,7 @@ def _while(b, carries, trips, step):
 
 def loop(b, x, grow):
     trips = b.choose([0, 1, 2, 3, 3, 4, 9 if b.elements < 50_000 else 2])
-    return _while(b, _siblings(b, x), trips, lambda i, *values: _successors(b, grow, values))
+    return counted(b, _siblings(b, x), trips, lambda i, *values: _successors(b, grow, values))
 
 
 def recurrence(b, x, grow):
@@ -81,7 +81,7 @@ def recurrence(b, x, grow):
         return [carry, movement.updated(b, stacked, b.reshape(carry, [1, *state]), starts)]
 
     carries = [b.like(state, x.dtype), b.like([count, *state], x.dtype)]
-    return _while(b, carries, count + b.choose([0, 0, 0, 1, -1]), step)
+    return counted(b, carries, count + b.choose([0, 0, 0, 1, -1]), step)
 
 
 def branch(b, x, grow):

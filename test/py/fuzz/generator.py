@@ -4,7 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from fuzz import contractions, control, elementwise, idioms, indexing, movement, reductions, sorting
+from fuzz import (
+    contractions,
+    control,
+    elementwise,
+    idioms,
+    indexing,
+    movement,
+    reductions,
+    sorting,
+    updates,
+)
 from fuzz.builder import Builder
 from fuzz.program import Program
 from fuzz.values import UNKNOWN
@@ -27,6 +37,7 @@ _FAMILIES = [
     [contractions.convolution, contractions.convolution, reductions.reduce_window],
     [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
     [idioms.attention, reductions.normalize, contractions.matmul],
+    [updates.conditional_updates, movement.dynamic_slice],
     _CONTROL,
 ]
 _MIN_OPS = 5

@@ -117,7 +117,10 @@ def gathered(b, x, windows):
 def scatter(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    windows = _windows(b, x)
+    return scattered(b, x, _windows(b, x))
+
+
+def scattered(b, x, windows):
     name = b.choose([None, None, *reductions.monoids(x.dtype)])
     order = sorted(range(len(windows.shape)), key=lambda d: d in windows.offset_dims)
 

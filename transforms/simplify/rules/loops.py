@@ -19,11 +19,6 @@ _MAX_UNROLLED_OPS = 400
 loop = m.while_(...).where(m.is_result(0))
 
 
-def _is_pure(op: Operation) -> bool:
-    inside = graph.walk(op)
-    return not any(traits.has_side_effect(x) for x in inside if x.name != "stablehlo.return")
-
-
 def _inputs(op: Operation) -> Iterator[Value]:
     yield from op.operands
     yield from graph.captures(op)
@@ -71,7 +66,7 @@ def _rebuild(root: Operation, kept: Sequence[int], given: Mapping[Value, Value])
 @rule(loop, exactness=Exactness.EXACT)
 def loop_of_few_trips(root: Operation) -> list[Value] | None:
     trips, body = induction.trip_count(root), graph.body(root, 1)
-    if trips is None or trips > _MAX_UNROLLED_TRIPS or not _is_pure(root):
+    if trips is None or trips > _MAX_UNROLLED_TRIPS or not traits.is_pure(root):
         return None
     ops = graph.operations(body)[:-1]
     fuses = all(
@@ -95,7 +90,9 @@ def invariant_carry(root: Operation) -> list[Value] | None:
         if next_ != now and not movement.is_same(next_, init)
     ]
     return (
-        _rebuild(root, kept, {}) if 0 < len(kept) < len(root.results) and _is_pure(root) else None
+        _rebuild(root, kept, {})
+        if 0 < len(kept) < len(root.results) and traits.is_pure(root)
+        else None
     )
 
 
@@ -123,12 +120,16 @@ def dead_carry(root: Operation) -> list[Value] | None:
         elif value.owner == body:
             live.add(value.arg_number)
             pending.append(nexts[value.arg_number])
-    return _rebuild(root, sorted(live), {}) if len(live) < len(nexts) and _is_pure(root) else None
+    return (
+        _rebuild(root, sorted(live), {})
+        if len(live) < len(nexts) and traits.is_pure(root)
+        else None
+    )
 
 
 @rule(loop, exactness=Exactness.EXACT)
 def final_counter_as_constant(root: Operation) -> list[Value] | None:
-    if (trips := induction.trip_count(root)) is None or not _is_pure(root):
+    if (trips := induction.trip_count(root)) is None or not traits.is_pure(root):
         return None
     finals = {
         index: counter.after(trips)
@@ -153,7 +154,11 @@ def hoist_invariant_code(root: Operation) -> list[Value] | None:
             if not needed.isdisjoint(op.results):
                 graph.clone(op, mapping)
         hoisted.update((value, mapping[value]) for value in work)
-    return _rebuild(root, range(len(root.results)), hoisted) if hoisted and _is_pure(root) else None
+    return (
+        _rebuild(root, range(len(root.results)), hoisted)
+        if hoisted and traits.is_pure(root)
+        else None
+    )
 
 
 def _invariant_work(block: Block) -> list[Value]:
