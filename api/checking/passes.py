@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from hloom.checking import trial
 from hloom.compiler.pipeline import PASSES, Pipeline
 from hloom.dialect import graph
-from hloom.dialect.bindings import Module
+from hloom.dialect.bindings import Module, ir
 from hloom.dialect.errors import CompileError, Error
 from hloom.dialect.passes import Options
+from hloom.lowering.packing import pack_weights
+from hloom.transforms import prepare
 from hloom.transforms.contractions.batch_products import batch_products
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases
@@ -19,7 +21,9 @@ _STABLEHLO_LEVEL = ("builtin.module", "func.", "stablehlo.", "chlo.")
 _SUMS = frozenset(
     f"stablehlo.{name}" for name in ("convolution", "dot_general", "reduce", "reduce_window")
 )
-_REORDER_SUMS = frozenset(step.name for step in (batch_products, assign_layouts, split_phases))
+_REORDER_SUMS = frozenset(
+    step.name for step in (batch_products, assign_layouts, split_phases, pack_weights)
+)
 
 
 @contextmanager
@@ -38,6 +42,9 @@ def checking(
     if not all(op.name.startswith(_STABLEHLO_LEVEL) for op in graph.walk(module.operation)):
         return
     after = trial.copy(module)
+    for side in (before, after):
+        with side.context, ir.Location.unknown():
+            prepare.undo(side)
     if str(before) == str(after):
         return
     fired = [rule for rule in pipeline.rules if pipeline.fired[rule.name] > counts[rule.name]]

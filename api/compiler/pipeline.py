@@ -12,6 +12,7 @@ from hloom.dialect.errors import CompileError, Error, describe_exception
 from hloom.dialect.passes import Options, Pass
 from hloom.lowering.buffers import plan_buffers
 from hloom.lowering.kernels import vectorize
+from hloom.lowering.packing import pack_weights
 from hloom.lowering.schedule import schedule
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.to_linalg import to_linalg
@@ -25,6 +26,7 @@ from hloom.transforms.expand_logistic import expand_logistic
 from hloom.transforms.fusion import fuse, outline
 from hloom.transforms.normalize import normalize
 from hloom.transforms.partition import partition
+from hloom.transforms.prepare import prepare
 from hloom.transforms.simplify import RULES, Rule, apply_rules, simplify_pass
 from hloom.transforms.updates import localize_updates
 
@@ -37,6 +39,8 @@ PASSES: tuple[Pass, ...] = (
     split_phases,
     expand_logistic,
     match_attention,
+    pack_weights,
+    prepare,
     fuse,
     expand_gather,
     outline,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hloom.dialect import native
-from hloom.dialect.bindings import Operation, ir, llvm
+from hloom.dialect.bindings import ir, llvm
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
@@ -68,10 +68,7 @@ def multiply(
     the call and folds the strides, for the price of compiling the tile again.
     """
     name = f"{_PREFIX}.{kernel.name}.{tile.rows}x{tile.columns}"
-    module = _enclosing_module()
-    if name not in ir.SymbolTable(module):
-        with ir.InsertionPoint.at_block_begin(module.regions[0].blocks[0]), ir.Location.unknown():
-            _define(name, kernel, tile, target)
+    native.define_once(name, lambda: _define(name, kernel, tile, target))
     ahead = prefetch or Prefetch(sums, 0, 0, 0, 0, 0)
     numbers = (
         *(steps, runs, left.step_bytes, left.run_bytes, right.step_bytes, right.run_bytes),
@@ -86,16 +83,9 @@ def multiply(
     llvm.CallOp(None, [x.value for x in arguments], [], [], callee=name, **inlining)
 
 
-def _enclosing_module() -> Operation:
-    op: Operation = ir.InsertionPoint.current.block.owner.operation
-    while op.parent is not None:
-        op = op.parent
-    return op
-
-
 def _define(name: str, kernel: Microkernel, tile: RegisterTile, target: Target) -> None:
     types = [*[native.ptr()] * (tile.rows + 3), *[native.i64()] * 13]
-    with native.function(name, types) as parameters:
+    with ir.Location.unknown(), native.function(name, types) as parameters:
         *rows, right, sums, ahead = parameters[: tile.rows + 3]
         steps, runs, left_step, left_run, right_step, right_run, *rest = parameters[tile.rows + 3 :]
         sums_row, accumulate, ahead_offset, ahead_row, ahead_stride, lines, interval = rest

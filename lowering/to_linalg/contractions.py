@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hloom.dialect import dtypes, graph, native, views
 from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.dtypes import DType
+from hloom.dialect.indexing import reductions
 from hloom.dialect.native import Var
 from hloom.lowering import formulas
 from hloom.lowering.formulas.narrow_floats import E8M0
@@ -82,64 +83,28 @@ def _contract(
 
 @rule("dot_general")
 def _dot_general(op: Operation, tensors: Tensors) -> list[Value]:
-    dims, (lhs, rhs) = views.DotDims.of(op), _operands(op, tensors)
-    rank, depth = graph.rank(op.result), len(dims.lhs_contracting_dimensions)
-    loops = builder.dims(rank + depth)
-    batch, contracted = loops[: len(dims.lhs_batching_dimensions)], loops[rank:]
-    left, right = dims.lhs_free(graph.rank(lhs)), dims.rhs_free(graph.rank(rhs))
-
-    def operand(x: Value, order: Sequence[int], free: Sequence[builder.AffineExpr]) -> Operand:
-        placed = dict(zip(order, [*batch, *free, *contracted], strict=True))
-        return x, [placed[d] for d in range(len(order))]
-
-    split = len(batch) + len(left)
-    inputs = [
-        operand(
-            lhs,
-            [*dims.lhs_batching_dimensions, *left, *dims.lhs_contracting_dimensions],
-            loops[len(batch) : split],
-        ),
-        operand(
-            rhs,
-            [*dims.rhs_batching_dimensions, *right, *dims.rhs_contracting_dimensions],
-            loops[split:rank],
-        ),
-    ]
-    return _contract(op, inputs, graph.shape(op.result), depth)
+    shape, loops = graph.shape(op.result), builder.Loops()
+    indices = reductions.dot_indices(op, [loops.loop(size) for size in shape], loops)
+    inputs = list(zip(_operands(op, tensors), map(loops.affine, indices), strict=True))
+    return _contract(op, inputs, shape, len(loops.extents) - len(shape))
 
 
 @rule("convolution")
 def _convolution(op: Operation, tensors: Tensors) -> list[Value]:
-    dims, window = views.ConvDims.of(op), views.Window.of(op)
-    feature_groups = graph.integer(op, "feature_group_count")
-    groups = feature_groups * graph.integer(op, "batch_group_count")
-    lhs, rhs = _operands(op, tensors)
-    rank, spatial = graph.rank(lhs), len(window.dimensions)
-
+    (lhs, rhs), loops = _operands(op, tensors), builder.Loops()
+    shape, feature = list(graph.shape(op.result)), views.ConvDims.of(op).output_feature_dimension
+    if not (graph.size(op.result) and graph.size(rhs)):
+        return _contract(op, [(rhs, [])], shape, 0)
     # The output features become two loops: the group, and the feature within it.
-    shape, feature = list(graph.shape(op.result)), dims.output_feature_dimension
-    shape[feature : feature + 1] = groups, shape[feature] // groups
-    *loops, channel = builder.dims(rank + 1 + spatial + 1)
-    group, taps = loops.pop(feature), loops[rank:]
-
-    left, right = [channel] * rank, [channel] * rank
-    edges, dilations = [(0, 0)] * rank, [1] * rank
-    for n, d in enumerate(dims.input_spatial_dimensions):
-        position = loops[dims.output_spatial_dimensions[n]]
-        left[d] = position * window.strides[n] + taps[n] * window.window_dilations[n]
-        right[dims.kernel_spatial_dimensions[n]] = taps[n]
-        edges[d], dilations[d] = window.padding[n], window.base_dilations[n]
-    left[dims.input_batch_dimension] = loops[dims.output_batch_dimension]
-    right[dims.kernel_output_feature_dimension] = loops[feature]
-    if groups > 1:
-        d = dims.input_feature_dimension if feature_groups > 1 else dims.input_batch_dimension
-        left[d] += group * (graph.shape(lhs)[d] // groups)
-        right[dims.kernel_output_feature_dimension] += group * shape[feature + 1]
-
-    flags = op.attributes.get("window_reversal", ())
-    reversed_ = [d for d, flag in zip(dims.kernel_spatial_dimensions, flags, strict=False) if flag]
+    groups = graph.integer(op, "feature_group_count") * graph.integer(op, "batch_group_count")
+    each = shape[feature] // groups
+    shape[feature : feature + 1] = groups, each
+    index = [loops.counter(size) for size in shape]
+    index[feature : feature + 2] = [index[feature] * each + index[feature + 1]]
+    left, right = reductions.convolution_indices(op, index, loops)
+    padded = movement.pad(lhs, _zeros(lhs.type.element_type, ()), left.edges, left.dilations)
     inputs = [
-        (movement.pad(lhs, _zeros(lhs.type.element_type, ()), edges, dilations), left),
-        (movement.reverse(rhs, reversed_), right),
+        (padded, loops.affine(left.at)),
+        (movement.reverse(rhs, reductions.reversed_dimensions(op)), loops.affine(right)),
     ]
-    return _contract(op, inputs, shape, spatial + 1)
+    return _contract(op, inputs, shape, len(loops.extents) - len(shape))

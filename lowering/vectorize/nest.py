@@ -161,5 +161,7 @@ def sweep(
         def body(i: Index, *values: Var, extent: int = extent) -> Carries:
             return sweep(axes[1:], visit, values, outer.extended(axis, i, extent))
 
+        if axis.share is not None and axis.span == 1 and end - first == axis.tiles:
+            return list(body(Index.of(axis.share[0], first, end - 1), *carries))
         carries = loop(*axis.bounds(first, end), (first, end), body, carries)
     return list(carries)

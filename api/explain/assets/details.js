@@ -49,7 +49,9 @@ function assemblyView(node, isWhole) {
   const own = isWhole ? data.assembly : ownPieces(data.assembly, node);
   // The short functions only hand out tasks.
   const length = ([, text]) => data.texts[text].length;
-  if (own.length) return listing(own.toSorted((a, b) => length(b) - length(a)), ASSEMBLY_TOKENS);
+  const isCalled = ([symbol]) => own.some(([, text]) => `${data.texts[text]}\n`.includes(`// ${symbol}\n`));
+  const called = data.assembly.filter((piece) => !own.includes(piece) && isCalled(piece));
+  if (own.length) return listing([...own.toSorted((a, b) => length(b) - length(a)), ...called], ASSEMBLY_TOKENS);
   const entry = data.assembly.filter(([symbol]) => symbol === data.entrySymbol);
   return listing(entry, ASSEMBLY_TOKENS, "The selection is inlined into the entry function.");
 }

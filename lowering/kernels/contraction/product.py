@@ -1,7 +1,7 @@
 """Builds one block of a product: its loops, the calls of the microkernel, and the epilogue."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from hloom.dialect import native
@@ -38,7 +38,7 @@ class ProductBlock:
         self._sums = frame.scratch("sums", Layout.of(element, plan.sums_shape))
 
     def build(self) -> None:
-        nest.repeat(self._depth_blocks, self._depth_block)
+        _each(Index(), self._depth_blocks, self._depth_blocks, self._depth_block)
 
     def _depth_block(self, along: Index) -> None:
         plan, count, anchor = self._plan, self._depth_blocks, self._frame.fusion.anchor
@@ -60,15 +60,13 @@ class ProductBlock:
                 sums = self._sums.offset([held, (panel - place.first_panel) * plan.tile.columns])
                 self._multiply(place, along, tile, panel, left, self._sums.address(sums))
 
-            panels = _range(place.first_panel, plan.blocks.columns, plan.column_tiles)
-            nest.loop(*panels, (0, plan.column_tiles), multiply)
+            _each(place.first_panel, plan.blocks.columns, plan.column_tiles, multiply)
             if count == 1:
                 self._epilogue(place, tile, held)
             else:
                 native.if_(along.build().eq(count - 1), lambda: self._epilogue(place, tile, held))
 
-        tiles = _range(place.first_tile, plan.blocks.rows, plan.row_tiles)
-        nest.loop(*tiles, (0, plan.row_tiles), rows)
+        _each(place.first_tile, plan.blocks.rows, plan.row_tiles, rows)
 
     def _multiply(
         self, place: Place, along: Index, tile: Index, panel: Index, rows: Sequence[Var], sums: Var
@@ -125,8 +123,9 @@ class ProductBlock:
                 return
             n = outer[len(position)]
             size = plan.block_shape[n]
-            stop = counts[n].constant if counts[n].is_constant else counts[n].build()
-            nest.loop(0, stop, (0, size), lambda i: loops([*position, i], number * size + i))
+            nest.loop(
+                0, counts[n].build(), (0, size), lambda i: loops([*position, i], number * size + i)
+            )
 
         loops([], Index())
 
@@ -182,11 +181,15 @@ class ProductBlock:
 
             nest.sweep([columns], visit)
 
-        nest.loop(*_range(first_row, plan.tile.rows, plan.rows.size), (0, plan.rows.size), row)
+        _each(first_row, plan.tile.rows, plan.rows.size, row)
 
 
-def _range(first: Index, count: int, end: int) -> tuple[nest.Bound, nest.Bound]:
-    if first.is_constant:
-        return first.constant, min(first.constant + count, end)
+def _each(first: Index, count: int, end: int, body: Callable[[Index], None]) -> None:
+    """Visit `count` numbers from `first`, which is below `end`, or as many as are."""
+    if count == 1:
+        body(first)
+        return
+    # With bounds that are values, the loop is not unrolled: its body takes long to compile.
     start = first.build()
-    return start, start + count if first.bounds[1] + count <= end else (start + count).min(end)
+    stop = start + count if first.bounds[1] + count <= end else (start + count).min(end)
+    nest.loop(start, stop, (0, end), body)

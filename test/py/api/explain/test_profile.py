@@ -54,7 +54,8 @@ def test_stages_and_assembly_have_no_timers(layers):
     assert "llvm.call" in texts["hloom-to-llvm"]
     name = layers.nodes[1].functions[0]
     product = "\n".join(text for symbol, text in layers.assembly.items() if name in symbol)
-    assert re.search(r"vfmadd|mulps|fmla", product)
+    microkernel = re.search(r"// (hloom\.microkernel\S+)", product)[1]
+    assert re.search(r"vfmadd|mulps|fmla", layers.assembly[microkernel])
     assert re.search(rf"// {name}\.\d+\.task", product)
     assert "clock_gettime" not in "".join([*texts.values(), *layers.assembly.values()])
 

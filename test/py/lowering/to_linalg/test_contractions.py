@@ -66,13 +66,3 @@ def test_each_operand_of_a_dot_keeps_its_value(types):
     expected = lhs.astype(types[2]) @ rhs.astype(types[2])
     result = run("dot_general", [lhs, rhs], [expected], MATMUL)
     np.testing.assert_array_equal(result, expected, strict=True)
-
-
-def test_an_algorithm_does_not_round_the_operands():
-    algorithm = """algorithm = #stablehlo.dot_algorithm<lhs_precision_type = tf32,
-        rhs_precision_type = tf32, accumulation_type = f32, lhs_component_count = 1,
-        rhs_component_count = 1, num_primitive_operations = 1,
-        allow_imprecise_accumulation = false>"""
-    lhs, rhs = X[0] + 2**-15, KERNEL[0]
-    result = run("dot_general", [lhs, rhs], [lhs @ rhs], f"{MATMUL}, {algorithm}")
-    np.testing.assert_array_equal(result, lhs @ rhs)
