@@ -43,6 +43,9 @@ def identity(monoid: str, dtype: DType) -> Any:
     """The element that changes no bit of what it is combined with."""
     if dtype.is_float:
         number = {"add": -0.0, "multiply": 1, "maximum": -math.inf, "minimum": math.inf}[monoid]
+    elif dtype.is_complex:
+        real = identity(monoid, dtype.part)
+        return np.array(complex(real, 0 if monoid == "multiply" else real), dtype.numpy)
     elif dtype.is_bool:
         number = monoid in ("and", "minimum", "multiply")
     else:

@@ -7,6 +7,9 @@ from hloom.dialect import folding, graph, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.transforms import reducers
 
+# On a `reduce_window`: normalisation has found that the number of its init values does not count.
+SCAN = "hloom.scan"
+
 
 class Scan(NamedTuple):
     dimension: int
@@ -32,6 +35,8 @@ def is_scan(op: Operation) -> bool:
     """Whether `op` can run in linear time: the number of init values in a window must not count."""
     if op.name != "stablehlo.reduce_window" or geometry(op) is None:
         return False
+    if SCAN in op.attributes:
+        return True
     inits = list(op.operands)[len(op.results) :]
     monoids = reducers.monoids(graph.body(op)) or [""] * len(inits)
     return all(map(_is_absorbed, monoids, inits))

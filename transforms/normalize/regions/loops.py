@@ -10,6 +10,7 @@ from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.dtypes import BOOL, I64, U64
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import ScatterDims, Window
+from hloom.transforms import scans
 
 
 def map_(op: Operation) -> list[Value]:
@@ -36,6 +37,8 @@ def reduce_window(op: Operation) -> list[Value]:
     window, shape = Window.of(op), graph.shape(op.results[0])
     if 0 in shape:
         return [hlo.full_like(result, 0) for result in op.results]
+    if scans.is_scan(op):
+        return _scan(op)
     low, high = ([pair[side] for pair in window.padding] for side in (0, 1))
     interior = [dilation - 1 for dilation in window.base_dilations]
     padded = [hlo.pad(x, init, low, high, interior) for x, init in zip(inputs, inits, strict=True)]
@@ -57,6 +60,26 @@ def reduce_window(op: Operation) -> list[Value]:
         return _fold(op, flat, inits, math.prod(sizes), position)
 
     return _tabulate(op, element)
+
+
+def _scan(op: Operation) -> list[Value]:
+    (inputs, inits), scan = _halves(op), scans.geometry(op)
+    assert scan is not None
+    shape, d = graph.shape(inputs[0]), scan.dimension
+    order, flipped = (*views.other_dims(len(shape), (d,)), d), [d] * scan.is_reversed
+    rows = [_flat(hlo.transpose(hlo.reverse(x, flipped), order)) for x in inputs]
+
+    def step(i: Value, *results: Value) -> list[Value]:
+        is_first = hlo.compare("EQ", hlo.remainder(i, _index(shape[d])), _index(0))
+        pairs = zip(inits, _read(results, hlo.subtract(i, _index(1))), strict=True)
+        totals, new = [hlo.select(is_first, *pair) for pair in pairs], _read(rows, i)
+        operands = [*new, *totals] if scan.is_reversed else [*totals, *new]
+        return _write(results, graph.inline(graph.body(op), operands), i)
+
+    results = hlo.counted_loop(math.prod(shape), [hlo.full_like(x, 0) for x in rows], step)
+    results = [hlo.reshape(x, [shape[other] for other in order]) for x in results]
+    back = [order.index(other) for other in range(len(shape))]
+    return [hlo.reverse(hlo.transpose(x, back), flipped) for x in results]
 
 
 def scatter(op: Operation) -> list[Value]:

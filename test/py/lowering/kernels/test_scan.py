@@ -1,3 +1,6 @@
+import functools
+
+import jax
 import ml_dtypes
 import numpy as np
 import pytest
@@ -92,3 +95,53 @@ def test_an_init_value_that_counts_is_not_dropped():
       return %y : tensor<4xi32>
     }"""
     np.testing.assert_array_equal(hloom.compile(text)(np.ones(4, np.int32)), [41, 32, 23, 14])
+
+
+def windows(inputs, inits, reducer, reverse):
+    """The cumulative op along the first of two dimensions."""
+    n = len(jax.tree.leaves(inputs)[0])
+    padding = [(0, n - 1) if reverse else (n - 1, 0), (0, 0)]
+    return lax.reduce_window(inputs, inits, reducer, (n, 1), (1, 1), padding)
+
+
+def compose(f, g):
+    """Of the maps x -> a x + b, which do not commute."""
+    return f[0] * g[0], f[1] * g[0] + g[1]
+
+
+REDUCERS = {
+    "affine": (compose, compose, (3, 5)),
+    "sum": (lambda a, b: (a[0] + b[0],), lambda a, b: (a[0] + b[0],), (10,)),
+    "with_a_loop": (lambda a, b: (euclid(*a, *b),), lambda a, b: (np.gcd(*a, *b),), (720720,)),
+}
+
+
+def euclid(a, b):
+    return lax.while_loop(lambda s: s[1] != 0, lambda s: (s[1], lax.rem(*s)), (a, b))[0]
+
+
+@pytest.mark.parametrize("name", REDUCERS)
+def test_any_associative_reducer_gives_the_plain_fold(name):
+    reducer, oracle, inits = REDUCERS[name]
+    inits, n = tuple(map(np.int32, inits)), 37
+    rng = np.random.default_rng(0)
+    inputs = [rng.choice(np.int32([45045, 45045, 45045, 15015, 9009]), (n, 3)) for _ in inits]
+    both = traced.run(lambda *x: [windows(x, inits, reducer, r) for r in (False, True)], *inputs)
+    padding = [tuple(np.full(3, init) for init in inits)] * (n - 1)
+    rows = list(zip(*inputs, strict=True))
+    for found, padded in zip(
+        np.split(np.array(both), 2), (padding + rows, rows + padding), strict=True
+    ):
+        expected = [functools.reduce(oracle, padded[i : i + n], padding[0]) for i in range(n)]
+        np.testing.assert_array_equal(found.swapaxes(0, 1), expected)
+
+
+def test_complex_and_narrow_types_are_scans():
+    """Folding each window would take hours."""
+    turns = np.random.default_rng(0).integers(0, 4, 1_000_001)
+    units, signs = np.complex64([1, 1j, -1, -1j]), np.array([1, -1], ml_dtypes.float8_e4m3fn)
+    found = traced.run(
+        lambda z, x: (jnp.cumprod(z), lax.cumprod(x, reverse=True)), units[turns], signs[turns % 2]
+    )
+    np.testing.assert_array_equal(found[0], units[turns.cumsum() % 4])
+    np.testing.assert_array_equal(found[1], signs[turns[::-1].cumsum()[::-1] % 2])
