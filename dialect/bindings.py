@@ -1,17 +1,11 @@
 """The MLIR bindings, re-exported so that no other file depends on which wheel ships them."""
 
-import sys
-import types
 from typing import TYPE_CHECKING, Any, TypeAlias
-
-# The bindings look for a Python module of StableHLO op classes each time they hand over such an
-# op. There is none, and a failed import costs thirty times what the hand-over does.
-sys.modules.setdefault("torch_mlir.dialects.stablehlo", types.ModuleType("stablehlo"))
 
 from torch_mlir import _mlir_libs as libraries
 from torch_mlir import rewrite
 from torch_mlir._mlir_libs import _stablehlo as stablehlo
-from torch_mlir.dialects import arith, func, linalg, llvm, math, quant, scf, tensor, vector
+from torch_mlir.dialects import arith, func, llvm, math, quant, scf, tensor, vector
 from torch_mlir.execution_engine import ExecutionEngine
 from torch_mlir.passmanager import PassManager
 
@@ -19,6 +13,11 @@ if TYPE_CHECKING:
     from hloom.dialect import ir_stubs as ir
 else:
     from torch_mlir import ir
+
+# The bindings would import a dialect's op classes when they first hand over one of its ops. Those
+# of linalg take longer to import than NumPy. StableHLO has none, and each failed search for them
+# costs thirty times what the hand-over does.
+libraries._mlir.globals.dialect_search_modules = []
 
 # Each kind of attribute has members of its own, and an op's name says which kind to expect.
 Attribute: TypeAlias = Any
@@ -41,7 +40,6 @@ __all__ = [
     "func",
     "ir",
     "libraries",
-    "linalg",
     "llvm",
     "math",
     "quant",

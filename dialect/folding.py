@@ -1,5 +1,8 @@
 """What is known at compile time about the elements of a value."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -11,9 +14,30 @@ from hloom.dialect.constants import Array
 _TRANSPARENT = ("stablehlo.broadcast_in_dim", "stablehlo.convert", "stablehlo.reshape")
 CONSTANT_PRODUCERS = frozenset({"stablehlo.constant", *_TRANSPARENT})
 
+_splats: ContextVar[dict[Value, Any] | None] = ContextVar("splats", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[dict[Value, Any]]:
+    """Have `splat_element` keep its answers. Whoever erases an op must first clear them."""
+    known: dict[Value, Any] = {}
+    token = _splats.set(known)
+    try:
+        yield known
+    finally:
+        _splats.reset(token)
+
 
 def splat_element(value: Value) -> Any | None:
     """The NumPy scalar that fills `value`, seen through broadcasts, reshapes and converts."""
+    if (known := _splats.get()) is None:
+        return _splat_element(value)
+    if value not in known:
+        known[value] = _splat_element(value)
+    return known[value]
+
+
+def _splat_element(value: Value) -> Any | None:
     source, steps = _trace(value)
     element = None if source is None else constants.read_splat(source)
     for op in steps:

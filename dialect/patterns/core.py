@@ -19,6 +19,8 @@ T = TypeVar("T")
 Producers = tuple[str | None, ...]
 
 _MAY_COMMUTE = traits.COMMUTATIVE | {"stablehlo.compare"}
+# An index may serve all the compilations of a process.
+_MAX_REMEMBERED = 4096
 
 
 @dataclass(slots=True)
@@ -257,13 +259,15 @@ class Index(Generic[T]):
     def candidates(self, op_name: str, producers: Producers | None = None) -> list[T]:
         """The items whose pattern may match a result of such an op, in the order given."""
         key = op_name, producers
-        if key not in self._found:
-            self._found[key] = [
+        if (found := self._found.get(key)) is None:
+            if len(self._found) >= _MAX_REMEMBERED:
+                self._found.clear()
+            found = self._found[key] = [
                 item
                 for pattern, item in self._rooted_at(op_name)
                 if producers is None or pattern.may_match(op_name, producers)
             ]
-        return self._found[key]
+        return found
 
     def _rooted_at(self, op_name: str) -> list[tuple[Pattern, T]]:
         if op_name not in self._by_root:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from hloom.dialect import graph, native
-from hloom.dialect.bindings import Operation, Type, Value, ir, linalg, tensor
+from hloom.dialect.bindings import Operation, Type, Value, ir, tensor
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.elements import Load, held_shape
 from hloom.dialect.indexing.index import Atom, Index
@@ -108,16 +108,18 @@ def generic(
     """A `linalg.generic` with one loop for each entry of `reduced`."""
     operands = [*inputs, *outputs]
     maps = [ir.AffineMap.get(len(reduced), 0, list(exprs)) for _, exprs in operands]
-    op: Operation = linalg.GenericOp_(
-        [value for value, _ in inputs],
-        [value for value, _ in outputs],
-        maps,
-        [linalg.IteratorType.reduction if r else linalg.IteratorType.parallel for r in reduced],
-    )
-    block = graph.body(op)
+    iterators = (f"#linalg.iterator_type<{'reduction' if r else 'parallel'}>" for r in reduced)
+    attributes = {
+        "indexing_maps": ir.ArrayAttr.get([ir.AffineMapAttr.get(x) for x in maps]),
+        "iterator_types": ir.ArrayAttr.get([ir.Attribute.parse(x) for x in iterators]),
+        "operandSegmentSizes": ir.DenseI32ArrayAttr.get([len(inputs), len(outputs)]),
+    }
+    values, types = [value for value, _ in operands], [value.type for value, _ in outputs]
+    op = ir.Operation.create("linalg.generic", types, values, attributes, regions=1).operation
+    block = op.regions[0].blocks.append(*(value.type.element_type for value in values))
     with ir.InsertionPoint(block):
-        linalg.YieldOp([x.value for x in body(*map(Var, block.arguments))])
-    return op.operation
+        ir.Operation.create("linalg.yield", [], [x.value for x in body(*map(Var, block.arguments))])
+    return op
 
 
 def anchor(op: Operation) -> Operation:
@@ -138,10 +140,12 @@ def map_(
 def tabulate(type_: Type, body: Callable[[list[Var]], Var]) -> Value:
     """The tensor whose every element is `body` of its index."""
 
-    def at_index() -> Var:
-        return body([Var(linalg.IndexOp(d).result) for d in range(type_.rank)])
+    def position(d: int) -> Var:
+        attributes = {"dim": graph.i64_attribute(d)}
+        return Var(ir.Operation.create("linalg.index", [ir.IndexType.get()], [], attributes).result)
 
-    return map_(type_.shape, type_.element_type, [], at_index)
+    shape = type_.shape
+    return map_(shape, type_.element_type, [], lambda: body([*map(position, range(len(shape)))]))
 
 
 def convert(x: Value, source: DType, target: DType) -> Value:

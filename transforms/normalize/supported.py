@@ -52,14 +52,13 @@ def check_supported(module: Module) -> None:
     for op in ops:
         if not is_supported(op):
             raise refusal(op)
-    accepted: set[Type] = set()
-    for op in ops:
+    faults = {type_: type_fault(type_, dtypes.DTYPES) for type_ in graph.types(module.operation)}
+    for op in ops if any(faults.values()) else ():
         arguments = (value for block in graph.blocks(op) for value in block.arguments)
         for value in (*op.results, *arguments):
-            type_ = value.type
-            if type_ not in accepted and (fault := type_fault(type_, dtypes.DTYPES)):
-                raise unsupported(op, f"uses {type_}, but {fault}")
-            accepted.add(type_)
+            if fault := faults[value.type]:
+                raise unsupported(op, f"uses {value.type}, but {fault}")
+    for op in ops:
         if lapack.is_call(op):
             lapack.Call.of(op)
         if op.name == "stablehlo.constant" and not constants.is_dense(op):

@@ -26,7 +26,7 @@ class Exactness(Enum):
     """Equal over the real numbers. Applied only under `fast_math`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     """A named rewrite. `rule` describes the contract of `build`."""
 

@@ -2,9 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
-from hloom.dialect import graph
+from hloom.dialect import folding, graph
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.errors import CompileError, Error, describe_exception, source_position
@@ -30,23 +31,33 @@ def apply_rules(
     Raises:
         CompileError: A rule loops, raises, or returns values that cannot replace its root.
     """
-    index = m.Index(
-        (rule.pattern, rule)
-        for rule in rules
-        if rule.name not in options.disable
-        and (options.fast_math or rule.exactness is not Exactness.FAST_MATH)
-    )
+    index = _index(tuple(rules), options.disable, options.fast_math)
     fired: Counter[str] = Counter()
     for function in graph.programs(module):
-        fired += _Driver(function, index, verified).run()
+        with folding.remembering() as splats:
+            fired += _Driver(function, index, verified, splats).run()
     return fired
+
+
+@lru_cache(maxsize=4)
+def _index(rules: tuple[Rule, ...], disable: frozenset[str], fast_math: bool) -> m.Index[Rule]:
+    """An index learns as it is asked, which takes longer than simplifying a small module."""
+    return m.Index(
+        (rule.pattern, rule)
+        for rule in rules
+        if rule.name not in disable and (fast_math or rule.exactness is not Exactness.FAST_MATH)
+    )
 
 
 class _Driver:
     def __init__(
-        self, function: Operation, index: m.Index[Rule], verified: Collection[str]
+        self,
+        function: Operation,
+        index: m.Index[Rule],
+        verified: Collection[str],
+        splats: dict[Value, Any],
     ) -> None:
-        self._index, self._verified = index, verified
+        self._index, self._verified, self._splats = index, verified, splats
         self._worklist = Worklist(function)
         self._dynamic_types = {
             type_
@@ -65,21 +76,27 @@ class _Driver:
         # Programs repeat their constants and broadcasts. Merged first, each is rewritten once.
         self._worklist.merge_all()
         # A change queues only its neighbours, while a pattern or a predicate may look further.
-        # So the fixpoint is reached only once a sweep over all possible roots changes nothing.
-        while self._drain():
+        # So the fixpoint is reached only once every possible root was visited after the last one.
+        settled: set[Node] = set()
+        while self._drain(settled):
             for node in self._worklist.nodes():
-                if self._index.candidates(node.name):
+                if node not in settled and self._index.candidates(node.name):
                     self._worklist.push(node)
         return self._fired
 
-    def _drain(self) -> bool:
+    def _drain(self, settled: set[Node]) -> bool:
         worklist, changed = self._worklist, False
         while (node := worklist.pop()) is not None:
-            changed |= (
+            if (
                 worklist.erase_if_dead(node)
                 or worklist.merge_with_equal(node)
                 or self._rewrite(node)
-            )
+            ):
+                changed = True
+                settled.clear()
+                self._splats.clear()
+            else:
+                settled.add(node)
         return changed
 
     def _rewrite(self, node: Node) -> bool:
@@ -114,6 +131,7 @@ class _Driver:
                         values = _checked(rule, node, built, graph.operations(self._draft_block))
                 finally:
                     if values is None and len(self._draft_block.operations):
+                        self._splats.clear()
                         for op in reversed(graph.operations(self._draft_block)):
                             op.erase()
                 if values is not None:

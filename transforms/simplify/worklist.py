@@ -93,7 +93,7 @@ class Worklist:
                 self.merge_with_equal(node)
 
     def merge_with_equal(self, node: Node) -> bool:
-        """Keep the earlier of `node` and an equal op of its block. True if `node` is gone.
+        """Keep the earlier of `node` and an equal op of its block. True if there was one.
 
         Ops of different blocks never merge, so no region gains a captured value.
         """
@@ -109,8 +109,9 @@ class Worklist:
                 return True
             self.replace(twin, node.results)
             self._available[key] = node
+            self.push(node)
         node.key = key
-        return False
+        return twin is not node
 
     def _track(self, ops: Iterable[Operation], block: int, origin: Node | None) -> bool:
         """Queue `ops`, each after those inside it. True if all are free of side effects."""

@@ -33,9 +33,9 @@ def split_complex(module: Module) -> bool:
 
 
 def _has_complex(function: Operation) -> bool:
-    ops = graph.walk(function)
-    return any(op.name in _PROJECTIONS or any(map(is_complex, op.results)) for op in ops) or any(
-        map(is_complex, graph.body(function).arguments)
+    elements = (getattr(type_, "element_type", None) for type_ in graph.types(function))
+    return any(isinstance(element, ir.ComplexType) for element in elements) or any(
+        op.name in _PROJECTIONS for op in graph.walk(function)
     )
 
 
