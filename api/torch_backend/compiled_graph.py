@@ -1,117 +1,134 @@
-"""An ATen graph as a callable, with one program for each layout of its arguments."""
+"""An ATen graph as a callable. What cannot be compiled runs in eager, between compiled parts."""
 
-import hashlib
-from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import getitem
 from typing import Any
 
-import numpy as np
 import torch
-from torch.fx.experimental.symbolic_shapes import has_free_symbols
+from torch.fx import GraphModule, Node
 
-from hloom import compiling
-from hloom.compiler.options import require_one_of
-from hloom.dialect.errors import ExecutionError
-from hloom.dialect.locks import new_lock
-from hloom.torch_backend import tensors
-from hloom.torch_backend.exporting import Place, export
-from hloom.torch_backend.tensors import Tensor
+from hloom.compiler.fallback import fall_back
+from hloom.dialect.errors import CompileError, UnsupportedError
+from hloom.torch_backend import nodes
+from hloom.torch_backend.compiler import Compiler
+from hloom.torch_backend.errors import CheckError, OutOfRangeError, UnsupportedNodeError
+from hloom.torch_backend.nodes import Span
+from hloom.torch_backend.programs import Programs
 
-_OPTIONS = ("threads", "fast_math", "logistic", "disable", "target", "plugins", "dump")
-_MAX_PROGRAMS = 64
-
-
-def check_options(options: Mapping[str, Any]) -> None:
-    for name in options:
-        require_one_of(_OPTIONS, name, "option")
+# A call, then the nodes that pick from its results. No tuple crosses from part to part.
+Group = list[Node]
 
 
-def _is_static(example: object) -> bool:
-    return isinstance(example, torch.Tensor) and not has_free_symbols(example)
+class _Part:
+    """Consecutive groups of a graph.
 
-
-class CompiledGraph:
-    """Compiles on the first call with each set of shapes, strides and numbers.
-
-    Dynamo makes sizes symbolic once it has seen two, and then passes them as Python numbers.
-    If the graph `is_guarded`, Dynamo has already checked whatever is not symbolic.
+    Attributes:
+        pieces: The parts that run in its place, once it has failed to compile.
+        spent: The inputs that nothing later reads.
     """
 
     def __init__(
-        self, graph: torch.fx.GraphModule, options: Mapping[str, Any], is_guarded: bool
+        self, span: Span, groups: Sequence[Group], run: Callable[[Sequence[Any]], list[Any]]
     ) -> None:
-        self._graph, self._options = graph, options
-        self._programs: dict[Hashable, _Program] = {}
-        self._lock = new_lock()
-        examples = [node.meta.get("val") for node in graph.graph.find_nodes(op="placeholder")]
-        self._varying = [i for i, x in enumerate(examples) if not (is_guarded and _is_static(x))]
-        # Only these ops can tell where in its storage an argument starts.
-        targets = (str(node.target) for node in graph.graph.nodes)
-        self._sees_offsets = any("as_strided" in op or "storage_offset" in op for op in targets)
-
-    def __call__(self, arguments: Sequence[Any]) -> list[Any]:
-        varying = (arguments[i] for i in self._varying)
-        key = tuple(
-            (x.shape, x.stride()) if isinstance(x, torch.Tensor) else repr(x) for x in varying
-        )
-        if self._sees_offsets:
-            key += tuple(x.storage_offset() for x in arguments if isinstance(x, torch.Tensor))
-        with torch.no_grad():
-            with self._lock:
-                program = self._programs.pop(key, None) or self._compile(arguments)
-                self._programs[key] = program
-                if len(self._programs) > _MAX_PROGRAMS:
-                    del self._programs[next(iter(self._programs))]
-            return program(arguments)
-
-    def _compile(self, arguments: Sequence[Any]) -> "_Program":
-        return _Program(self._graph, arguments, self._options, self._sees_offsets)
+        self.span, self.groups, self.run = span, groups, run
+        self.pieces: Sequence[_Part] = ()
+        self.spent: Sequence[Node] = ()
 
 
-class _Program:
-    def __init__(
-        self,
-        graph: torch.fx.GraphModule,
-        arguments: Sequence[Any],
-        options: Mapping[str, Any],
-        keep_offsets: bool,
-    ) -> None:
-        exported = export(graph, arguments, keep_offsets)
-        settings = dict(options)
-        if (folder := settings.pop("dump", None)) is not None:
-            _dump(exported.text, Path(folder))
-        self._executable = compiling.compile(exported.text, **settings) if exported.text else None
-        self._readers = [(i, tensors.reader(arguments[i])) for i in exported.arguments]
-        self._writers = [tensors.writer(dtype) for dtype in exported.results]
-        self._outputs, self._checks = exported.outputs, exported.checks
-        self._is_random = exported.is_random
+class CompiledGraph:
+    """It starts as one part, which is split when a call finds that it does not compile."""
 
-    def __call__(self, arguments: Sequence[Any]) -> list[Any]:
-        results = self._run(arguments)
-        outputs = []
-        for output in self._outputs:
-            if isinstance(output, Place):
-                base = (arguments if output.in_argument else results)[output.index]
-                output = base if output.view is None else output.view.of(base)
-            outputs.append(output)
-        return outputs
+    def __init__(self, module: GraphModule, compiler: Compiler, is_guarded: bool) -> None:
+        span, groups = Span.whole(module), _groups(nodes.calls(module))
+        self._compiler = compiler
+        self._whole = _Part(span, groups, Programs(span, compiler, is_guarded))
+        self._positions = {node: i for i, group in enumerate(groups) for node in group}
 
-    def _run(self, arguments: Sequence[Any]) -> list[Tensor]:
-        if self._executable is None:
-            return []
-        arrays = [read(arguments[i]) for i, read in self._readers]
-        if self._is_random:
-            key = torch.randint(2**63 - 1, (), device="cpu").item()
-            arrays.append(np.array([key, 0], np.uint64))
-        returned = self._executable(*arrays)
-        results = returned if isinstance(returned, tuple) else (returned,)
-        if self._checks and results[-1].any():
-            raise ExecutionError(self._checks[results[-1].argmax()])
-        return [write(result) for write, result in zip(self._writers, results, strict=False)]
+    def __call__(self, arguments: list[Any]) -> list[Any]:
+        whole = self._whole
+        if (outputs := self._attempt(whole, arguments)) is not None:
+            return outputs
+        known = dict(zip(whole.span.inputs, arguments, strict=True))
+        pending = list(reversed(whole.pieces))
+        while pending:
+            part = pending.pop()
+            outputs = self._attempt(part, [known[node] for node in part.span.inputs])
+            if outputs is None:
+                pending += reversed(part.pieces)
+                continue
+            known.update(zip(part.span.outputs, outputs, strict=True))
+            for node in part.spent:
+                del known[node]
+        return list(nodes.resolve(whole.span.outputs, known))
+
+    def _attempt(self, part: _Part, arguments: Sequence[Any]) -> list[Any] | None:
+        if not part.pieces:
+            try:
+                return part.run(arguments)
+            except CompileError as error:
+                if not isinstance(part.run, Programs) or not part.groups:
+                    raise
+                part.pieces = self._split(part.groups, error)
+        return None
+
+    def _split(self, groups: Sequence[Group], error: CompileError) -> list[_Part]:
+        """Set apart the node that `error` names. If it names none, halving will find one."""
+        if isinstance(error, UnsupportedNodeError):
+            at = self._positions[error.node] - self._positions[groups[0][0]]
+        elif len(groups) > 1:
+            half = len(groups) // 2
+            return [self._compiled(groups[:half]), self._compiled(groups[half:])]
+        else:
+            cause = f"{nodes.subject(groups[0][0])} is not supported ({error})"
+            at, error = 0, UnsupportedError(cause)
+        try:
+            fall_back(error, "eager PyTorch")
+        except UnsupportedNodeError as refusal:
+            if refusal.is_invalid:
+                cause = f"{nodes.subject(refusal.node)}: {refusal.__cause__}"
+                is_index = isinstance(refusal.__cause__, IndexError)
+                raise (OutOfRangeError if is_index else CheckError)(cause) from None
+            raise
+        span = Span.of(groups[at])
+        eager = self._part(span, [groups[at]], partial(_run_eagerly, span))
+        before, after = ([self._compiled(x)] if x else [] for x in (groups[:at], groups[at + 1 :]))
+        return [*before, eager, *after]
+
+    def _compiled(self, groups: Sequence[Group]) -> _Part:
+        span = Span.of([node for group in groups for node in group])
+        return self._part(span, groups, Programs(span, self._compiler, is_guarded=False))
+
+    def _part(
+        self, span: Span, groups: Sequence[Group], run: Callable[[Sequence[Any]], list[Any]]
+    ) -> _Part:
+        part, last = _Part(span, groups, run), self._positions[groups[-1][0]]
+        part.spent = [
+            node
+            for node in span.inputs
+            if all(self._positions.get(user, last + 1) <= last for user in node.users)
+        ]
+        return part
 
 
-def _dump(text: str, folder: Path) -> None:
-    if text:
-        folder.mkdir(parents=True, exist_ok=True)
-        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
-        (folder / f"graph_{digest}.mlir").write_text(text)
+def _groups(calls: Sequence[Node]) -> list[Group]:
+    groups: list[Group] = []
+    homes: dict[Node, Group] = {}
+    for node in calls:
+        if node.target is getitem and node.args[0] in homes:
+            homes[node] = homes[node.args[0]]
+        else:
+            homes[node] = []
+            groups.append(homes[node])
+        homes[node].append(node)
+    return groups
+
+
+def _run_eagerly(span: Span, arguments: Sequence[Any]) -> list[Any]:
+    known = dict(zip(span.inputs, arguments, strict=True))
+    # The graph already holds the gradient's ops, and the casts of autocast.
+    with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        for node in span.calls:
+            args, kwargs = nodes.resolve((node.args, node.kwargs), known)
+            known[node] = node.target(*args, **kwargs)
+    return [known[node] for node in span.outputs]

@@ -4,21 +4,22 @@ A StableHLO tensor has no strides, and PyTorch relies on them. So a dense tensor
 dimensions in memory order, and a view among the outputs is rebuilt on its base after the call.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
+from torch._prims_common import make_contiguous_strides_for
 from torch._subclasses.fake_tensor import FakeTensorMode
-from torch.fx.node import map_arg
 
-from hloom.dialect import graph, hlo
+from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Block, Value, func, ir
 from hloom.dialect.context import new_context
-from hloom.dialect.errors import UnsupportedError
-from hloom.torch_backend import tensors
+from hloom.dialect.graph import Shape
+from hloom.torch_backend import nodes, tensors
+from hloom.torch_backend.effects import Check
+from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor, View
 from hloom.torch_backend.tracer import Tracer
 
@@ -36,116 +37,157 @@ class Place:
 class Exported:
     """A module, and how to call it in place of its graph.
 
+    The module's results are those of `results`, those of `in_place`, then that of `checks`.
+
     Attributes:
         text: The module, or nothing if the graph computes nothing.
         arguments: For each argument of the module, its position among those of the graph.
         is_random: Whether one more argument follows: the state of `rng_bit_generator`.
-        results: The PyTorch dtype of each result.
-        checks: Messages. If there are any, one more result follows, true where one applies.
+        results: The shape, the strides and the dtype of a new tensor for each.
+        in_place: Arguments of the module whose memory each takes a result.
+        written_back: Pairs of an argument of the graph and the result to copy into it.
+        checks: If there are any, the last result is the number of the one that failed, or 0.
         outputs: For each output of the graph, its `Place`, or itself if it is not a tensor.
     """
 
     text: str = ""
     arguments: list[int] = field(default_factory=list)
     is_random: bool = False
-    results: list[Any] = field(default_factory=list)
-    checks: list[str] = field(default_factory=list)
+    results: list[tuple[Shape, Shape, Any]] = field(default_factory=list)
+    in_place: list[int] = field(default_factory=list)
+    written_back: list[tuple[int, int]] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
     outputs: list[Any] = field(default_factory=list)
 
 
-def export(fx_graph: torch.fx.GraphModule, arguments: Sequence[Any], offsets: bool) -> Exported:
-    """With `offsets`, the module holds only for these storage offsets of the arguments."""
-    exported = Exported()
-    with new_context(), torch.autocast("cpu", enabled=False):
+def export(
+    span: Span, arguments: Sequence[Any], *, keep_offsets: bool, overwritable: Collection[int]
+) -> Exported:
+    """Trace `span` for arguments laid out as these are.
+
+    Args:
+        keep_offsets: The module holds only for these storage offsets of the arguments.
+        overwritable: The arguments that are known to share no memory with another.
+    """
+    with new_context(), torch.no_grad(), torch.autocast("cpu", enabled=False):
         module = ir.Module.create()
         with ir.InsertionPoint(module.body):
             main = func.FuncOp("main", ([], []))
         block = main.add_entry_block()
+        exporter = _Exporter(block)
         with ir.InsertionPoint(block), FakeTensorMode(allow_non_fake_inputs=True):
-            tracer, fakes = Tracer(block), list(arguments)
-            for index, argument in enumerate(arguments):
-                if isinstance(argument, torch.Tensor):
-                    fakes[index] = _fake(argument, offsets)
-                    tracer.bind(fakes[index], _argument(block, argument))
-                    exported.arguments.append(index)
-            results = _results(tracer, fakes, _run(fx_graph, fakes, tracer), exported)
-            if tracer.checks:
-                exported.checks = [message for message, _ in tracer.checks]
-                results.append(hlo.concatenate([failed for _, failed in tracer.checks], 0))
+            fakes = [exporter.take(i, x, keep_offsets) for i, x in enumerate(arguments)]
+            results = exporter.run(span, fakes, overwritable)
             func.ReturnOp(results)
-        exported.is_random = tracer.is_random
+        exported = exporter.exported
         if results:
             graph.erase_dead(block)
-            graph.update_function_type(main.operation)
+            exporter.declare(main.operation)
             exported.text = module.operation.get_asm(enable_debug_info=True, assume_verified=True)
     return exported
 
 
-def _fake(tensor: Tensor, keep_offset: bool) -> Tensor:
-    if not tensor.is_cpu or tensor.layout != torch.strided:
-        raise UnsupportedError(
-            f"hloom takes strided tensors on the CPU, not a {tensor.layout} one on {tensor.device}"
+class _Exporter:
+    def __init__(self, block: Block) -> None:
+        self.exported = Exported()
+        self._block, self._tracer = block, Tracer(block)
+        self._parameters: dict[int, Value] = {}
+        self._in_place: list[int] = []
+        self._results: list[Value] = []
+        self._places: dict[int, tuple[bool, int]] = {}
+
+    def take(self, index: int, argument: Any, keep_offset: bool) -> Any:
+        """What stands for an argument. One that hloom cannot read stays, for its user to refuse."""
+        if not isinstance(argument, torch.Tensor):
+            return argument
+        fake = argument
+        if tensors.is_supported(argument):
+            fake = _fake(argument, keep_offset)
+            self._tracer.bind(fake, self._read(index, argument))
+        self._places[id(fake)] = True, index
+        return fake
+
+    def _read(self, index: int, tensor: Tensor) -> Value:
+        dtype = tensors.element_type(tensor.dtype)
+        if not tensor.numel():
+            return hlo.full(tensor.shape, 0, dtype)
+        order = _stored_order(tensor)
+        type_ = dtype.tensor([tensor.shape[d] for d in order])
+        self._parameters[index] = self._block.add_argument(type_, ir.Location.current)
+        return hlo.transpose(self._parameters[index], np.argsort(order).tolist())
+
+    def run(self, span: Span, fakes: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
+        """Trace the calls, and give what the module must return."""
+        tracer, exported = self._tracer, self.exported
+        copied_to = {node.args[0] for node in span.calls if node.target is nodes.COPY}
+        mutated = [i for i in self._parameters if span.inputs[i] in copied_to]
+        self._in_place = [i for i in mutated if i in overwritable]
+        tracer.effects.mutated = {self._parameters[i] for i in mutated}
+        known = dict(zip(span.inputs, fakes, strict=True))
+        tracer.run(span.calls, known)
+        exported.outputs = list(map(self._place, nodes.resolve(span.outputs, known)))
+        exported.written_back = [
+            (i, self._give(fakes[i])) for i in mutated if i not in overwritable
+        ]
+        updates = [self._stored(fakes[i]) for i in self._in_place]
+        exported.checks = tracer.effects.checks
+        failure = [tracer.effects.current_failure()] if exported.checks else []
+        return [*self._results, *updates, *failure]
+
+    def _stored(self, tensor: Tensor) -> Value:
+        return hlo.transpose(self._tracer.value(tensor), _stored_order(tensor))
+
+    def _give(self, tensor: Tensor) -> int:
+        """Add a result. It has the strides of `tensor` if that is dense."""
+        shape = tuple(tensor.shape)
+        strides = (
+            tensor.stride() if tensors.is_direct(tensor) else make_contiguous_strides_for(shape)
         )
+        self.exported.results.append((shape, strides, tensor.dtype))
+        self._results.append(self._stored(tensor))
+        return len(self._results) - 1
+
+    def _place(self, output: Any) -> Any:
+        if not isinstance(output, torch.Tensor):
+            return output
+        base = output if id(output) in self._places else self._tracer.base(output)
+        is_reachable = id(base) in self._places or tensors.is_direct(base)
+        if base.dtype != output.dtype or output.is_conj() or output.is_neg() or not is_reachable:
+            base = output
+        if id(base) not in self._places:
+            self._places[id(base)] = False, self._give(base)
+        if output is base:
+            return Place(*self._places[id(base)], None)
+        offset = output.storage_offset() - base.storage_offset()
+        return Place(*self._places[id(base)], View(tuple(output.shape), output.stride(), offset))
+
+    def declare(self, main: Any) -> None:
+        """Give `main` its type, without the arguments that it does not read."""
+        exported = self.exported
+        for index, parameter in list(self._parameters.items()):
+            if graph.is_unused(parameter) and index not in self._in_place:
+                self._block.erase_argument(len(exported.arguments))
+            else:
+                exported.arguments.append(index)
+        exported.is_random = self._tracer.effects.key is not None
+        exported.in_place = list(map(exported.arguments.index, self._in_place))
+        graph.update_function_type(main)
+        marks: list[dict[str, Any]] = [{} for _ in self._block.arguments]
+        for result, argument in enumerate(exported.in_place, len(exported.results)):
+            marks[argument]["tf.aliasing_output"] = ir.IntegerAttr.get(dtypes.I32.mlir, result)
+        main.attributes["arg_attrs"] = ir.ArrayAttr.get(list(map(ir.DictAttr.get, marks)))
+
+
+def _stored_order(tensor: Tensor) -> Sequence[int]:
+    """The order of dimensions in which a tensor crosses: its own, or else that of a copy."""
+    order = tensors.memory_order(tensor) if tensors.is_direct(tensor) else None
+    return order or range(tensor.dim())
+
+
+def _fake(tensor: Tensor, keep_offset: bool) -> Tensor:
     shape, strides, dtype = tensor.shape, tensor.stride(), tensor.dtype
     if not keep_offset:
         return torch.empty_strided(shape, strides, dtype=dtype, device="cpu")
     size = tensor.untyped_storage().nbytes() // dtype.itemsize
     whole = torch.empty(size, dtype=dtype, device="cpu")
     return whole.as_strided(shape, strides, tensor.storage_offset())
-
-
-def _argument(block: Block, tensor: Tensor) -> Value:
-    order = tensors.memory_order(tensor) or range(tensor.dim())
-    type_ = tensors.element_type(tensor.dtype).tensor([tensor.shape[d] for d in order])
-    return hlo.transpose(block.add_argument(type_, ir.Location.current), np.argsort(order).tolist())
-
-
-def _run(fx_graph: torch.fx.GraphModule, arguments: Sequence[Any], tracer: Tracer) -> list[Any]:
-    known: dict[torch.fx.Node, Any] = {}
-    remaining = iter(arguments)
-    *nodes, output = fx_graph.graph.nodes
-    for node in nodes:
-        if node.op == "placeholder":
-            known[node] = next(remaining)
-        elif node.op == "get_attr":
-            known[node] = getattr(fx_graph, node.target)
-        else:
-            args, kwargs = map_arg((node.args, node.kwargs), known.__getitem__)
-            frames = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
-            file, line = frames[-1] if frames else ("<graph>", 0)
-            with ir.Location.file(file, int(line), 0):
-                known[node] = tracer.call(node.target, args, kwargs, f"{file}:{line}")
-    return list(map_arg(output.args[0], known.__getitem__))
-
-
-def _results(
-    tracer: Tracer, arguments: Sequence[Any], outputs: Sequence[Any], exported: Exported
-) -> list[Value]:
-    """What the module must return. Records in `exported` where each output then lies."""
-    places = {id(x): (True, i) for i, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
-    results: list[Value] = []
-    for output in outputs:
-        if not isinstance(output, torch.Tensor):
-            exported.outputs.append(output)
-            continue
-        base = tracer.base(output)
-        is_reachable = id(base) in places or tensors.memory_order(base) is not None
-        is_lazy = output.is_conj() or output.is_neg()
-        if base.dtype != output.dtype or is_lazy or not is_reachable:
-            base = output
-        order = tensors.memory_order(base)
-        if id(base) not in places:
-            places[id(base)] = False, len(results)
-            results.append(hlo.transpose(tracer.value(base), order or ()))
-            exported.results.append(base.dtype)
-        in_argument, index = places[id(base)]
-        offset = output.storage_offset() - base.storage_offset()
-        view = View(tuple(output.shape), output.stride(), offset)
-        is_plain = output is base and (in_argument or order is None or _is_row_major(output))
-        exported.outputs.append(Place(in_argument, index, None if is_plain else view))
-    return results
-
-
-def _is_row_major(tensor: Tensor) -> bool:
-    """Stricter than `is_contiguous`, which ignores the strides of dimensions of size 1."""
-    return bool(tensor.stride() == torch._prims_common.make_contiguous_strides_for(tensor.shape))

@@ -1,6 +1,7 @@
-"""PyTorch's tensors as NumPy arrays on the same memory, and back."""
+"""How PyTorch's tensors lie in memory."""
 
-from collections.abc import Callable
+import ctypes
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -20,10 +21,6 @@ _DTYPES = {
     for dtype in dtypes.DTYPES.values()
     if hasattr(torch, dtype.numpy.name)
 }
-# PyTorch does not know the types of `ml_dtypes`, so they cross as integers of the same width.
-_CARRIERS = {torch.bfloat16: torch.int16} | {
-    given: torch.int8 for given, dtype in _DTYPES.items() if dtype in dtypes.FLOAT8
-}
 
 
 def element_type(dtype: Any) -> DType:
@@ -32,33 +29,46 @@ def element_type(dtype: Any) -> DType:
     return _DTYPES[dtype]
 
 
+def is_supported(tensor: Tensor) -> bool:
+    return bool(tensor.is_cpu and tensor.layout == torch.strided and tensor.dtype in _DTYPES)
+
+
+def require_supported(tensor: Tensor) -> None:
+    element_type(tensor.dtype)
+    if not is_supported(tensor):
+        raise UnsupportedError(
+            f"hloom takes strided tensors on the CPU, not a {tensor.layout} one on {tensor.device}"
+        )
+
+
+def layout(x: object) -> Hashable:
+    """All that a program may assume of an argument."""
+    if not isinstance(x, torch.Tensor):
+        return repr(x)
+    if not is_supported(x):
+        return None
+    return x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg()
+
+
+def is_direct(tensor: Tensor) -> bool:
+    """Whether a tensor's memory holds its elements and nothing else, in `memory_order`."""
+    return memory_order(tensor) is not None and not tensor.is_conj() and not tensor.is_neg()
+
+
+def row_major_copy(tensor: Tensor) -> Tensor:
+    return torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
+
+
 def to_array(tensor: Tensor) -> Array:
-    """The elements of any tensor, without a copy unless it is a lazy conjugate or negation."""
-    carrier = _CARRIERS.get(tensor.dtype)
-    if carrier is None:
-        array: Array = tensor.numpy(force=True)
-        return array
-    return to_array(tensor.detach().view(carrier)).view(_DTYPES[tensor.dtype].numpy)
+    """The elements, with no copy if they are in row-major order. It keeps them alive.
 
-
-def reader(example: Tensor) -> Callable[[Tensor], Array]:
-    """What gives the argument of a program for a tensor laid out as `example`."""
-    order = memory_order(example)
-    if order is not None and not example.is_contiguous():
-        return lambda tensor: to_array(tensor).transpose(order)
-    if example.dtype in _CARRIERS or example.is_complex() or example.is_neg():
-        return to_array
-    direct: Callable[[Tensor], Array] = torch.Tensor.numpy
-    return direct
-
-
-def writer(dtype: Any) -> Callable[[Array], Tensor]:
-    """What gives the tensor for a result of a program."""
-    if dtype not in _CARRIERS:
-        direct: Callable[[Array], Tensor] = torch.from_numpy
-        return direct
-    carrier = np.dtype(f"int{_DTYPES[dtype].bits}")
-    return lambda array: torch.from_numpy(array.view(carrier)).view(dtype).detach()
+    Unlike `Tensor.numpy`, it takes every dtype, and leaves the storage free to be resized.
+    """
+    if not (tensor.is_contiguous() and is_direct(tensor)):
+        tensor = row_major_copy(tensor)
+    memory: Any = (ctypes.c_char * tensor.nbytes).from_address(tensor.data_ptr())
+    memory.tensor = tensor
+    return np.frombuffer(memory, element_type(tensor.dtype).numpy).reshape(tuple(tensor.shape))
 
 
 def memory_order(tensor: Tensor) -> Shape | None:

@@ -1,29 +1,28 @@
 """What each ATen op means, in StableHLO or in other ATen ops. Importing a module registers it."""
 
-from hloom.torch_backend.ops import (
+from hloom.torch_backend.ops import (  # noqa: F401
+    bags,
+    checks,
     contractions,
+    control,
     decompositions,
+    distances,
     elementwise,
+    factorizations,
+    foreach,
     fourier,
     indexing,
+    linalg,
+    masks,
     movement,
     pooling,
+    precision,
     random,
     reductions,
+    resize,
+    sampling,
+    special,
 )
-from hloom.torch_backend.ops.definition import DECOMPOSITIONS, LOWERINGS, Call
+from hloom.torch_backend.ops.definition import DECOMPOSITIONS, LOWERINGS, REFINEMENTS, Call
 
-__all__ = [
-    "DECOMPOSITIONS",
-    "LOWERINGS",
-    "Call",
-    "contractions",
-    "decompositions",
-    "elementwise",
-    "fourier",
-    "indexing",
-    "movement",
-    "pooling",
-    "random",
-    "reductions",
-]
+__all__ = ["DECOMPOSITIONS", "LOWERINGS", "REFINEMENTS", "Call"]

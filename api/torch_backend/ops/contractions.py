@@ -9,16 +9,13 @@ from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Value
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import ConvDims, DotDims, Window, dilated, other_dims
-from hloom.torch_backend.ops.definition import (
-    Call,
-    broadcast,
-    lowers,
-    per_dimension,
-    widen,
-    widened,
-)
+from hloom.torch_backend.ops.casts import widen, widened
+from hloom.torch_backend.ops.definition import Call, broadcast, lowers, per_dimension
 from hloom.torch_backend.ops.reductions import reduce
 from hloom.transforms.normalize.expression import Expr, where
+
+# Eager has a loop of its own for batched products of fewer multiplications each.
+_LEAST_BATCHED_BLAS = 400
 
 
 def _product(x: Value, y: Value, left: int = -1, right: int = -2) -> Value:
@@ -34,10 +31,25 @@ def matrix_product(call: Call, x: Value, y: Value) -> Value:
     return _product(x, y)
 
 
+@lowers("_int_mm")
+def integer_product(call: Call, x: Value, y: Value) -> Value:
+    return hlo.dot_general(x, y, DotDims((), (), (1,), (0,)), call.dtype)
+
+
+def _is_blas(call: Call, x: Value) -> bool:
+    """Whether eager leaves a product to BLAS, which reads no factor if `alpha` is zero."""
+    if graph.rank(x) == 2:
+        return not call.dtype.is_narrow_float
+    return math.prod(call.shape[1:]) * graph.shape(x)[-1] >= _LEAST_BATCHED_BLAS
+
+
 @lowers("addmm.default", "baddbmm.default")
 def add_product(call: Call, c: Value, x: Value, y: Value, beta: Any = 1, alpha: Any = 1) -> Value:
     product, addend = Expr(_product(x, y)), Expr(call.operand(c))
-    product = product if alpha == 1 else product * alpha
+    if alpha == 0 and _is_blas(call, x):
+        product = product.like(0)
+    elif alpha != 1:
+        product *= alpha
     # A zero `beta` discards NaNs too.
     return (product if beta == 0 else product + (addend if beta == 1 else addend * beta)).value
 

@@ -1,7 +1,7 @@
 """Ops in terms of others, where PyTorch has no decomposition or one that does not suit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -99,17 +99,7 @@ def median(x: Tensor) -> Tensor:
     return median_along(x.flatten(), 0)[0]
 
 
-@decomposes("masked_scatter")
-def masked_scatter(x: Tensor, mask: Tensor, source: Tensor) -> Tensor:
-    x, mask = torch.broadcast_tensors(x, mask)
-    aten._assert_async(mask.sum() <= source.numel(), "the mask selects more than the source has")
-    if not source.numel():
-        return x
-    taken = aten._unsafe_index(source.flatten(), [mask.flatten().cumsum(0) - 1])
-    return torch.where(mask, taken.view(x.shape), x)
-
-
-@decomposes("searchsorted.Tensor")
+@decomposes("searchsorted.Tensor", "searchsorted.Scalar")
 def search_sorted(
     ordered: Tensor,
     x: Tensor,
@@ -119,6 +109,10 @@ def search_sorted(
     sorter: Tensor = None,
 ) -> Tensor:
     """A binary search that settles one bit of the answer in each step."""
+    if not isinstance(x, torch.Tensor):
+        x = torch.scalar_tensor(x, dtype=torch.result_type(ordered, x))
+    dtype = torch.result_type(ordered, x)
+    ordered, x = ordered.to(dtype), x.to(dtype)
     ordered = ordered if sorter is None else ordered.gather(-1, sorter)
     size, sought = ordered.shape[-1], x.flatten() if ordered.dim() == 1 else x
     found = torch.zeros(sought.shape, dtype=torch.int64)
@@ -192,7 +186,7 @@ def encoder_layer(x: Tensor, *arguments: Any) -> Tensor:
     return x
 
 
-@decomposes("bucketize.Tensor")
+@decomposes("bucketize.Tensor", "bucketize.Scalar")
 def bucketize(x: Tensor, boundaries: Tensor, **settings: Any) -> Tensor:
     return search_sorted(boundaries, x, **settings)
 
@@ -211,3 +205,59 @@ def hypot(x: Tensor, y: Tensor) -> Tensor:
 @decomposes("take")
 def take(x: Tensor, index: Tensor) -> Tensor:
     return aten.index(x.flatten(), [index])
+
+
+@decomposes("index_reduce")
+def index_reduce(
+    x: Tensor, dim: int, index: Tensor, source: Tensor, how: str, include_self: bool = True
+) -> Tensor:
+    rows, source = torch.atleast_1d(x).movedim(dim, -1), torch.atleast_1d(source).movedim(dim, -1)
+    rows = rows.scatter_reduce(
+        -1, index.long().expand_as(source), source, how, include_self=include_self
+    )
+    return rows.movedim(-1, dim).reshape(x.shape)
+
+
+@decomposes("_trilinear")
+def trilinear(*arguments: Any) -> Tensor:
+    """A product of three tensors, each of which lacks some dimensions, summed over others."""
+    factors, lacking, summed = arguments[:3], arguments[3:6], arguments[6]
+    rank = factors[0].dim() + len(lacking[0])
+
+    def others(dims: Sequence[int]) -> list[int]:
+        return [d for d in range(rank) if d not in dims and d - rank not in dims]
+
+    labelled = (x for pair in zip(factors, map(others, lacking), strict=True) for x in pair)
+    return torch.einsum(*labelled, others(summed))
+
+
+def _picked(x: Tensor, dim: int, keepdim: bool, choose: Callable[[Tensor], Tensor]) -> list[Tensor]:
+    """The values and the indices at the place that `choose` gives for each sorted row."""
+    ordered, indices = torch.atleast_1d(x).movedim(dim, -1).sort(stable=True)
+    place = choose(ordered)
+    parts = [part.gather(-1, place).movedim(-1, dim) for part in (ordered, indices)]
+    return [part if keepdim and x.dim() else part.squeeze(dim) for part in parts]
+
+
+@decomposes("nanmedian.dim")
+def nan_median_along(x: Tensor, dim: int, keepdim: bool = False) -> list[Tensor]:
+    def middle(ordered: Tensor) -> Tensor:
+        count = (~ordered.isnan()).sum(-1, keepdim=True)
+        return (torch.where(count > 0, count, ordered.shape[-1]) - 1) // 2
+
+    return _picked(x, dim, keepdim, middle)
+
+
+@decomposes("nanmedian.default")
+def nan_median(x: Tensor) -> Tensor:
+    return nan_median_along(x.flatten(), 0)[0] if x.numel() else x.new_full((), math.nan)
+
+
+@decomposes("mode")
+def mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> list[Tensor]:
+    def end_of_longest_run(ordered: Tensor) -> Tensor:
+        steps = torch.arange(ordered.shape[-1])
+        starts = torch.where(ordered != ordered.roll(1, -1), steps, 0).cummax(-1).values
+        return (steps - starts).argmax(-1, keepdim=True)
+
+    return _picked(x, dim, keepdim, end_of_longest_run)

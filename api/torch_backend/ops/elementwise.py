@@ -9,7 +9,8 @@ import torch
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Value, ir
 from hloom.torch_backend import tensors
-from hloom.torch_backend.ops.definition import Call, lowers, widen, widened
+from hloom.torch_backend.ops.casts import widen, widened
+from hloom.torch_backend.ops.definition import Call, lowers
 from hloom.transforms.normalize.expression import Expr, where
 
 
@@ -42,7 +43,11 @@ def _conjugate(x: Value) -> Value:
     return hlo.complex_(hlo.real(x), hlo.negate(hlo.imag(x))) if graph.dtype(x).is_complex else x
 
 
-_CHLO = "acos acosh asin asinh atan atanh cosh sinh erf erfc digamma lgamma"
+def _digamma(x: Value) -> Value:
+    return where(Expr(x).eq(0), -1 / Expr(x), Expr(_chlo("digamma")(x))).value
+
+
+_CHLO = "acos acosh asin asinh atan atanh cosh sinh erf erfc lgamma"
 # Each row has the names of an op in `aten` and `prims`. Operands have the type of the result.
 _FORMULAS: dict[str, Callable[..., Value]] = {
     **{name: _chlo(name) for name in _CHLO.split()},
@@ -59,6 +64,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "ceil": _rounding(hlo.ceil),
     "cos": hlo.cosine,
     "erfinv erf_inv": _chlo("erf_inv"),
+    "digamma": _digamma,
     "exp": hlo.exponential,
     "exp2": lambda x: hlo.power(hlo.full_like(x, 2), x),
     "expm1": hlo.exponential_minus_one,
@@ -67,12 +73,11 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "fmin": lambda x, y: _ignoring_nan(hlo.minimum, x, y),
     "log": hlo.log,
     "log1p": hlo.log_plus_one,
-    "maximum clamp_min": hlo.maximum,
-    "minimum clamp_max": hlo.minimum,
-    "mul": hlo.multiply,
+    "maximum": hlo.maximum,
+    "minimum": hlo.minimum,
     "neg _neg_view": hlo.negate,
     "reciprocal": lambda x: (1 / Expr(x)).value,
-    "relu": lambda x: Expr(x).max(0).value,
+    "relu": lambda x: where(Expr(x) < 0, 0, Expr(x)).value,
     "round.default": _rounding(hlo.round_nearest_even),
     "rsqrt": hlo.rsqrt,
     "sigmoid": hlo.logistic,
@@ -119,21 +124,36 @@ def subtract(call: Call, x: Any, y: Any, alpha: Any = 1) -> Value:
     return hlo.subtract(call.operand(x), _scaled(call, y, alpha))
 
 
-def _divisor(call: Call, y: Any) -> Value:
-    divisor = call.operand(y)
-    if call.dtype.is_integer and (isinstance(y, ir.Value) or y == 0):
-        call.trace.forbid(Expr(divisor).eq(0).value, "an integer is divided by zero")
+def _factor(call: Call, y: Any) -> Value:
+    """Products and quotients alone take a single number on their right without rounding it."""
+    is_single = not isinstance(y, ir.Value) or graph.size(y) == 1
+    return call.unrounded(y) if is_single else call.operand(y)
+
+
+@lowers("mul", "prims.mul")
+def multiply(call: Call, x: Any, y: Any) -> Value:
+    return hlo.multiply(call.operand(x), _factor(call, y))
+
+
+@lowers("prims.fma")
+def multiply_add(call: Call, x: Any, y: Any, z: Any) -> Value:
+    return hlo.add(multiply(call, x, y), call.operand(z))
+
+
+def _divisor(call: Call, y: Any, divisor: Value) -> Value:
+    if call.dtype.is_integer and (isinstance(y, ir.Value) or y % (1 << call.dtype.bits) == 0):
+        call.effects.forbid(Expr(divisor).eq(0).value, "an integer is divided by zero")
     return divisor
 
 
 @lowers("div.Tensor", "div.Scalar", "prims.div")
 def divide(call: Call, x: Any, y: Any) -> Value:
-    return hlo.divide(call.operand(x), _divisor(call, y))
+    return hlo.divide(call.operand(x), _divisor(call, y, _factor(call, y)))
 
 
 @lowers("fmod", "prims.fmod")
 def fmod(call: Call, x: Any, y: Any) -> Value:
-    return hlo.remainder(call.operand(x), _divisor(call, y))
+    return hlo.remainder(call.operand(x), _divisor(call, y, call.operand(y)))
 
 
 @lowers("remainder", "prims.remainder")
@@ -178,8 +198,13 @@ def next_after(call: Call, x: Value, y: Value) -> Value:
 def polygamma(call: Call, n: int, x: Value) -> Value:
     x = call.operand(x)
     if n == 0:
-        return _chlo("digamma")(x)
-    return _chlo("polygamma")(call.operand(n), x)
+        return _digamma(x)
+    return _chlo("polygamma")(call.unrounded(n), x)
+
+
+@lowers("prims.zeta")
+def zeta(call: Call, x: Any, q: Any) -> Value:
+    return _chlo("zeta")(call.operand(x), call.operand(q))
 
 
 @lowers("where.self", "prims.where")
@@ -188,11 +213,24 @@ def select(call: Call, condition: Value, x: Any, y: Any) -> Value:
     return hlo.select(call.operand(condition, dtypes.BOOL), *choices)
 
 
-@lowers("clamp")
+@lowers("clamp", "clamp_min")
 def clamp(call: Call, x: Value, low: Any = None, high: Any = None) -> Value:
     x = call.operand(x)
-    x = x if low is None else hlo.maximum(x, call.operand(low))
-    return x if high is None else hlo.minimum(x, call.operand(high))
+    for bound, beyond, extreme in ((low, "LT", hlo.maximum), (high, "GT", hlo.minimum)):
+        if bound is None:
+            continue
+        limit = call.operand(bound)
+        if isinstance(bound, ir.Value) or not call.dtype.is_float or bound != 0:
+            x = extreme(x, limit)
+        else:
+            # A zero stays as it is, whatever its sign.
+            x = hlo.select(hlo.compare(beyond, x, limit), limit, x)
+    return x
+
+
+@lowers("clamp_max")
+def clamp_above(call: Call, x: Value, high: Any) -> Value:
+    return clamp(call, x, None, high)
 
 
 @lowers("abs", "prims.abs")
@@ -231,7 +269,7 @@ def imag(call: Call, x: Value) -> Value:
 
 @lowers("_assert_async", "_functional_assert_async")
 def assert_true(call: Call, x: Value, message: str = "an assertion failed") -> None:
-    call.trace.forbid(hlo.not_(hlo.convert(x, dtypes.BOOL)), message)
+    call.effects.forbid(hlo.not_(hlo.convert(x, dtypes.BOOL)), message)
 
 
 @lowers("_assert_tensor_metadata")

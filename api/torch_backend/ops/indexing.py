@@ -11,7 +11,9 @@ from hloom.dialect.bindings import Value, ir
 from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import GatherDims, ScatterDims, other_dims
-from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers, widen
+from hloom.torch_backend.errors import OutOfRangeError
+from hloom.torch_backend.ops.casts import widen
+from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers
 from hloom.transforms.normalize.expression import Expr, where
 
 _COMBINERS: dict[str | None, Callable[[Value, Value], Value]] = {
@@ -29,13 +31,27 @@ _COMBINERS: dict[str | None, Callable[[Value, Value], Value]] = {
 def _checked(call: Call, index: Value, size: int, lowest: int = 0) -> Value:
     e = Expr(index).convert(dtypes.I64)
     reason = f"an index is out of range for a dimension of size {size}"
-    call.trace.forbid(((e < lowest) | (e >= size)).value, reason)
+    call.effects.forbid(((e < lowest) | (e >= size)).value, reason, OutOfRangeError)
     return e.value
 
 
 def _cropped(x: Value, shape: Shape, keep: int | None = None) -> Value:
     limits = [graph.shape(x)[d] if d == keep else n for d, n in enumerate(shape)]
     return hlo.slice_(x, [0] * len(shape), limits)
+
+
+def _dropped_after_failure(call: Call, x: Value, index: Value) -> Value:
+    """The indices of a scatter into `x`. A call that has failed writes to no argument."""
+    if (failed := call.effects.failure_before_update(x)) is None:
+        return index
+    return hlo.select(broadcast(failed, graph.shape(index)), hlo.full_like(index, -1), index)
+
+
+def update_slice(call: Call, x: Value, new: Value, starts: Sequence[int]) -> Value:
+    if (failed := call.effects.failure_before_update(x)) is not None:
+        limits = [start + size for start, size in zip(starts, graph.shape(new), strict=True)]
+        new = hlo.select(broadcast(failed, graph.shape(new)), hlo.slice_(x, starts, limits), new)
+    return hlo.dynamic_update_slice(x, new, [hlo.full((), i, dtypes.I64) for i in starts])
 
 
 def take_along(x: Value, index: Value, dim: int) -> Value:
@@ -95,6 +111,8 @@ def scatter(
     if reduce is not None:
         # A running sum of ones in bf16 would stop at 256.
         x, updates = widen(x), widen(updates)
+
+    index = _dropped_after_failure(call, x, index)
 
     def put(target: Value, new: Value, how: str | None) -> Value:
         return put_along(target, index, new, dim, _COMBINERS[how])
@@ -157,12 +175,6 @@ def index_put(
     check: bool = True,
 ) -> Value:
     combine = _COMBINERS["add" if accumulate else None]
-    *skipped, mask = indices
-    is_mask = mask is not None and not graph.dtype(mask).is_signed
-    if mask and is_mask and all(i is None for i in skipped) and graph.size(values) == 1:
-        masked = range(len(skipped), len(skipped) + graph.rank(mask))
-        chosen = hlo.broadcast_in_dim(hlo.convert(mask, dtypes.BOOL), call.shape, masked)
-        return hlo.select(chosen, combine(x, call.operand(hlo.reshape(values, ()), call.dtype)), x)
     vectors, indexed, window = _index_vectors(call, x, indices, check)
     *batch, _ = graph.shape(vectors)
     whole = (n for d, n in enumerate(graph.shape(x)) if d not in indexed)
@@ -173,6 +185,7 @@ def index_put(
     updates = broadcast(values, shape, call.dtype)
     if accumulate:
         x, updates = widen(x), widen(updates)
+    vectors = _dropped_after_failure(call, x, vectors)
     return hlo.scatter([x], vectors, [updates], dims, combine)[0]
 
 

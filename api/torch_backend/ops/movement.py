@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from hloom.dialect import dtypes, graph, hlo
-from hloom.dialect.bindings import Value
+from hloom.dialect.bindings import Value, ir
 from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.views import GatherDims, dilated
 from hloom.torch_backend import tensors
+from hloom.torch_backend.ops.casts import cast, splat
 from hloom.torch_backend.ops.definition import Call, axis, broadcast, lowers
-from hloom.torch_backend.ops.indexing import put_along
+from hloom.torch_backend.ops.indexing import put_along, update_slice
 from hloom.torch_backend.tensors import Tensor
 from hloom.transforms.normalize.expression import Expr
 
@@ -42,7 +43,8 @@ def arange(call: Call, *bounds: Any, **_: Any) -> Value:
 @lowers("prims.iota")
 def iota(call: Call, *_: Any, start: Any, step: Any, **__: Any) -> Value:
     is_whole = float(start).is_integer() and float(step).is_integer()
-    dtype = dtypes.I64 if is_whole or call.dtype.is_integer else dtypes.F64
+    is_exact = is_whole and abs(start) + abs(step) * call.shape[0] < 2**53
+    dtype = dtypes.I64 if is_exact or call.dtype.is_integer else dtypes.F64
     values: Expr = Expr(hlo.iota(call.shape, 0, dtype)) * step + start
     return values.value
 
@@ -51,10 +53,8 @@ def iota(call: Call, *_: Any, start: Any, step: Any, **__: Any) -> Value:
 @lowers("detach", "lift_fresh", "lift_fresh_copy", "_to_copy", "view_copy")
 @lowers("prims.reshape", "prims.collapse_view", "prims.split_dim", "prims.squeeze", "prims.view_of")
 @lowers("prims.clone", "prims.convert_element_type", "prims.copy_strided")
-def reshape(call: Call, x: Value, *_: Any, **__: Any) -> Value:
-    if not call.results[0].is_cpu:
-        raise UnsupportedError(f"its result is on {call.results[0].device}")
-    return hlo.reshape(x, call.shape)
+def reshape(call: Call, x: Any, *_: Any, **__: Any) -> Value:
+    return hlo.reshape(x, call.shape) if isinstance(x, ir.Value) else call.operand(x, call.dtype)
 
 
 @lowers("view.dtype", "view_copy.dtype", "prims.view_of_dtype", "view_as_real", "view_as_complex")
@@ -135,14 +135,19 @@ def split(call: Call, x: Value, sizes: Any, dim: int = 0) -> list[Value]:
 
 @lowers("cat", "prims.cat")
 def concatenate(call: Call, parts: Sequence[Value], dim: int = 0) -> Value:
-    parts = [hlo.convert(part, call.dtype) for part in parts if graph.size(part)]
+    parts = [cast(part, call.dtype) for part in parts if graph.size(part)]
     return hlo.concatenate(parts, axis(parts[0], dim))
 
 
 @lowers("constant_pad_nd")
 def pad(call: Call, x: Value, widths: Sequence[int], value: Any = 0) -> Value:
     padded = [*widths, *[0] * (2 * graph.rank(x) - len(widths))]
-    return hlo.pad(x, hlo.full((), value, call.dtype), padded[::2][::-1], padded[1::2][::-1])
+    return hlo.pad(x, splat((), value, call.dtype), padded[::2][::-1], padded[1::2][::-1])
+
+
+def _updated(call: Call, x: Value, new: Value, dim: int, start: int) -> Value:
+    starts = [start if d == dim else 0 for d in range(graph.rank(x))]
+    return update_slice(call, x, cast(new, call.dtype), starts)
 
 
 @lowers("slice_scatter")
@@ -158,6 +163,8 @@ def slice_scatter(
     if not graph.size(new):
         return x
     first = slice(start, end, step).indices(call.shape[dim])[0]
+    if step == 1:
+        return _updated(call, x, new, axis(x, dim), first)
     low, high, gaps = ([0] * graph.rank(x) for _ in range(3))
     low[dim], gaps[dim] = first, step - 1
     high[dim] = call.shape[dim] - first - dilated(graph.shape(new)[dim], step)
@@ -166,16 +173,14 @@ def slice_scatter(
         return hlo.pad(part, hlo.full((), 0, graph.dtype(part)), low, high, gaps)
 
     is_new = spread(hlo.full(graph.shape(new), True, dtypes.BOOL))
-    return hlo.select(is_new, spread(hlo.convert(new, call.dtype)), x)
+    return hlo.select(is_new, spread(cast(new, call.dtype)), x)
 
 
 @lowers("select_scatter")
 def select_scatter(call: Call, x: Value, new: Value, dim: int, index: int) -> Value:
     dim = axis(x, dim)
-    others = [d for d in range(graph.rank(x)) if d != dim]
-    is_new = Expr(hlo.iota(call.shape, dim, dtypes.I64)).eq(index % call.shape[dim])
-    new = hlo.broadcast_in_dim(hlo.convert(new, call.dtype), call.shape, others)
-    return hlo.select(is_new.value, new, x)
+    shape = [1 if d == dim else n for d, n in enumerate(call.shape)]
+    return _updated(call, x, hlo.reshape(new, shape), dim, index % call.shape[dim])
 
 
 @lowers("unfold")
@@ -222,6 +227,6 @@ def as_strided_scatter(call: Call, x: Value, new: Value, *geometry: Any) -> Valu
     if not graph.size(new):
         return x
     addresses = _addresses(call, call.args[0].as_strided(*geometry))
-    new = hlo.reshape(hlo.convert(new, call.dtype), [graph.size(new)])
+    new = hlo.reshape(cast(new, call.dtype), [graph.size(new)])
     memory = put_along(_memory(call), addresses, new, 0, lambda _, element: element)
     return hlo.reshape(hlo.take(memory, _addresses(call, call.args[0]), 0), call.shape)

@@ -12,7 +12,8 @@ from hloom.dialect.bindings import Value
 from hloom.dialect.constants import Array
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import Window, dilated
-from hloom.torch_backend.ops.definition import Call, broadcast, lowers, per_dimension, widen
+from hloom.torch_backend.ops.casts import widen
+from hloom.torch_backend.ops.definition import Call, broadcast, lowers, per_dimension
 from hloom.torch_backend.ops.indexing import put_along
 from hloom.torch_backend.ops.reductions import identity, pick, pick_inits, reduce
 from hloom.transforms.normalize.expression import Expr, where
@@ -98,7 +99,7 @@ def _sum_windows(x: Value, window: Window) -> Value:
 
 def _average_pool(count: int, call: Call, x: Value, *settings: Any) -> Value:
     window, divisors = _average_window(count, graph.shape(x), call.shape, *settings)
-    return hlo.divide(_sum_windows(widen(x), window), call.operand(divisors))
+    return hlo.divide(_sum_windows(widen(x), window), call.unrounded(divisors))
 
 
 def _average_pool_backward(count: int, call: Call, grad: Value, x: Value, *settings: Any) -> Value:

@@ -7,8 +7,10 @@ from typing import Any
 
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Value, ir
+from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.views import Window, other_dims
-from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, lowers, widen, widened
+from hloom.torch_backend.ops.casts import cast, widen, widened
+from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, lowers
 from hloom.torch_backend.ops.indexing import take_along
 from hloom.transforms import reducers
 from hloom.transforms.normalize.expression import Expr, where
@@ -36,9 +38,9 @@ def _axes(x: Value, dims: int | Sequence[int] | None) -> list[int]:
 
 
 def _reduction(monoid: str, call: Call, x: Value, dims: Any = None, *_: Any, **__: Any) -> Value:
-    x = widen(hlo.convert(x, call.dtype))
+    x = widen(cast(x, call.dtype))
     if monoid in ("or", "and"):
-        x = hlo.convert(call.trace.value(call.args[0]), dtypes.BOOL)
+        x = cast(call.trace.value(call.args[0]), dtypes.BOOL)
     # Some ops take an empty list of dimensions literally, which the size of the result shows.
     if graph.size(x) != math.prod(call.shape):
         x = reduce(monoid, x, _axes(x, dims))
@@ -107,7 +109,9 @@ def _scan(monoid: str, x: Value, dim: int) -> Value:
 
 
 def _cumulative(monoid: str, call: Call, x: Value, dim: int, **_: Any) -> Value:
-    x = at_least_1d(hlo.convert(hlo.convert(x, call.dtype), widened(call.dtype)))
+    # Eager keeps the running total in the next wider type.
+    wider = {dtypes.F32: dtypes.F64, dtypes.C64: dtypes.C128}.get(call.dtype, widened(call.dtype))
+    x = at_least_1d(hlo.convert(cast(x, call.dtype), wider))
     return hlo.reshape(_scan(monoid, x, axis(x, dim)), call.shape)
 
 
@@ -125,6 +129,21 @@ for _monoid, _name in {"maximum": "max", "minimum": "min"}.items():
     lowers(f"cum{_name}")(partial(_cumulative_extreme, _monoid))
 lowers("cumsum")(partial(_cumulative, "add"))
 lowers("cumprod")(partial(_cumulative, "multiply"))
+
+
+@lowers("logcumsumexp", "_logcumsumexp")
+def log_cumulative_sum_exp(call: Call, x: Value, dim: int) -> Value:
+    """Step k adds in what lies 2^k places before."""
+    if call.dtype.is_complex:
+        raise UnsupportedError("its operand is complex")
+    total, dim = Expr(at_least_1d(widen(x))), axis(x, dim)
+    shape, nothing = graph.shape(total.value), hlo.full((), -math.inf, total.dtype)
+    for k in range((shape[dim] - 1).bit_length()):
+        shift = [(d == dim) << k for d in range(len(shape))]
+        earlier = Expr(hlo.pad(total.value, nothing, shift, [-n for n in shift]))
+        high, low = total.max(earlier), total.min(earlier)
+        total = where(high.is_inf(), high, high + (low - high).exp().log1p())
+    return hlo.reshape(total.value, call.shape)
 
 
 def _keys(x: Value, negate: bool) -> Value:

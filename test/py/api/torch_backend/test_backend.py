@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import hloom
+import hloom.runtime
 
 torch = pytest.importorskip("torch")
 nn, assert_close = torch.nn, torch.testing.assert_close
@@ -17,10 +17,12 @@ def compiled(function, **settings):
     return torch.compile(function, backend="hloom", fullgraph=True, **settings)
 
 
-@pytest.fixture(autouse=True)
-def fresh():
-    torch.compiler.reset()
-    torch.manual_seed(0)
+def spy(images, load=hloom.runtime.Program.__init__):
+    def record(self, image, *args, **kwargs):
+        images.append(image)
+        load(self, image, *args, **kwargs)
+
+    return record
 
 
 def test_the_example_learns(capsys):
@@ -44,25 +46,13 @@ def test_training_follows_eager_with_its_buffers():
 
 @pytest.mark.parametrize("mode", ["no_grad", "enable_grad", "inference_mode"])
 def test_weights_are_read_where_they_lie(mode, monkeypatch):
-    addresses, real = [], hloom.compile
-
-    def spy(*args, **kwargs):
-        executable = real(*args, **kwargs)
-
-        def call(*arrays):
-            addresses.extend(a.ctypes.data for a in arrays if a.flags.c_contiguous)
-            return executable(*arrays)
-
-        return call
-
-    monkeypatch.setattr("hloom.compiling.compile", spy)
+    monkeypatch.delattr("hloom.torch_backend.tensors.row_major_copy")
     model = nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
     run, x = compiled(model), torch.randn(2, 3, 5, 5)
     for _ in range(2):
         model.weight.data.mul_(2)
         with getattr(torch, mode)():
             assert_close(run(x), model(x), check_stride=True)
-    assert {model.weight.data_ptr(), model.bias.data_ptr()} <= set(addresses)
 
 
 def test_each_shape_compiles_once(tmp_path):
@@ -117,13 +107,53 @@ def test_in_place_ops_reach_the_caller():
     assert_close(given, twins)
 
 
-def test_arguments_that_overlap():
+@pytest.mark.parametrize("starts", [(5, 2, 1, 6, 0), (2, 5, 1)])
+def test_arguments_that_overlap_on_any_call(starts):
     def f(first, second):
-        first.add_(1)
-        return second * 2
+        first.add_(10)
+        return first * second
 
-    x, twin = torch.arange(9.0), torch.arange(9.0)
-    assert_close((compiled(f)(x[1:6], x[3:8]), x), (f(twin[1:6], twin[3:8]), twin))
+    run = compiled(f)
+    for start in starts:
+        x, twin = torch.arange(12.0), torch.arange(12.0)
+        end = start + 5
+        assert_close((run(x[:5], x[start:end]), x), (f(twin[:5], twin[start:end]), twin))
+
+
+def test_an_argument_that_overlaps_a_tensor_of_static_address():
+    state = torch.zeros(6)
+    torch._dynamo.mark_static_address(state, guard=True)
+    run = compiled(lambda x: state.add_(1)[:3] * x)
+    assert run(torch.full((3,), 5.0)).tolist() == [5] * 3
+    assert run(state[3:]).tolist() == [4] * 3
+
+
+def test_a_small_update_is_made_in_place(monkeypatch):
+    def f(table, at, rows):
+        table[at] = rows
+        table[2:4, 1] += 1
+
+    monkeypatch.setattr(hloom.runtime.Program, "__init__", spy(images := []))
+    given = torch.zeros(100_000, 8), torch.tensor([7, 90_000]), torch.randn(2, 8)
+    twins = copy.deepcopy(given)
+    compiled(f)(*given)
+    f(*twins)
+    assert_close(given, twins)
+    (image,) = images
+    assert image.aliases == ((0, 0),) and image.scratch_bytes < 100_000
+
+
+def test_the_threads_of_pytorch_are_followed(monkeypatch):
+    monkeypatch.setattr(hloom.runtime.Program, "__init__", spy(images := []))
+    monkeypatch.setenv("HLOOM_NUM_THREADS", "3")
+    before, runs = torch.get_num_threads(), [compiled(lambda x: x + 1)] * 2
+    try:
+        for count, run in enumerate([*runs, compiled(lambda x: -x, options={"threads": 1})], 1):
+            torch.set_num_threads(count)
+            run(torch.ones(2))
+    finally:
+        torch.set_num_threads(before)
+    assert [image.threads for image in images] == [1, 2, 1]
 
 
 def test_as_strided_sees_the_offset_of_its_argument():
@@ -197,23 +227,6 @@ def test_random_ops_have_eager_moments_and_are_independent():
     assert_close(torch.std_mean(drawn, 1), torch.std_mean(expected, 1), atol=0.04, rtol=0)
     assert_close(drawn.corrcoef(), torch.eye(len(drawn)), atol=0.03, rtol=0)
     assert drawn[:3].max() < 1
-
-
-def test_what_eager_raises_for_is_an_error():
-    run, table = compiled(lambda i, t: nn.functional.embedding(i, t)), torch.randn(4, 2)
-    assert_close(run(torch.tensor([3]), table), table[3:])
-    for index in (4, -1):
-        with pytest.raises(hloom.ExecutionError, match=r"py:\d+: aten.embedding.*out of range"):
-            run(torch.tensor([index]), table)
-    with pytest.raises(hloom.ExecutionError, match="divided by zero"):
-        compiled(lambda x: 1 % x)(torch.arange(2))
-
-
-def test_an_unsupported_op_is_named_with_its_line():
-    with pytest.raises(hloom.UnsupportedError, match=r"test_backend.py:\d+: aten.linalg_eig"):
-        compiled(lambda x: torch.linalg.eig(x + 1))(torch.eye(2))
-    with pytest.raises(hloom.UnsupportedError, match=r"aten\.nonzero.*depends on a tensor's data"):
-        compiled(lambda x: x.nonzero())(torch.eye(2))
 
 
 def test_a_wrong_option_is_named():

@@ -14,12 +14,6 @@ def check(model, **inputs):
     torch.testing.assert_close(result, expected, rtol=0, atol=1e-4 * expected.abs().max().item())
 
 
-@pytest.fixture(autouse=True)
-def fresh():
-    torch.compiler.reset()
-    torch.manual_seed(0)
-
-
 def test_minilm_with_padding():
     model = transformers.AutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
     mask = (torch.arange(37) < torch.tensor([[37], [11]])).long()

@@ -88,6 +88,46 @@ CASES = {
         lambda x: (*x.median(1), *x.kthvalue(2, 0), torch.searchsorted(x[0].sort()[0], x)),
         [(3, 6)],
     ),
+    "bags": (
+        lambda table, weights: [
+            F.embedding_bag(tensor([1, 4, 2, 2, 0]), table, tensor([0, 2, 2]), **how)
+            for how in (
+                {"mode": "sum", "per_sample_weights": weights},
+                {"mode": "mean", "padding_idx": 2},
+                {"mode": "max"},
+            )
+        ],
+        [(6, 3), (5,)],
+    ),
+    "sampling": (
+        lambda x, grid: (
+            F.grid_sample(x, grid, align_corners=False),
+            F.grid_sample(x, grid, "nearest", "reflection", True),
+            F.interpolate(x, (2, 3), mode="bicubic", antialias=True),
+        ),
+        [(2, 2, 5, 7), (2, 3, 2, 2)],
+    ),
+    "distances_and_masks": (
+        lambda x, y: (
+            *(torch.cdist(x, y), torch.cdist(x, y, 1.5), F.pdist(x), x.logcumsumexp(1)),
+            x.repeat_interleave(tensor([2, 0, 1, 3]), 0, output_size=6),
+            x.masked_scatter(x > 1, y.repeat(2, 1)),
+        ),
+        [(4, 3), (2, 3)],
+    ),
+    "linalg": (
+        lambda a, b: (
+            torch.linalg.solve(a + 4 * torch.eye(3), b),
+            torch.linalg.cholesky(a @ a.mT + torch.eye(3)),
+            *(torch.linalg.det(a), torch.linalg.svdvals(b), torch.linalg.eigvalsh(a + a.mT)),
+            *(torch.linalg.qr(b).R.square(), a.mT.det(), a.slogdet()[1], a.matrix_exp().logdet()),
+        ),
+        [(2, 3, 3), (2, 3, 2)],
+    ),
+    "cond": (
+        lambda x: [torch.cond(sign * x.sum() > 0, torch.sin, torch.exp, [x]) for sign in (1, -1)],
+        [(3, 2)],
+    ),
     "empty": (lambda x, w: (x @ w, x.sum(1), torch.cat([x, x + 1], 1)), [(3, 0), (0, 2)]),
 }
 
@@ -100,12 +140,6 @@ def with_gradients(function, inputs):
     return results, torch.autograd.grad(smooth, inputs, [torch.randn(y.shape) for y in smooth])
 
 
-@pytest.fixture(autouse=True)
-def fresh():
-    torch.compiler.reset()
-    torch.manual_seed(0)
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_values_and_gradients(name):
     function, shapes = CASES[name]
@@ -113,6 +147,32 @@ def test_values_and_gradients(name):
     compiled = torch.compile(function, backend="hloom", fullgraph=True)
     found, expected = with_gradients(compiled, inputs), with_gradients(function, inputs)
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+def test_loops_masked_assignment_and_flex_attention():
+    from torch.nn.attention.flex_attention import create_block_mask, flex_attention
+
+    q, k, v = (torch.randn(1, heads, 9, 16) for heads in (4, 2, 2))
+    slopes, steps = torch.rand(4), torch.arange(9)
+    causal = create_block_mask(lambda b, h, i, j: j <= i, None, None, 9, 9, device="cpu")
+
+    def f(x, mask):
+        y = x.clone()
+        y[mask] = x[:2]
+        looped = torch.while_loop(lambda x: x.sum() < 100, lambda x: (x * 2,), (x,))
+        attended = flex_attention(
+            q, k, v, lambda s, b, h, i, j: s + slopes[h] * (j - i) * 0.5, causal, enable_gqa=True
+        )
+        return y, *looped, attended
+
+    bias = (slopes[:, None, None] * (steps - steps[:, None]) / 2).tril() - 1e9 * torch.ones(
+        9, 9
+    ).triu(1)
+    attended = F.scaled_dot_product_attention(q, k, v, bias, enable_gqa=True)
+    with torch.no_grad():
+        run = torch.compile(f, backend="hloom", fullgraph=True)
+        found = run(tensor([1.0, 2, 3]), tensor([False, True, True]))
+    torch.testing.assert_close(found, (tensor([1.0, 1, 2]), tensor([32.0, 64, 96]), attended))
 
 
 def test_special_values_and_integers():

@@ -1,0 +1,107 @@
+"""From a graph of Dynamo's to functional ATen graphs, forward and backward, through AOTAutograd."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import getitem
+from typing import Any
+
+import torch
+from torch._C import DispatchKey
+from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._guards import TracingContext
+from torch.fx import GraphModule
+from torch.utils.checkpoint import CheckpointPolicy
+
+from hloom.torch_backend.compiled_graph import CompiledGraph
+from hloom.torch_backend.compiler import Compiler
+from hloom.torch_backend.ops.overrides import OVERRIDES
+from hloom.torch_backend.tensors import Tensor
+
+
+@dataclass(frozen=True)
+class Differentiated:
+    """A compiled graph of Dynamo's.
+
+    Attributes:
+        mutated: Those that it changes of its `held` tensors and then its arguments.
+        is_aliased: Whether it holds only for arguments that share memory as its examples did.
+    """
+
+    call: Callable[..., Any]
+    mutated: Sequence[int]
+    is_aliased: bool
+
+
+def differentiate(
+    graph: GraphModule, examples: Sequence[Any], compiler: Compiler
+) -> Differentiated:
+    """Call it in a `TracingContext`, under Dynamo's lock."""
+    inputs: list[Any] = []
+
+    def forward(module: GraphModule, _: object) -> Callable[..., Any]:
+        inputs.extend(TracingContext.get().fw_metadata.input_info)
+        return _boxed(CompiledGraph(module, compiler, is_guarded=True))
+
+    def backward(module: GraphModule, _: object) -> Callable[..., Any]:
+        return _boxed(CompiledGraph(module, compiler, is_guarded=False))
+
+    aot = aot_autograd(
+        fw_compiler=forward,
+        bw_compiler=backward,
+        partition_fn=_partition,
+        keep_inference_input_mutations=True,
+    )
+    with _overridden():
+        call = aot(graph, examples)
+    mutated = [i for i, info in enumerate(inputs) if info.mutates_data]
+    # AOTAutograd merges the arguments that overlap a mutated one.
+    count = len(held(graph)) + len(examples)
+    if mutated and len(inputs) != count:
+        return Differentiated(call, range(count), is_aliased=True)
+    return Differentiated(call, mutated, is_aliased=False)
+
+
+def held(graph: GraphModule) -> list[Tensor]:
+    """The tensors that Dynamo has put in the graph itself. AOTAutograd passes them first."""
+    named = graph.named_parameters, graph.named_buffers
+    return [tensor for listed in named for _, tensor in listed(remove_duplicate=False)]
+
+
+def _boxed(compiled: CompiledGraph) -> Callable[..., Any]:
+    def call(arguments: list[Any]) -> list[Any]:
+        return compiled(arguments)
+
+    # AOTAutograd passes the arguments as one list to a function that has this mark.
+    vars(call)["_boxed_call"] = True
+    return call
+
+
+def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
+    """Split into forward and backward. A checkpoint keeps its random numbers: none is redrawn."""
+    for node in joint.graph.nodes:
+        if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            for part in [node, *(user for user in node.users if user.target is getitem)]:
+                if "recompute" in part.meta:
+                    part.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+    return min_cut_rematerialization_partition(joint, *args, **kwargs)
+
+
+@contextmanager
+def _overridden() -> Iterator[None]:
+    """Have tracing use `OVERRIDES`. Eager code never consults these Python kernels."""
+    saved = {op: dict(op.py_kernels) for op in OVERRIDES}
+
+    def install(op: Any, kernels: dict[DispatchKey, Any]) -> None:
+        op.py_kernels.clear()
+        op.py_kernels.update({key: kernel for key, kernel in kernels.items() if kernel})
+        op._dispatch_cache.clear()
+
+    try:
+        for op, kernels in OVERRIDES.items():
+            install(op, saved[op] | kernels)
+        yield
+    finally:
+        for op, kernels in saved.items():
+            install(op, kernels)

@@ -1,0 +1,132 @@
+"""Values at the edges, where eager differs from StableHLO or from PyTorch's decompositions."""
+
+import copy
+import itertools
+import math
+
+import pytest
+
+torch = pytest.importorskip("torch")
+F, tensor = torch.nn.functional, torch.tensor
+pytestmark = pytest.mark.slow
+NAN, INF = math.nan, math.inf
+
+
+def compiled(function):
+    return torch.compile(function, backend="hloom", fullgraph=True)
+
+
+def check(function, *arguments, **tolerance):
+    found, expected = compiled(function)(*arguments), function(*arguments)
+    tolerance = tolerance or {"rtol": 0, "atol": 0}
+    faults = []
+    for name in expected:
+        try:
+            torch.testing.assert_close(found[name], expected[name], equal_nan=True, **tolerance)
+        except AssertionError as error:
+            faults.append(f"{name}: {error}")
+    assert not faults, "\n".join(faults)
+
+
+def test_casts():
+    def f(x, whole, z, double):
+        floats = ("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e8m0fnu", "float16")
+        integers = ("uint8", "int8", "int16", "int32", "int64", "bool")
+        return {
+            **{name: x.to(getattr(torch, name)).float() for name in floats},
+            **{name: whole.to(getattr(torch, name)) for name in integers},
+            "complex": (z.bool(), z.logical_not(), z.any(), z.all()),
+            "through float32": (double.bfloat16(), double.half()),
+            "assignment": torch.empty_like(whole, dtype=torch.uint8).copy_(whole),
+        }
+
+    x = tensor([1000, -1000, 470, 464, 1e-3, 0.75, 6e4, 7e4, INF, -INF, NAN, 0])
+    whole = tensor([-1, 256, 300, -129.5, 127.9, 70000, -70000, 0.5])
+    double = tensor([1 + 2**-8 + 2**-40, 1 + 2**-11 + 2**-40], dtype=torch.float64)
+    check(f, x, whole, tensor([1j, 0j, 2]), double)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_a_number_beside_a_narrow_float(dtype):
+    def f(x, single):
+        return {
+            "sums": (x + 0.3, x - 0.3, 0.3 - x, x + single),
+            "products": (x * 0.3, x / 0.3, x * single),
+            "remainders": (x % 0.1, x.fmod(0.1), x // 0.1),
+            "comparisons": (x == 0.3, x > 0.3, x <= 0.7, x >= single),
+            "choices": (x.clamp(0.3, 0.7), torch.where(x > 1, x, 0.3), x.maximum(single)),
+        }
+
+    check(f, tensor([0.3, 0.7, 5, 100, -2.5, 0.1]).to(getattr(torch, dtype)), tensor(0.3))
+
+
+def test_poles_ranges_and_wide_sums():
+    def f(zero, large, factors, nan):
+        ones = torch.ones(1, 1)
+        return {
+            "digamma": (zero.digamma(), zero.polygamma(0)),
+            "signed zeros": (1 / zero.relu(), 1 / zero.clamp(min=0), 1 / zero.clamp(max=0)),
+            "arange": (torch.arange(0, 1e20, 2e19), torch.arange(2**60, 2**60 + 3) - 2**60),
+            "moments": (large.std(), torch.std_mean(large)[0], torch.var_mean(large * 1e-2)[0]),
+            "scans": (factors.cumprod(0), tensor([3e38, 3e38, -3e38]).cumsum(0) * zero.exp()[0]),
+            "zero alpha": (
+                torch.addmm(ones, nan, nan, alpha=0),
+                ones[0].addmv(nan, nan[0], alpha=0),
+            ),
+            "zero beta": (torch.addmm(nan, ones, ones, beta=0), nan.addr(ones[0], ones[0], beta=0)),
+            "fma": (zero + 2).addcmul_(zero + 1, zero + 3, value=0.5),
+        }
+
+    large, factors = tensor([1e20, -1e20, 3e19]), tensor([1e30, 1e30, 1e-35])
+    check(f, tensor([0.0, -0.0]), large, factors, tensor([[NAN]]), rtol=1e-6, atol=0)
+
+
+def test_resizing_by_a_fraction():
+    def f(line, image, volume):
+        modes = {line: ["linear"], image: ["bilinear", "bicubic"], volume: ["trilinear"]}
+        return {
+            f"{x.dim()} {mode} {factor}": F.interpolate(x, scale_factor=factor, mode=mode)
+            for x, own in modes.items()
+            for mode, factor in itertools.product(["nearest", "nearest-exact", *own], (1.15, 2.1))
+        }
+
+    shapes = (1, 2, 7), (1, 1, 4, 9), (1, 1, 2, 3, 7)
+    check(f, *map(torch.randn, shapes), rtol=1e-5, atol=1e-5)
+
+
+def test_draws_in_narrow_floats():
+    def f(x):
+        uniform = torch.empty_like(x).uniform_(100, 101), torch.empty_like(x.half()).uniform_(7, 8)
+        rate = 0.001
+        dropped = F.dropout(x, rate), F.dropout1d(x[:, None], rate), x.bernoulli(1 - rate)
+        return uniform, [(y == 0).sum() for y in dropped]
+
+    (first, second), dropped = compiled(f)(torch.ones(200_000, dtype=torch.bfloat16))
+    assert (first.min(), first.max(), second.min()) == (100, 100.5, 7) and second.max() < 8
+    assert dropped == pytest.approx([200] * 3, abs=60)
+
+
+@pytest.mark.parametrize("foreach", [False, True])
+def test_a_compiled_optimiser(foreach):
+    ours = [torch.nn.Parameter(torch.randn(n)) for n in (9, 2)]
+    theirs = copy.deepcopy(ours)
+    first, second = (torch.optim.AdamW(x, 0.1, foreach=foreach) for x in (ours, theirs))
+    step = torch.compile(first.step, backend="hloom")
+    for _ in range(3):
+        for weight in (*ours, *theirs):
+            weight.grad = weight.detach().sin()
+        step()
+        second.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_a_gradient_of_zeros_that_has_no_memory():
+    x = torch.randn(3, requires_grad=True)
+    compiled(lambda x: x * x)(x).sgn().sum().backward()
+    assert x.grad.tolist() == [0, 0, 0]
+
+
+def test_arguments_and_results_can_grow():
+    x = torch.ones(2)
+    y = compiled(lambda x: x * 3)(x)
+    assert x.resize_(4096)[:2].tolist() == [1, 1] and y.resize_(4096)[:2].tolist() == [3, 3]
