@@ -5,6 +5,7 @@ atom that is not a run-time value is a quotient; a remainder is `e - c * (e // c
 pieces of a reshaped index cancel when a row-major address sums them again.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -49,11 +50,18 @@ class Index:
     """
 
     def __init__(self, constant: int = 0, terms: Sequence[Term] = (), lanes: Sequence[int] = ()):
-        first = lanes[0] if lanes else 0
-        self.constant = constant + first
+        self.lanes: tuple[int, ...] = ()
+        if lanes:
+            first = lanes[0]
+            constant += first
+            if lanes.count(first) < len(lanes):
+                self.lanes = tuple([x - first for x in lanes] if first else lanes)
+        self.constant = constant
         self.terms = tuple(terms)
-        self.lanes = tuple(x - first for x in lanes) if any(x != first for x in lanes) else ()
-        self.key = (tuple((atom.key, n) for atom, n in self.terms), self.constant, self.lanes)
+
+    @cached_property
+    def key(self) -> Any:
+        return tuple([(atom.key, n) for atom, n in self.terms]), self.constant, self.lanes
 
     @classmethod
     def of(cls, var: Var, low: int, high: int) -> "Index":
@@ -73,9 +81,13 @@ class Index:
     def __add__(self, other: "Index | int") -> "Index":
         if isinstance(other, int):
             return Index(self.constant + other, self.terms, self.lanes) if other else self
+        if other.is_constant:
+            return self + other.constant
+        if self.is_constant:
+            return other + self.constant
         lanes = self.lanes or other.lanes
         if self.lanes and other.lanes:
-            lanes = tuple(a + b for a, b in zip(self.lanes, other.lanes, strict=True))
+            lanes = tuple([a + b for a, b in zip(self.lanes, other.lanes, strict=True)])
         terms = self.terms or other.terms
         if self.terms and other.terms:
             sums: dict[Any, Term] = {atom.key: (atom, n) for atom, n in self.terms}
@@ -153,10 +165,12 @@ class Index:
         """How many terms it has, with those inside quotients."""
         return len(self.terms) + sum(numerator.size for numerator in self._numerators())
 
-    @property
+    @cached_property
     def width(self) -> int | None:
         """The number of lanes, or None if all lanes have the same value."""
-        return len(self.lanes) or next((atom.width for atom, _ in self.terms if atom.width), None)
+        return (
+            len(self.lanes) or max([atom.width or 0 for atom, _ in self.terms], default=0) or None
+        )
 
     @property
     def is_scattered(self) -> bool:
@@ -204,14 +218,14 @@ class Index:
 
     def build(self, bits: int = 64) -> Var:
         """Compute it, wrapping at `bits`. Scalars are summed before they are spread over lanes."""
-        type_, width = native.int_type(bits), self.width
-        total = native.const(self.constant, type_)
+        type_ = native.int_type(bits)
+        parts = [native.const(self.constant, type_)] if self.constant or self.is_constant else []
         for atom, n in sorted(self.terms, key=lambda term: bool(term[0].width)):
             term = _build_atom(atom).resize(bits)
-            total = native.splat(total, term.lanes) + (term if n == 1 else term * n)
+            parts.append(term if n == 1 else term * n)
         if self.lanes:
-            total = native.splat(total, width) + native.const_vector(self.lanes, type_)
-        return total
+            parts.append(native.const_vector(self.lanes, type_))
+        return functools.reduce(lambda total, x: native.splat(total, x.lanes) + x, parts)
 
     def build_narrow(self) -> Var:
         """Compute it, a vector in 32 bits if every value fits."""

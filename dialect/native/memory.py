@@ -1,21 +1,29 @@
 """Pointers, loads and stores."""
 
 from hloom.dialect.bindings import Attribute, Type, ir, llvm
-from hloom.dialect.native.values import Var, const, i64, int_type, ptr
+from hloom.dialect.graph import i64_attribute
+from hloom.dialect.native.values import Var, build, const, i64, int_type, ptr, vector_of
 
 _DYNAMIC_INDEX = -(2**31)
+# MLIR packs a constant index into 29 bits.
+_STATIC_INDICES = 2**28
 
 
 def offset(pointer: Var, count: Var | int, element: Type | None = None) -> Var:
     """`pointer` moved by `count` elements, or bytes. A vector of counts gives one of pointers."""
-    if isinstance(count, int):
-        if count == 0:
-            return pointer
-        count = const(count, i64())
-    result = ptr() if count.lanes is None else ir.VectorType.get([count.lanes], ptr())
-    element = int_type(8) if element is None else element
-    op = llvm.GEPOp(result, pointer.value, [count.value], [_DYNAMIC_INDEX], element, None)
-    return Var(op.result)
+    if isinstance(count, int) and not count:
+        return pointer
+    if isinstance(count, int) and abs(count) < _STATIC_INDICES:
+        type_, operands, index = pointer.type, [pointer.value], count
+    else:
+        count = const(count, i64()) if isinstance(count, int) else count
+        type_, index = vector_of(ptr(), count.lanes), _DYNAMIC_INDEX
+        operands = [pointer.value, count.value]
+    attributes = {
+        "rawConstantIndices": ir.DenseI32ArrayAttr.get([index]),
+        "elem_type": ir.TypeAttr.get(int_type(8) if element is None else element),
+    }
+    return build("llvm.getelementptr", type_, operands, attributes)
 
 
 def _element_alignment(type_: Type) -> int:
@@ -28,13 +36,20 @@ def load(pointer: Var, type_: Type, **flags: object) -> Var:
 
     Weights that are mapped from a file start wherever its header ends.
     """
-    alignment = _element_alignment(type_) if flags else 1
-    op = llvm.LoadOp(type_, pointer.value, alignment=alignment, **flags)
-    return Var(op.result)
+    if not flags:
+        return build("llvm.load", type_, [pointer.value], {"alignment": i64_attribute(1)})
+    return Var(
+        llvm.LoadOp(type_, pointer.value, alignment=_element_alignment(type_), **flags).result
+    )
 
 
 def store(x: Var, pointer: Var, **flags: object) -> None:
-    llvm.StoreOp(x.value, pointer.value, alignment=_element_alignment(x.type), **flags)
+    alignment = _element_alignment(x.type)
+    if flags:
+        llvm.StoreOp(x.value, pointer.value, alignment=alignment, **flags)
+    else:
+        attributes = {"alignment": i64_attribute(alignment)}
+        ir.Operation.create("llvm.store", [], [x.value, pointer.value], attributes)
 
 
 def alloca(size: int, alignment: int = 64) -> Var:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hloom.dialect.bindings import Type, Value, arith, ir, llvm, math, vector
+from hloom.dialect.bindings import Attribute, Type, Value, arith, ir, llvm, math, vector
 
 Number: TypeAlias = "Var | int | float"
 
@@ -54,7 +54,7 @@ def const(number: int | float, type_: Type) -> "Var":
         attribute = ir.IntegerAttr.get(element, (int(number) + half) % (2 * half) - half)
     if is_vector:
         attribute = ir.DenseElementsAttr.get_splat(type_, attribute)
-    return Var(ir.Operation.create("arith.constant", [type_], [], {"value": attribute}).result)
+    return build("arith.constant", type_, [], {"value": attribute})
 
 
 def const_vector(numbers: Sequence[int], element: Type) -> "Var":
@@ -64,7 +64,14 @@ def const_vector(numbers: Sequence[int], element: Type) -> "Var":
         bool if element.width == 1 else f"i{element.width // 8}"
     )
     attribute = ir.DenseElementsAttr.get(array, type=type_)
-    return Var(ir.Operation.create("arith.constant", [type_], [], {"value": attribute}).result)
+    return build("arith.constant", type_, [], {"value": attribute})
+
+
+def build(
+    name: str, type_: Type, operands: list[Value], attributes: dict[str, Attribute] | None = None
+) -> "Var":
+    """An op with one result. The generated class of an op takes four times as long."""
+    return Var(ir.Operation.create(name, [type_], operands, attributes).result, type_)
 
 
 class Var:
@@ -76,9 +83,9 @@ class Var:
 
     __slots__ = ("type", "value")
 
-    def __init__(self, value: Value) -> None:
+    def __init__(self, value: Value, type_: Type | None = None) -> None:
         self.value: Value = value
-        self.type: Type = value.type
+        self.type: Type = value.type if type_ is None else type_
 
     def __bool__(self) -> bool:
         raise TypeError("the value is not known until run time: use select or if_")
@@ -104,11 +111,11 @@ class Var:
 
     def apply(self, name: str, *others: Number) -> "Var":
         """The op `name`, whose operands and result all have this type."""
-        operands = [self.value, *(self.like(other).value for other in others)]
-        return Var(ir.Operation.create(name, [self.type], operands).result)
+        return build(name, self.type, [self.value, *[self.like(other).value for other in others]])
 
     def _arithmetic(self, on_floats: str, on_integers: str, other: Number) -> "Var":
-        return self.apply(on_floats if self.is_float else on_integers, other)
+        name = on_floats if self.is_float else on_integers
+        return build(name, self.type, [self.value, self.like(other).value])
 
     def __add__(self, other: Number) -> "Var":
         return self._arithmetic("arith.addf", "arith.addi", other)
@@ -190,10 +197,13 @@ class Var:
         other = self.like(other)
         return select(self > other, self, other)
 
-    def _compare(self, on_floats: object, on_integers: object, other: Number) -> "Var":
-        if self.is_float:
-            return Var(arith.cmpf(on_floats, self.value, self.like(other).value))
-        return Var(arith.cmpi(on_integers, self.value, self.like(other).value))
+    def _compare(self, on_floats: int, on_integers: int, other: Number) -> "Var":
+        name, predicate = (
+            ("arith.cmpf", on_floats) if self.is_float else ("arith.cmpi", on_integers)
+        )
+        attributes = {"predicate": ir.IntegerAttr.get(i64(), int(predicate))}
+        operands = [self.value, self.like(other).value]
+        return build(name, vector_of(int_type(1), self.lanes), operands, attributes)
 
     def __lt__(self, other: Number) -> "Var":
         return self._compare(_FLOAT.OLT, _INTEGER.slt, other)
@@ -224,7 +234,7 @@ class Var:
 
     def cast(self, name: str, element: Type) -> "Var":
         """The conversion op `name` to another element type, lane by lane."""
-        return Var(ir.Operation.create(name, [vector_of(element, self.lanes)], [self.value]).result)
+        return build(name, vector_of(element, self.lanes), [self.value])
 
     def bitcast(self, element: Type) -> "Var":
         return self if element == self.element else self.cast("arith.bitcast", element)
@@ -248,10 +258,12 @@ class Var:
 
     def shuffle(self, positions: Sequence[int], other: "Var | None" = None) -> "Var":
         """The lanes at `positions` of this vector followed by `other`; -1 is any value."""
-        if list(positions) == list(range(self.lanes or 0)):
+        mask = list(positions)
+        if mask == list(range(self.lanes or 0)):
             return self
-        second = self if other is None else other
-        return Var(vector.shuffle(self.value, second.value, list(positions)))
+        operands = [self.value, (self if other is None else other).value]
+        type_ = vector_of(self.element, len(mask))
+        return build("vector.shuffle", type_, operands, {"mask": ir.DenseI64ArrayAttr.get(mask)})
 
     def any(self) -> "Var":
         """Whether any lane of a mask is set."""
@@ -264,7 +276,7 @@ def splat(x: Var, lanes: int | None) -> Var:
     """`x` in every lane. A vector is returned as it is."""
     if lanes is None or x.lanes is not None:
         return x
-    return Var(vector.broadcast(vector_of(x.type, lanes), x.value))
+    return build("vector.broadcast", vector_of(x.type, lanes), [x.value])
 
 
 def select(condition: Var, on_true: Number, on_false: Number) -> Var:
@@ -272,7 +284,7 @@ def select(condition: Var, on_true: Number, on_false: Number) -> Var:
     model = on_true if isinstance(on_true, Var) else on_false
     assert isinstance(model, Var)
     operands = [condition.value, model.like(on_true).value, model.like(on_false).value]
-    return Var(ir.Operation.create("arith.select", [model.type], operands).result)
+    return build("arith.select", model.type, operands)
 
 
 def fma(a: Var, b: Number, c: Number) -> Var:

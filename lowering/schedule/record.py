@@ -75,17 +75,17 @@ def read(function: Operation) -> Schedule:
 
 
 def _encode(value: Any) -> Attribute:
+    if type(value) is int:
+        return graph.i64_attribute(value)
     if isinstance(value, Enum):
         return ir.StringAttr.get(value.name.lower())
     if isinstance(value, str):
         return ir.StringAttr.get(value)
     if isinstance(value, bool):
         return ir.BoolAttr.get(value)
-    if isinstance(value, int):
-        return graph.i64_attribute(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return ir.DictAttr.get({name: _encode(item) for name, item in value.items()})
-    if isinstance(value, Sequence):
+    if isinstance(value, list | tuple | range):
         if all(type(item) is int for item in value):
             return graph.array_attribute(value)
         return ir.ArrayAttr.get([_encode(item) for item in value])
@@ -93,7 +93,7 @@ def _encode(value: Any) -> Attribute:
     for member in dataclasses.fields(value):
         item = getattr(value, member.name)
         is_optional = not member.default is member.default_factory is dataclasses.MISSING
-        is_empty = isinstance(item, Sequence | Mapping) and not item
+        is_empty = isinstance(item, list | tuple | dict) and not item
         if not (item is None or item == member.default or (is_optional and is_empty)):
             entries[member.name] = _encode(item)
     return ir.DictAttr.get(entries)

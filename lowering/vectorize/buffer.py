@@ -70,8 +70,13 @@ class Buffer(Layout):
     ahead: Sequence["Buffer"] = ()
 
     def address(self, offset: Index | Var) -> Var:
-        count = offset.build() if isinstance(offset, Index) else offset
-        return native.offset(self.pointer, count, stored_type(self.element))
+        type_ = stored_type(self.element)
+        if isinstance(offset, Var):
+            return native.offset(self.pointer, offset, type_)
+        # Neighbouring accesses then share all but a displacement, which instructions have room for.
+        varying = offset - offset.constant
+        base = self.pointer if varying.is_constant else self.address(varying.build())
+        return native.offset(base, offset.constant, type_)
 
     def read(self, index: Sequence[Index], mask: Var | None = None) -> Var:
         return self.load(self.offset(index), mask)
@@ -101,6 +106,8 @@ class Buffer(Layout):
 
     def _gather(self, offset: Index, clamp: bool) -> Var:
         type_ = stored_type(self.element)
+        if offset.width is None and not clamp:
+            return native.load(self.address(offset), type_)
         offsets = offset.build_narrow()
         if clamp:
             offsets = offsets.max(0).min(min(self.size, 2 ** (offsets.bits - 1)) - 1)
@@ -128,6 +135,8 @@ class Buffer(Layout):
             )
             for at, size in pieces
         ]
+        if len(parts) == 1 and lanes == tuple(range(pieces[0][1])):
+            return parts[0]
         held = [at + lane for at, size in pieces for lane in range(size)]
         parts, held = _transposed_if_closer(parts, held, lanes)
         position = {offset: lane for lane, offset in reversed(list(enumerate(held)))}
@@ -143,7 +152,10 @@ class Buffer(Layout):
                 native.store(x.lane(lane), self.address(offsets.lane(lane)))
             return
         base = self.address(offset.uniform_part)
-        position = {at: lane for lane, at in enumerate(offset.lanes or [0])}
+        if offset.lanes == tuple(range(len(offset.lanes))):
+            native.store(x, base)
+            return
+        position = {at: lane for lane, at in enumerate(offset.lanes)}
         for start, stop in _runs(list(position), 1):
             run = shuffles.take(x, [position[at] for at in range(start, stop)])
             native.store(run, native.offset(base, start, type_))
