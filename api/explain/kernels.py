@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from hloom.compiler.entry import MAIN
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir
 from hloom.explain import work
@@ -70,8 +71,7 @@ class KernelGraph:
         self._functions = {graph.symbol(f): f for f in graph.functions(module)}
         self._facts: dict[str, dict[str, Any]] = {}
         self._producers: dict[Value, set[int]] = {}
-        (main,) = filter(graph.is_public, graph.programs(module))
-        self._block(graph.body(main), None)
+        self._block(graph.body(self._functions[MAIN]), None)
 
     def _sources(self, values: Iterable[Value]) -> set[int]:
         return set().union(*(self._producers.get(value, ()) for value in values))

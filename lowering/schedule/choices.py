@@ -36,10 +36,12 @@ class Choice(StrEnum):
     # Scans.
     SCAN_BLOCKS_APART = auto()
     # Scatters.
+    INTERCHANGE_WINDOWS = auto()
     OWN_ROWS = auto()
     PREFETCH_UPDATES = auto()
     PRIVATIZE_SCATTERS = auto()
     SHARE_WINDOWS = auto()
+    SKIP_FOREIGN_BLOCKS = auto()
     STAGE_UPDATES = auto()
     # Sorts.
     SELECT_TOP_K = auto()

@@ -30,6 +30,12 @@ _MIN_ROWS_PER_TASK = 8
 # Private results pay while there are this many updates for each of their elements.
 _MIN_UPDATES_PER_ELEMENT = 8
 _MAX_WINDOWS_AHEAD = 16
+# With so many indices, going through them for each slice of the results beats striding.
+_MIN_INTERCHANGED_INDICES = 4
+# With fewer blocks for each task, too many of them would be shared.
+_MIN_BLOCKS_PER_TASK = 4
+# Scattered writes would often fall where two tasks' parts meet, if those were any shorter.
+_MIN_OWNED_SPANS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +50,9 @@ class Staged:
 class Loops:
     """
     Attributes:
-        outer: Over the scatter indices. A tile of the last is a block that is prepared at once.
-        window: Over one window, with their vector tiles.
+        outer: Over any slices of the results that every window crosses, and then over the scatter
+            indices. A tile of the last is a block that is prepared at once.
+        window: Over the rest of one window, with their vector tiles.
     """
 
     outer: Sequence[Axis] = ()
@@ -84,14 +91,32 @@ class Owned(Schedule, strategy="owned_scatter"):
     fetched: Sequence[int] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Clustered(Schedule, strategy="clustered_scatter"):
+    """Each task owns a range of `component`, and skips the blocks that have no update for it.
+
+    That shares out sorted indices, as of a sparse matrix. Others take as long as on one thread.
+
+    Attributes:
+        lanes: How many indices are tested at a time.
+    """
+
+    loops: Loops
+    component: int
+    lanes: int
+
+
 def schedule_scatter(site: Site) -> Schedule:
     scatter = Scatter(site.fusion.anchor)
     if 0 in scatter.shape:
         return Schedule()
     loops, private = _loops(site, scatter)
     threads, outer = site.threads, loops.outer
-    component = _owned_component(site, scatter, loops)
-    if axis := _fixed_axis(site, scatter, loops, component):
+    component = _owned_component(site, scatter) if outer else None
+    is_cached = sum(output.bytes for output in site.outputs) <= 4 * site.target.l2_bytes
+    repays = not is_cached or _window_bytes(site, loops) >= _MIN_CHOSEN_WINDOW_BYTES
+    picked = component if site.choose(Choice.OWN_ROWS, threads > 1 and repays) else None
+    if axis := _fixed_axis(site, scatter, loops, picked):
         window, outer = tiling.updated(loops.window, axis), tiling.updated(outer, axis)
         loops = replace(loops, outer=outer, window=window)
         return InOrder(loops=loops, tasks=[axis.parts], private=private)
@@ -100,8 +125,16 @@ def schedule_scatter(site: Site) -> Schedule:
         repays = math.prod(scatter.shape) >= _MIN_UPDATES_PER_ELEMENT * threads * output.size
         if site.choose(Choice.PRIVATIZE_SCATTERS, threads > 1 and repays):
             return _privatized(site, loops, private)
-    if component is not None:
-        return _owned(site, scatter, loops, component)
+    if picked is not None:
+        return _owned(site, scatter, loops, picked)
+    if component is not None and not loops.window:
+        owners = min(
+            threads,
+            outer[-1].size // (_MIN_BLOCKS_PER_TASK * _BLOCK),
+            site.outputs[0].bytes // (_MIN_OWNED_SPANS * site.target.machine.owned_bytes),
+        )
+        if site.choose(Choice.SKIP_FOREIGN_BLOCKS, owners > 1):
+            return _clustered(replace(site, threads=owners), scatter, loops, component, private)
     return InOrder(loops=loops, tasks=[1], private=private)
 
 
@@ -118,11 +151,17 @@ def _loops(site: Site, scatter: Scatter) -> tuple[Loops, dict[str, int]]:
             tracer.store(output, at)
 
     probe = site.probe(scatter.shape, run)
-    window = tiling.tiled(site, probe, tiling.loops(site, probe, scatter.dims.update_window_dims))
-    outer = tiling.loops(site, probe, scatter.scatter_dims, may_merge=False)
-    is_heavy = probe.weight >= _MIN_STAGED_WEIGHT
+    slices = _crossed_slices(site, scatter)
+    inner = [d for d in scatter.dims.update_window_dims if d not in slices]
+    window = tiling.tiled(site, probe, tiling.loops(site, probe, inner))
+
+    def outer_loops(may_merge: bool) -> list[Axis]:
+        indices = tiling.loops(site, probe, scatter.scatter_dims, may_merge)
+        return [*tiling.loops(site, probe, slices), *indices]
+
+    outer, is_heavy = outer_loops(may_merge=False), probe.weight >= _MIN_STAGED_WEIGHT
     if window or not outer or not site.choose(Choice.STAGE_UPDATES, is_heavy):
-        return Loops(outer=tiling.loops(site, probe, scatter.scatter_dims), window=window), {}
+        return Loops(outer=outer_loops(may_merge=True), window=window), {}
     block = outer[-1] = replace(outer[-1], tile=min(_BLOCK, outer[-1].size))
     corner = [Index.unknown(0, size - 1) for size in scatter.shape]
     corner[block.dims[0]] = Index.unknown(0, block.size - block.tile)
@@ -133,9 +172,17 @@ def _loops(site: Site, scatter: Scatter) -> tuple[Loops, dict[str, int]]:
             layout = Layout.of(x.type.element_type, shape, origin)
             staged.append(Staged(operand=n, axes=loop.sweep(site, [x], [layout], shape, origin)))
             private[f"staged{n}"] = layout.bytes
-    return Loops(
-        outer=outer if staged else tiling.loops(site, probe, scatter.scatter_dims), staged=staged
-    ), private
+    return Loops(outer=outer if staged else outer_loops(may_merge=True), staged=staged), private
+
+
+def _crossed_slices(site: Site, scatter: Scatter) -> list[int]:
+    """The dimensions of the windows that are outside all those which the indices choose along."""
+    chosen = zip(scatter.dims.scatter_dims_to_operand_dims, scatter.limits, strict=True)
+    first = min((d for d, limit in chosen if limit), default=0)
+    dims = [source for d, source in scatter.window.items() if d < first]
+    count = math.prod(scatter.shape[d] for d in scatter.scatter_dims)
+    pays = count >= _MIN_INTERCHANGED_INDICES
+    return dims if count > 1 and site.choose(Choice.INTERCHANGE_WINDOWS, pays) else []
 
 
 def _window_bytes(site: Site, loops: Loops) -> int:
@@ -167,18 +214,37 @@ def _fixed_axis(site: Site, scatter: Scatter, loops: Loops, component: int | Non
     )
 
 
-def _owned_component(site: Site, scatter: Scatter, loops: Loops) -> int | None:
+def _owned_component(site: Site, scatter: Scatter) -> int | None:
     """A component of the index vector such that windows which differ in it never overlap."""
     candidates = [
         (scatter.limits[component] + 1 < site.threads, d, component)
         for component, d in enumerate(scatter.dims.scatter_dims_to_operand_dims)
         if 0 < scatter.limits[component] == scatter.result_shape[d] - 1
     ]
-    is_cached = sum(output.bytes for output in site.outputs) <= 4 * site.target.l2_bytes
-    repays = not is_cached or _window_bytes(site, loops) >= _MIN_CHOSEN_WINDOW_BYTES
-    if candidates and loops.outer and site.choose(Choice.OWN_ROWS, site.threads > 1 and repays):
-        return min(candidates)[-1]
-    return None
+    return min(candidates)[-1] if candidates else None
+
+
+def _in_blocks(loops: Loops) -> Loops:
+    *outer, last = loops.outer
+    return replace(loops, outer=[*outer, replace(last, tile=min(_BLOCK, last.size))])
+
+
+def _owners(site: Site, scatter: Scatter, component: int) -> list[int]:
+    return [min(max(2, site.threads), scatter.limits[component] + 1)]
+
+
+def _clustered(
+    site: Site, scatter: Scatter, loops: Loops, component: int, private: dict[str, int]
+) -> Clustered:
+    loops = _in_blocks(loops)
+    size, elements = loops.outer[-1].tile, [output.element for output in site.outputs]
+    return Clustered(
+        loops=loops,
+        component=component,
+        lanes=min(size, 2 * site.target.lanes(8)),
+        tasks=_owners(site, scatter, component),
+        private={**private, "spare": scratch_bytes(elements, [size])},
+    )
 
 
 def _privatized(site: Site, loops: Loops, private: dict[str, int]) -> Privatized:
@@ -203,13 +269,13 @@ def _owned(site: Site, scatter: Scatter, loops: Loops, component: int) -> Owned:
     )
     is_prefetched = site.choose(Choice.PREFETCH_UPDATES, ahead > 0)
     large = [n for n, output in enumerate(site.outputs) if output.bytes > site.target.l2_bytes]
-    *outer, last = loops.outer
-    block = replace(last, tile=min(_BLOCK, last.size))
+    loops = _in_blocks(replace(loops, staged=()))
+    entries = [loops.outer[-1].tile, 1 + len(scatter.limits)]
     return Owned(
-        loops=Loops(outer=[*outer, block], window=loops.window),
+        loops=loops,
         component=component,
         ahead=max(1, ahead) if is_prefetched else 0,
         fetched=large if is_prefetched else (),
-        tasks=[min(max(2, site.threads), scatter.limits[component] + 1)],
-        private={"chosen": scratch_bytes([native.i64()], [block.tile, 1 + len(scatter.limits)])},
+        tasks=_owners(site, scatter, component),
+        private={"chosen": scratch_bytes([native.i64()], entries)},
     )

@@ -12,6 +12,8 @@ from hloom.transforms.fusion.kinds import Kind
 
 # LAPACK on a small matrix is scalar code, and has a price for each call.
 _LAPACK_CALL_NANOSECONDS = 150
+# The instructions that check an index and go to its place. No vector shares them out.
+_SCALAR_ACCESS = 4
 
 
 def nanoseconds(function: Operation, target: Target) -> float:
@@ -31,8 +33,21 @@ def nanoseconds(function: Operation, target: Target) -> float:
         for value in (*block.arguments, *written)
     )
     instructions = sum(_instructions(op, elements) for op in ops) / target.lanes(4)
+    instructions += sum(_SCALAR_ACCESS * _scalar_accesses(op, elements) for op in ops)
     computing = instructions / target.machine.instructions_per_nanosecond
     return computing + moved / target.machine.cached_bytes_per_nanosecond
+
+
+def _scalar_accesses(op: Operation, elements: int) -> int:
+    """How many places that are known only at run time `op` goes to, one at a time."""
+    if op.name == "stablehlo.gather":
+        indices, components = op.operands[1], views.GatherDims.of(op).start_index_map
+    elif op.name == "stablehlo.scatter":
+        indices = op.operands[len(op.results)]
+        components = views.ScatterDims.of(op).scatter_dims_to_operand_dims
+    else:
+        return 0
+    return min(elements, graph.size(indices) // max(1, len(components)))
 
 
 def _elements_visited(op: Operation) -> int:

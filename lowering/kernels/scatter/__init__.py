@@ -9,8 +9,8 @@ from hloom.dialect.native import Var
 from hloom.lowering.anchors.scatter import Scatter
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.frame import Frame, Kernel
-from hloom.lowering.kernels.scatter.updates import Updates
-from hloom.lowering.schedule.scatter import InOrder, Owned, Privatized
+from hloom.lowering.kernels.scatter.updates import Test, Updates
+from hloom.lowering.schedule.scatter import Clustered, InOrder, Owned, Privatized
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -27,8 +27,25 @@ def _in_order(schedule: InOrder, kernel: Kernel) -> None:
 def _owned(schedule: Owned, kernel: Kernel) -> None:
     with kernel.phase() as frame:
         updates = Updates(schedule.loops, frame)
-        low, end = frame.share(updates.scatter.limits[schedule.component] + 1)
-        updates.apply_chosen(schedule, lambda x: (x[schedule.component] - low).ult(end - low))
+        updates.apply_chosen(schedule, _ownership(frame, updates.scatter, schedule.component))
+
+
+@emit.register
+def _clustered(schedule: Clustered, kernel: Kernel) -> None:
+    with kernel.phase() as frame:
+        updates = Updates(schedule.loops, frame)
+        updates.apply_clustered(schedule, _ownership(frame, updates.scatter, schedule.component))
+
+
+def _ownership(frame: Frame, scatter: Scatter, component: int) -> Test:
+    low, end = frame.share(scatter.limits[component] + 1)
+    assert isinstance(low, Var) and isinstance(end, Var)
+
+    def is_own(starts: Sequence[Var]) -> Var:
+        x = starts[component]
+        return (x - native.splat(low, x.lanes)).ult(native.splat(end - low, x.lanes))
+
+    return is_own
 
 
 @emit.register

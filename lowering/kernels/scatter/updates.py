@@ -10,11 +10,14 @@ from hloom.dialect.native import Var
 from hloom.lowering.anchors.scatter import Scatter
 from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.kernels.loop import materialize
-from hloom.lowering.schedule.scatter import Loops, Owned
+from hloom.lowering.schedule.scatter import Clustered, Loops, Owned
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
-from hloom.lowering.vectorize.nest import Tile
+from hloom.lowering.vectorize.nest import Axis, Tile
+
+# A question about an index vector.
+Test = Callable[[Sequence[Var]], Var]
 
 
 class Updates:
@@ -39,7 +42,7 @@ class Updates:
 
         nest.sweep(self._outer, block)
 
-    def apply_chosen(self, schedule: Owned, is_chosen: Callable[[Sequence[Var]], Var]) -> None:
+    def apply_chosen(self, schedule: Owned, is_chosen: Test) -> None:
         """Apply the updates whose index vector `is_chosen`. No branch depends on that choice."""
         scatter, frame, i64, size = self.scatter, self._frame, native.i64(), self._outer[-1].tile
         # For each chosen update, its place in the block and its index vector.
@@ -66,6 +69,39 @@ class Updates:
 
             (count,) = nest.repeat(tile.lanes, choose, [native.const(0, i64)])
             native.for_(0, count, 1, apply)
+
+        nest.sweep(self._outer, block)
+
+    def apply_clustered(self, schedule: Clustered, is_own: Test) -> None:
+        """Apply the scalar updates whose index vector `is_own`, in the blocks that have any."""
+        scatter, frame, no = self.scatter, self._frame, native.const(0, native.int_type(1))
+        elements = [output.element for output in frame.outputs]
+        # Others' updates go here, which takes no branch that could be mispredicted.
+        spare = frame.scratch_tensors("spare", elements, [self._outer[-1].tile])
+
+        def apply(tile: Tile) -> None:
+            sources = {**frame.sources, **self._stage(tile)}
+
+            def visit(i: Index) -> None:
+                corner = self._corner(tile, i)
+                starts = scatter.starts(Evaluator(sources), corner)
+                is_applied = scatter.fits(starts) & is_own(starts)
+                at, outputs = scatter.destination(scatter.fitting(starts), corner), []
+                for output, other in zip(frame.outputs, spare, strict=True):
+                    own = output.address(output.offset(at))
+                    pointer = native.select(is_applied, own, other.address(i))
+                    outputs.append(replace(output, pointer=pointer, strides=[0] * len(at)))
+                self._update(sources, outputs, starts, corner)
+
+            nest.repeat(tile.lanes, visit)
+
+        def block(tile: Tile) -> None:
+            def test(part: Tile, found: Var) -> list[Var]:
+                corner = self._corner(tile, *part.index([Index()]))
+                return [found | is_own(scatter.starts(Evaluator(frame.sources), corner)).any()]
+
+            (found,) = nest.sweep([Axis([0], [tile.lanes], schedule.lanes)], test, [no])
+            native.if_(found, lambda: apply(tile))
 
         nest.sweep(self._outer, block)
 

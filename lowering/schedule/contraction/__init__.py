@@ -33,7 +33,7 @@ def _with_copy(problem: Contraction) -> CopiedReduction | None:
     """A small operand that is read many times is laid out along the depth, as the other is."""
     site, sizes = problem.site, [problem.size(free) for free in problem.free]
     small = sizes.index(min(sizes))
-    if sizes[small] == 1 or site.block.sizes:
+    if site.block.sizes:
         return None
     operands = problem.operand(small), problem.operand(1 - small)
     is_along = [any(x.stride(d) == 1 for d in problem.depth) for x in operands]

@@ -181,3 +181,68 @@ func.func @stage_updates__not_stored(%x: tensor<99xf32>, %i: tensor<5000xi32>, %
     : (tensor<99xf32>, tensor<5000xi32>, tensor<5000xf32>) -> tensor<99xf32>
   return %y : tensor<99xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @skip_foreign_blocks(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "clustered_scatter", tasks = array<i64: 4>
+func.func @skip_foreign_blocks(%x: tensor<9999xf32>, %i: tensor<500000xi32>, %u: tensor<500000xf32>) -> tensor<9999xf32> {
+  %y = "stablehlo.scatter"(%x, %i, %u) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %c : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0],
+      scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}
+    : (tensor<9999xf32>, tensor<500000xi32>, tensor<500000xf32>) -> tensor<9999xf32>
+  return %y : tensor<9999xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @skip_foreign_blocks__not_few_updates(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "scatter", tasks = array<i64: 1>
+func.func @skip_foreign_blocks__not_few_updates(%x: tensor<9999xf32>, %i: tensor<5000xi32>, %u: tensor<5000xf32>) -> tensor<9999xf32> {
+  %y = "stablehlo.scatter"(%x, %i, %u) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %c : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0],
+      scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}
+    : (tensor<9999xf32>, tensor<5000xi32>, tensor<5000xf32>) -> tensor<9999xf32>
+  return %y : tensor<9999xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @interchange_windows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  outer = [{dims = array<i64: 0>, parts = 4 : i64
+// CHECK-SAME:  {dims = array<i64: 1>
+func.func @interchange_windows(%x: tensor<999x500xf32>, %i: tensor<300xi32>, %u: tensor<999x300xf32>) -> tensor<999x500xf32> {
+  %y = "stablehlo.scatter"(%x, %i, %u) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %c : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [1],
+      scatter_dims_to_operand_dims = [1], index_vector_dim = 1>}
+    : (tensor<999x500xf32>, tensor<300xi32>, tensor<999x300xf32>) -> tensor<999x500xf32>
+  return %y : tensor<999x500xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @interchange_windows__not_few_indices(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  window = [{dims = array<i64: 0>
+func.func @interchange_windows__not_few_indices(%x: tensor<999x500xf32>, %i: tensor<3xi32>, %u: tensor<999x3xf32>) -> tensor<999x500xf32> {
+  %y = "stablehlo.scatter"(%x, %i, %u) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %c : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [1],
+      scatter_dims_to_operand_dims = [1], index_vector_dim = 1>}
+    : (tensor<999x500xf32>, tensor<3xi32>, tensor<999x3xf32>) -> tensor<999x500xf32>
+  return %y : tensor<999x500xf32>
+}

@@ -31,6 +31,10 @@ def centred(x):
     return y * y.sum(1, keepdims=True)
 
 
+SORTED = (
+    lambda x, ids, updates: scatter(x, jnp.sort(ids % 5), updates),
+    lambda x, ids, updates: add_at(x, np.sort(ids % 5), updates),
+)
 ROWS = [((13, 9), "f4"), ((51,), "i4"), ((51, 9), "f4")]
 # The choice, the text that shows it in the schedule, the program, its oracle, and their arguments.
 CASES = [
@@ -63,6 +67,17 @@ CASES = [
     (Choice.SCAN_BLOCKS_APART, "totals", jnp.cumsum, np.cumsum, [((8301,), "i4")]),
     (Choice.OWN_ROWS, "Owned", scatter, add_at, ROWS),
     (Choice.OWN_ROWS, "Owned", scatter, add_at, [((2,), "f4"), ((515,), "i4"), ((515,), "f4")]),
+    *(
+        (Choice.SKIP_FOREIGN_BLOCKS, "Clustered", *pair, [((5,), "f4"), ((n,), "i4"), ((n,), "f4")])
+        for pair, n in (((scatter, add_at), 3), (SORTED, 1543))
+    ),
+    (
+        Choice.INTERCHANGE_WINDOWS,
+        "outer=[Axis(dims=(0,), shape=(13,)",
+        lambda x, ids, updates: x.at[:, ids % 9].add(updates),
+        lambda x, ids, updates: add_at(x.T, ids, updates.T).T,
+        [((13, 9), "f4"), ((3,), "i4"), ((13, 3), "f4")],
+    ),
     (
         Choice.SHARE_WINDOWS,
         "parts=2",
