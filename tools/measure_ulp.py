@@ -23,6 +23,11 @@ class Function:
     attributes: str = ""
 
 
+def expit(x):
+    """SciPy's has no subnormals."""
+    return np.where(x < -40, np.exp(x), scipy.special.expit(x))
+
+
 FUNCTIONS = {
     "exp": Function("stablehlo.exponential", np.exp, mpmath.exp),
     "exp2": Function("stablehlo.exp2", np.exp2, lambda x: mpmath.power(2, x)),
@@ -31,7 +36,7 @@ FUNCTIONS = {
     "log2": Function("stablehlo.log2", np.log2, lambda x: mpmath.log(x, 2)),
     "log1p": Function("stablehlo.log_plus_one", np.log1p, mpmath.log1p),
     "tanh": Function("stablehlo.tanh", np.tanh, mpmath.tanh),
-    "logistic": Function("stablehlo.logistic", scipy.special.expit, mpmath.sigmoid),
+    "logistic": Function("stablehlo.logistic", expit, mpmath.sigmoid),
     "erf": Function(
         "stablehlo.composite",
         scipy.special.erf,
@@ -117,8 +122,6 @@ def ulp_errors(name, operands, result):
     same = (result == rounded) | (np.isnan(result) & np.isnan(rounded))
     errors = np.where(np.isfinite(rounded) & np.isfinite(result), errors, np.where(same, 0, np.inf))
     errors[(expected == 0) & (np.signbit(result) != np.signbit(expected))] = np.inf
-    if name == "logistic":
-        errors[(result == 0) & (expected < info.tiny)] = 0
     return errors
 
 

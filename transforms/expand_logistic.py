@@ -1,8 +1,7 @@
 """Expands the logistic function through exp or through tanh.
 
-`1 / (1 + exp(-x))` keeps its relative accuracy until `exp(-x)` overflows, where the true result
-is subnormal and it gives 0. `0.5 + 0.5 * tanh(0.5 * x)` has only a small absolute error: the sum
-cancels for negative `x`, and in f32 the result is 0 below about -18.
+The exp form keeps its relative accuracy down to the subnormals. `0.5 + 0.5 * tanh(0.5 * x)` has
+only a small absolute error: the sum cancels for negative `x`, and in f32 it is 0 below about -18.
 """
 
 from collections.abc import Callable
@@ -13,11 +12,7 @@ from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.dtypes import F32
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options, module_pass
-
-
-def _through_exp(x: Value) -> Value:
-    one = hlo.full_like(x, 1)
-    return hlo.divide(one, hlo.add(one, hlo.exponential(hlo.negate(x))))
+from hloom.transforms.normalize.decompositions.accuracy import logistic_through_exp
 
 
 def _through_tanh(x: Value) -> Value:
@@ -25,7 +20,10 @@ def _through_tanh(x: Value) -> Value:
     return hlo.add(half, hlo.multiply(half, hlo.tanh(hlo.multiply(half, x))))
 
 
-STRATEGIES: dict[str, Callable[[Value], Value]] = {"exp": _through_exp, "tanh": _through_tanh}
+STRATEGIES: dict[str, Callable[[Value], Value]] = {
+    "exp": logistic_through_exp,
+    "tanh": _through_tanh,
+}
 
 _x = m.var("x").where(m.is_float, lambda value: value.type.has_static_shape)
 _LOGISTIC = m.logistic(_x)
@@ -40,7 +38,7 @@ def expand_logistic(module: Module, options: Options) -> None:
     if options.logistic not in STRATEGIES:
         raise CompileError(f"the logistic strategy is 'exp' or 'tanh', not {options.logistic!r}")
     expand = STRATEGIES[options.logistic]
-    # The spelled-out form is the exp strategy already, with the roundings that its author chose.
+    # The spelled-out form goes through exp already, with the roundings that its author chose.
     pattern = _LOGISTIC if options.logistic == "exp" else _LOGISTIC | _SPELLED_OUT
     for function in graph.programs(module):
         for op in graph.walk(function):

@@ -84,6 +84,11 @@ def _float_sign(x: Var) -> Var:
     return select(abs(x) > 0, x.like(1).copysign(x), x)
 
 
+def _logistic(x: Var) -> Var:
+    small = (-abs(x)).apply("math.exp")
+    return select(x < 0, small, 1) / (small + 1)
+
+
 def total_order_key(x: Var, dtype: DType) -> Var:
     """A signed integer that sorts as the float does, from -NaN through -0 and +0 to +NaN."""
     bits = x.to_bits()
@@ -155,7 +160,7 @@ _FORMULAS: dict[str, Formula] = {
     "is_finite": lambda op, xs: abs(widen(xs[0], _operand_dtype(op))) < math.inf,
     "log": _ByKind("math.log"),
     "log_plus_one": _ByKind("math.log1p"),
-    "logistic": _ByKind(lambda x: 1 / ((-x).apply("math.exp") + 1)),
+    "logistic": _ByKind(_logistic),
     "maximum": _exact("arith.maximumf", "arith.maxsi", "arith.maxui"),
     "minimum": _exact("arith.minimumf", "arith.minsi", "arith.minui"),
     "multiply": _one_instruction("arith.mulf", "arith.muli"),

@@ -262,11 +262,19 @@ func.func @main(%x: !f) -> !f {
   return %r : !f
 }"""
 
+RNG = """func.func @main(%a: tensor<i32>, %b: tensor<i32>) -> tensor<2xi32> {
+  %shape = stablehlo.constant dense<2> : tensor<1xi64>
+  %r = stablehlo.rng %a, %b, %shape, distribution = UNIFORM
+      : (tensor<i32>, tensor<i32>, tensor<1xi64>) -> tensor<2xi32>
+  return %r : tensor<2xi32>
+}"""
+
 # Whole modules, with arguments and results.
 PROGRAMS = [
     (STRUCTURE, [3, N, TOKEN], [np.int32(0), 4 * N, TOKEN, TOKEN]),
     (ASYNC, [np.float32([3, 4])], [np.float32([4])]),
     (QUANTIZED, [np.float32([1.2, 99])], [np.float32([1, 62])]),
+    (RNG, [7, 8], [np.int32([7, 7])]),
     (SIZES, [X, W], [(X + W).ravel()]),
 ]
 
@@ -277,7 +285,5 @@ REFUSED = {
     "infeed": '%r:2 = "stablehlo.infeed"(%t) : (!t) -> (!f, !t)',
     "outfeed": '%r = "stablehlo.outfeed"(%x, %t) : (!f, !t) -> !t',
     "recv": f'%r:2 = "stablehlo.recv"(%t) {{{CHANNEL.format(3)}}} : (!t) -> (!f, !t)',
-    "rng": """%r = "stablehlo.rng"(%s, %s, %n) {rng_distribution =
-        #stablehlo<rng_distribution NORMAL>} : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> !f""",
     "send": f'%r = "stablehlo.send"(%x, %t) {{{CHANNEL.format(2)}}} : (!f, !t) -> !t',
 }

@@ -75,7 +75,7 @@ def test_program(text, arguments, expected):
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused(name):
     text = f"""!f = tensor<2xf32>  !t = !stablehlo.token
-      func.func @main(%x: !f, %t: !t, %s: tensor<f32>, %n: tensor<1xi64>) {{
+      func.func @main(%x: !f, %t: !t) {{
         {REFUSED[name]}
         return
       }}"""

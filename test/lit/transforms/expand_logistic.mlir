@@ -2,11 +2,13 @@
 // RUN: hloom-opt --hloom-expand-logistic=strategy=tanh %s | FileCheck %s --check-prefixes=CHECK,TANH
 
 // CHECK-LABEL: func.func @logistic(
-// EXP-NEXT: %[[ONE:.+]] = stablehlo.constant dense<1.0
-// EXP-NEXT: %[[N:.+]] = stablehlo.negate %arg0
+// EXP-NEXT: %[[A:.+]] = stablehlo.abs %arg0
+// EXP-NEXT: %[[N:.+]] = stablehlo.negate %[[A]]
 // EXP-NEXT: %[[E:.+]] = stablehlo.exponential %[[N]] : tensor<2xf32>
-// EXP-NEXT: %[[S:.+]] = stablehlo.add %[[ONE]], %[[E]]
-// EXP-NEXT: %[[Y:.+]] = stablehlo.divide %[[ONE]], %[[S]]
+// EXP: %[[NEGATIVE:.+]] = stablehlo.compare LT, %arg0
+// EXP: %[[TOP:.+]] = stablehlo.select %[[NEGATIVE]], %[[E]]
+// EXP: %[[S:.+]] = stablehlo.add %{{.+}}, %[[E]]
+// EXP-NEXT: %[[Y:.+]] = stablehlo.divide %[[TOP]], %[[S]]
 // TANH-NEXT: %[[HALF:.+]] = stablehlo.constant dense<5.0
 // TANH-NEXT: %[[H:.+]] = stablehlo.multiply %[[HALF]], %arg0
 // TANH-NEXT: %[[T:.+]] = stablehlo.tanh %[[H]] : tensor<2xf32>
@@ -20,11 +22,13 @@ func.func @logistic(%x: tensor<2xf32>) -> tensor<2xf32> {
 
 // CHECK-LABEL: func.func @f16_expands_in_f32(
 // CHECK-NEXT: %[[X:.+]] = stablehlo.convert %arg0
-// EXP-NEXT: %[[ONE:.+]] = stablehlo.constant dense<1.0
-// EXP-NEXT: %[[N:.+]] = stablehlo.negate %[[X]]
+// EXP-NEXT: %[[A:.+]] = stablehlo.abs %[[X]]
+// EXP-NEXT: %[[N:.+]] = stablehlo.negate %[[A]]
 // EXP-NEXT: %[[E:.+]] = stablehlo.exponential %[[N]] : tensor<2xf32>
-// EXP-NEXT: %[[S:.+]] = stablehlo.add %[[ONE]], %[[E]]
-// EXP-NEXT: %[[Y:.+]] = stablehlo.divide %[[ONE]], %[[S]]
+// EXP: %[[NEGATIVE:.+]] = stablehlo.compare LT, %[[X]]
+// EXP: %[[TOP:.+]] = stablehlo.select %[[NEGATIVE]], %[[E]]
+// EXP: %[[S:.+]] = stablehlo.add %{{.+}}, %[[E]]
+// EXP-NEXT: %[[Y:.+]] = stablehlo.divide %[[TOP]], %[[S]]
 // TANH-NEXT: %[[HALF:.+]] = stablehlo.constant dense<5.0
 // TANH-NEXT: %[[H:.+]] = stablehlo.multiply %[[HALF]], %[[X]]
 // TANH-NEXT: %[[T:.+]] = stablehlo.tanh %[[H]] : tensor<2xf32>

@@ -41,6 +41,14 @@ def test_spelled_out_f16_keeps_its_own_overflow_under_exp():
     assert run(OP, "f16", x, "exp") == np.float16(expit(-12.0))
 
 
+@pytest.mark.parametrize("disable", [[], ["hloom-expand-logistic"]])
+def test_the_tail_reaches_the_subnormals(disable):
+    x = np.linspace(-103, -85, 37, dtype=np.float32)
+    text = f"func.func @main(%x: T) -> T {{ {OP}\n return %y : T }}".replace("T", "tensor<37xf32>")
+    result = hloom.compile(text, disable=disable)(x)
+    np.testing.assert_allclose(result, expit(x.astype(np.float64)), rtol=5e-7, atol=2.0**-149)
+
+
 def test_an_unknown_strategy_is_refused():
     with pytest.raises(hloom.Error, match="cosh"):
         run(OP, "f32", np.zeros(1, np.float32), "cosh")

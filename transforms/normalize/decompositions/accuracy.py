@@ -10,7 +10,7 @@ from hloom.dialect.dtypes import C64, C128, F32, F64, DType
 from hloom.dialect.errors import unsupported
 from hloom.dialect.views import DotDims
 from hloom.transforms.normalize.decompose import decomposition
-from hloom.transforms.normalize.expression import Expr
+from hloom.transforms.normalize.expression import Expr, where
 
 ACCURACY = "result_accuracy"
 
@@ -62,7 +62,7 @@ def accurately(op: Operation, name: str, function: Callable[[Value], Value]) -> 
     elif accuracy.mode == "DEFAULT":
         return function(x)
     if name == "logistic" and dtype.is_float:
-        function, wider = _logistic, F32 if dtype.is_narrow_float else wider
+        function, wider = logistic_through_exp, F32 if dtype.is_narrow_float else wider
     return hlo.convert(function(hlo.convert(x, wider)), dtype)
 
 
@@ -77,10 +77,11 @@ def _epsilons(accuracy: stablehlo.ResultAccuracyAttr, name: str, dtype: DType) -
     return float(max(accuracy.ulps, max(accuracy.rtol, accuracy.atol / largest) / float(info.eps)))
 
 
-def _logistic(value: Value) -> Value:
-    """Keeps the tail down to the subnormals, whichever form the options choose for `logistic`."""
+def logistic_through_exp(value: Value) -> Value:
+    """`1 / (1 + exp(-x))`, or `exp(x) / (1 + exp(x))` where that exponential could overflow."""
     x = Expr(value)
-    return (x.min(0).exp() / (1 + (-abs(x)).exp())).value
+    small = (-abs(x)).exp()
+    return (where(x < 0, small, 1) / (1 + small)).value
 
 
 @decomposition(*(f"stablehlo.{name}" for name in _ERRORS))

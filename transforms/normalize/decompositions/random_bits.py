@@ -20,15 +20,6 @@ _PHILOX_MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
 _PHILOX_KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
 
 
-@decomposition("stablehlo.rng")
-def refuse_hidden_state(op: Operation) -> None:
-    reason = (
-        "needs a hidden state, and a compiled program keeps none between calls; "
-        "use stablehlo.rng_bit_generator, which takes its state as an operand"
-    )
-    raise unsupported(op, reason)
-
-
 @decomposition("stablehlo.rng_bit_generator")
 def rng_bit_generator(op: Operation) -> list[Value]:
     state, output = op.operands[0], op.results[1]

@@ -19,6 +19,7 @@ from hloom.transforms.normalize.shapes import (
     dynamic_ops,
     lapack_calls,
     math_calls,
+    rng,
     scalar_ops,
 )
 from hloom.transforms.normalize.shapes.evaluation import Evaluator, data_dependent
@@ -33,6 +34,7 @@ __all__ = [
     "lapack_calls",
     "math_calls",
     "refine_shapes",
+    "rng",
     "scalar_ops",
 ]
 

@@ -55,14 +55,3 @@ def test_every_width(generator, shape, dtype):
 def test_a_state_of_the_wrong_size_is_refused():
     with pytest.raises(hloom.Error, match="takes a state of tensor<2xui64>, not tensor<3xui64>"):
         run("rng_bit_generator", [STATE], [STATE, STATE], algorithm("THREE_FRY"))
-
-
-def test_rng_is_refused():
-    with pytest.raises(hloom.Error, match=r":4:\d+: stablehlo.rng needs a hidden state"):
-        hloom.compile("""
-            func.func @main(%a: tensor<f32>) -> tensor<2xf32> {
-              %shape = stablehlo.constant dense<2> : tensor<1xi64>
-              %0 = stablehlo.rng %a, %a, %shape, distribution = NORMAL
-                  : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> tensor<2xf32>
-              return %0 : tensor<2xf32>
-            }""")
