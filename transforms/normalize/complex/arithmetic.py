@@ -94,10 +94,15 @@ def scaled_magnitude(z: Complex) -> tuple[Expr, Expr]:
 
 
 def magnitude(z: Complex) -> Expr:
-    if z.re.dtype is F32:
-        return where(z.is_inf(), math.inf, _norm(z.convert(F64)).convert(F32))
-    scaled, scale = scaled_magnitude(z)
-    return scaled / scale
+    """In the parts' own type, scaled by a power of two so that the squares are normal."""
+    limit, scale = (2.0**50, 2.0**90) if z.re.dtype is F32 else (2.0**450, 2.0**600)
+    size = abs(z.re) + abs(z.im)
+    is_large, is_small = size > limit, size < 1 / limit
+
+    def factor(if_small: float) -> Expr:
+        return where(is_large, 1 / if_small, where(is_small, if_small, size.like(1)))
+
+    return where(z.is_inf(), math.inf, _norm(z.scaled(factor(scale))) * factor(1 / scale))
 
 
 @in_f64

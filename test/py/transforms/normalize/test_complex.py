@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import single_op
 
 import hloom
 
@@ -87,6 +88,19 @@ def test_divide_does_not_overflow_inside(dtype):
     w = np.array([complex(big, -big), complex(tiny, -tiny), 0, complex(np.inf, np.inf)], dtype)
     expected = [1j, 1j, complex(np.inf, np.inf), 0]
     np.testing.assert_array_equal(apply("stablehlo.divide", z, w), expected)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_abs_over_the_whole_range(dtype):
+    info, rng = np.finfo(dtype), np.random.default_rng(0)
+    exponents = np.arange(info.minexp - info.nmant, info.maxexp).repeat(8)
+    re, im = (np.ldexp(rng.uniform(-1, 1, exponents.size), exponents + 1) for _ in range(2))
+    z = (re + 1j * im * rng.choice([0, 1e-4, 1, 1], exponents.size)).astype(dtype)
+    z[:2] = complex(np.nan, -np.inf), complex(np.nan, 1)
+    result = single_op.run("abs", [z], [z.real], "")
+    np.testing.assert_array_equal(result[:2], [np.inf, np.nan])
+    np.testing.assert_array_max_ulp(result[2:], np.hypot(z.real, z.imag)[2:], 1)
 
 
 @pytest.mark.parametrize("size", [0, 1, 37])
