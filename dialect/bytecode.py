@@ -5,7 +5,6 @@ Bytecode must lie in memory as aligned as its resources are, which `Module.parse
 
 import ctypes
 import mmap
-from collections.abc import Iterator
 from contextlib import suppress
 
 from hloom.dialect import capi
@@ -53,9 +52,9 @@ def producer(data: bytearray | mmap.mmap) -> tuple[bytes, int]:
     return bytes(data[start:end]), end + 1
 
 
-def sections(data: bytearray | mmap.mmap) -> Iterator[tuple[int, int, int]]:
+def sections(data: bytearray | mmap.mmap) -> list[tuple[int, int, int]]:
     """The kind, start and length of each section, as far as `data` goes."""
-    position = producer(data)[1]
+    found, position = [], producer(data)[1]
     with suppress(IndexError, ZeroDivisionError):
         for _ in range(_MAX_SECTIONS):
             kind = data[position]
@@ -63,8 +62,9 @@ def sections(data: bytearray | mmap.mmap) -> Iterator[tuple[int, int, int]]:
             if kind & _IS_ALIGNED:
                 alignment, position = varint(data, position)
                 position += -position % alignment
-            yield kind & ~_IS_ALIGNED, position, length
+            found.append((kind & ~_IS_ALIGNED, position, length))
             position += length
+    return found
 
 
 def strings(data: mmap.mmap) -> set[bytes]:

@@ -1,3 +1,4 @@
+import gc
 import signal
 import time
 
@@ -36,6 +37,8 @@ def print_it(module):
 @pytest.mark.parametrize("work", [walk, emit_a_diagnostic, find_a_blob, print_it])
 def test_ctrl_c_stays_what_it_is(work, capfd):
     earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    # Python drops what a finaliser or a callback of the collector raises, and JAX has one.
+    gc.disable()
     try:
         with new_context():
             module = ir.Module.parse(MODULE)
@@ -46,5 +49,6 @@ def test_ctrl_c_stays_what_it_is(work, capfd):
                     while time.monotonic() < deadline:
                         work(module)
     finally:
+        gc.enable()
         signal.signal(signal.SIGALRM, earlier)
     assert capfd.readouterr().err == ""

@@ -102,7 +102,7 @@ func.func @privatize_scatters__not_floats(%x: tensor<99xf32>, %i: tensor<500000x
 
 // CHECK-LABEL: func.func @privatize_scatters__not_few_updates(
 // CHECK:       hloom.schedule =
-// CHECK-SAME:  strategy = "scatter", tasks = array<i64: 1>
+// CHECK-SAME:  strategy = "clustered_scatter"
 func.func @privatize_scatters__not_few_updates(%x: tensor<99999xi32>, %i: tensor<500000xi32>, %u: tensor<500000xi32>) -> tensor<99999xi32> {
   %y = "stablehlo.scatter"(%x, %i, %u) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):

@@ -63,7 +63,7 @@ def test_the_whole_pipeline_is_dumped_and_timed(opt):
     ("argument", "message"),
     [
         ("--hloom-normalise", "did you mean 'hloom-normalize'"),
-        ("--hloom-normalize=a=1", "takes no options"),
+        ("--hloom-outline=a=1", "takes no options"),
         ("--hloom-expand-logistic=stratgy=exp", "did you mean 'strategy'"),
         ("--hloom-expand-logistic=strategy=sine", "unknown logistic strategy"),
         ("--hloom-pipeline=threads=many", "cannot read the options"),
