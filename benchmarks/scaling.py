@@ -23,7 +23,6 @@ import hloom
 from hloom.dialect import native
 from hloom.dialect.target import host
 from hloom.runtime import default_threads, loader, resident
-from hloom.runtime.codegen import Codegen
 
 COLUMNS = 503
 ROWS = (211, 2110, 21100)
@@ -71,7 +70,7 @@ def peak_gflops(threads: int) -> float:
             )
             native.store(sum(totals[1:], totals[0]), pointer)
 
-    code = loader.link([resident.object_file(build, Codegen())], {})
+    code = loader.link([resident.object_file(build)], {})
     run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.symbols["chains"])
     memory = np.zeros((threads, 256), np.float32)
     with ThreadPoolExecutor(threads) as pool:

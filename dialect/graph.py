@@ -96,8 +96,11 @@ def blocks(op: Operation) -> list[Block]:
     return [block for region in op.regions for block in region.blocks]
 
 
-def walk(op: Operation) -> list[Operation]:
-    """A snapshot of `op` and all ops inside it, each after those it contains."""
+def walk(op: Operation, only: type | None = None) -> list[Operation]:
+    """A snapshot of `op` and all ops inside it, each after those it contains.
+
+    `only` is a class of ops, such as `llvm.LoadOp`. Python then never sees the others.
+    """
     found: list[Operation] = []
     advance = ir.WalkResult.ADVANCE
 
@@ -106,7 +109,7 @@ def walk(op: Operation) -> list[Operation]:
         return advance
 
     with callbacks.Guarded(visit, ir.WalkResult.INTERRUPT) as callback:
-        op.walk(callback)
+        op.walk(callback, op_class=only)
     return found
 
 

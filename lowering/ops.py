@@ -1,6 +1,7 @@
 """The few ops that the lowering defines for itself, and attributes that its passes share."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hloom.dialect import abi, graph, native
 from hloom.dialect.bindings import Attribute, Operation, Type, ir
@@ -31,6 +32,14 @@ YIELD = "hloom.yield"
 ANCHOR = "hloom.anchor"
 # On a fusion: the parameters, arguments then results, that some launch gives the same memory.
 ALIASED = "hloom.aliased"
+
+# For a function that only passes pointers on. LLVM's quickest code generator is good enough for it.
+GLUE: Mapping[str, Any] = {"optimize_none": True, "no_inline": True}
+
+
+def launcher(kernel: str) -> str:
+    """The function that a launch calls."""
+    return f"{kernel}.launch"
 
 
 def _create(name: str, operands: Sequence[Var], attributes: Mapping[str, Attribute]) -> Operation:

@@ -17,6 +17,9 @@ def to_llvm(module: Module, options: Options) -> None:
     for function in graph.operations(module.body):
         if function.name == "llvm.func" and graph.symbol(function).startswith(abi.ENTRY_PREFIX):
             is_threaded |= _lower_entry(function, options)
+            if abi.INLINES not in module.operation.attributes:
+                for flag in ops.GLUE:
+                    function.attributes[flag] = ir.UnitAttr.get()
     if is_threaded:
         with ir.InsertionPoint(module.body):
             _build_copy_task()
@@ -32,7 +35,7 @@ def _lower_entry(function: Operation, options: Options) -> bool:
         operands = [Var(operand) for operand in op.operands]
         with ir.InsertionPoint(op), op.location:
             if op.name == ops.LAUNCH:
-                native.call(op.attributes["callee"].value, operands)
+                native.call(ops.launcher(op.attributes["callee"].value), operands)
             elif (
                 size := graph.integer(op, "bytes")
             ) < 2 * _COPY_TASK_BYTES or options.threads == 1:

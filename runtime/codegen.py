@@ -1,24 +1,29 @@
 """Object code from modules of low-level functions, made on other threads while Python goes on."""
 
-import io
+import os
 import threading
 from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from functools import partial
+from typing import Self
 
-from hloom.dialect import graph
+from hloom.dialect import abi, graph
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Module, Operation, ir, llvm
+from hloom.dialect.context import prepare_context
 from hloom.dialect.errors import CompileError
-from hloom.runtime import engine
-from hloom.runtime.cores import usable_cores
+from hloom.runtime.engine import Engine
+from hloom.runtime.units import Units, is_definition
 
 # LLVM leaves this first character of a name out of the object file.
 _VERBATIM = "\x01"
 
 
 class Codegen:
-    """Compiles the units of one program, which refer to each other's public symbols.
+    """A context in which one module becomes object files, which refer to each other by symbol.
+
+    Kernels arrive vectorised and unrolled, and LLVM's passes on its IR would double their time to
+    compile for no gain. So those run only on what is left of a module with `abi.INLINES`.
 
     Args:
         cpu: LLVM's name for the CPU, or None for this one.
@@ -27,42 +32,76 @@ class Codegen:
     """
 
     def __init__(
-        self,
-        cpu: str | None = None,
-        threads: int = 1,
-        *,
-        opt_level: int = 2,
-        for_library: bool = False,
+        self, module: Module, cpu: str | None = None, threads: int = 1, *, for_library: bool = False
     ) -> None:
+        self._module = module
         self._cpu = cpu
-        self._compile = partial(engine.compile_unit, opt_level=opt_level, is_pic=for_library)
-        self._futures: list[Future[bytes]] = []
-        self._waiting: deque[tuple[engine.Unit, Future[bytes]]] = deque()
-        self._idle = min(threads, usable_cores())
+        self._for_library = for_library
+        self._units = Units(module)
+        self._workers = _Workers(min(threads, len(os.sched_getaffinity(0))))
+        self._pending: deque[tuple[Engine, Future[None]]] = deque()
+        self._objects: list[bytes] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for _, generated in self._pending:
+            generated.cancel()
+        while self._pending:
+            self._close(*self._pending.popleft())
+
+    def add(self, ops: Iterable[Operation]) -> None:
+        """Start on ops at the top of the module that will not change. They may be taken from it."""
+        for unit in self._units.add(ops):
+            n.lower_to_llvm(unit)
+            self._start(unit, 0)
+        while self._pending and self._pending[0][1].done():
+            self._collect()
+
+    def finish(self) -> tuple[bytes, ...]:
+        """Compile the rest of the module, by now in the LLVM dialect, and wait for all objects."""
+        inlines = abi.INLINES in self._module.operation.attributes
+        for unit in self._units.rest() if inlines else ():
+            self._start(unit, 0)
+        self._start(self._module, 2 if inlines else 0)
+        prepare_context()
+        while self._pending:
+            self._collect()
+        return tuple(self._objects)
+
+    def _start(self, unit: Module, opt_level: int) -> None:
+        engine = Engine(unit, *_symbols(unit, self._cpu), opt_level, self._for_library)
+        self._pending.append((engine, self._workers.run(engine.generate)))
+
+    def _collect(self) -> None:
+        """On this thread, since a worker would wait for the GIL at each of many steps."""
+        engine, generated = self._pending[0]
+        generated.result()
+        self._objects.append(engine.object_file())
+        self._close(*self._pending.popleft())
+
+    def _close(self, engine: Engine, generated: "Future[None]") -> None:
+        generated.add_done_callback(lambda _: self._workers.run(engine.close))
+
+
+class _Workers:
+    """Threads that end when there is no work. An executor would refuse it after the main thread."""
+
+    def __init__(self, count: int) -> None:
+        self._idle = count
+        self._waiting: deque[tuple[Callable[[], None], Future[None]]] = deque()
         self._lock = threading.Lock()
 
-    def submit(self, module: Module) -> "Future[bytes]":
-        """Start on a module that `dialect.native` has built. It is changed, and then not needed."""
-        future: Future[bytes] = Future()
-        self._futures.append(future)
-        self._waiting.append((_unit(module, self._cpu), future))
+    def run(self, task: Callable[[], None]) -> "Future[None]":
+        future: Future[None] = Future()
         with self._lock:
-            if self._idle:
-                self._idle -= 1
-                threading.Thread(target=self._work, name="hloom codegen", daemon=False).start()
+            self._waiting.append((task, future))
+            is_short_handed = self._idle > 0
+            self._idle -= is_short_handed
+        if is_short_handed:
+            threading.Thread(target=self._work, name="hloom codegen", daemon=False).start()
         return future
-
-    def objects(self) -> tuple[bytes, ...]:
-        """Wait for the object of each unit so far."""
-        try:
-            return tuple(future.result() for future in self._futures)
-        finally:
-            self.cancel()
-
-    def cancel(self) -> None:
-        """Drop the units that no thread has begun."""
-        for future in self._futures:
-            future.cancel()
 
     def _work(self) -> None:
         while True:
@@ -70,33 +109,30 @@ class Codegen:
                 if not self._waiting:
                     self._idle += 1
                     return
-                unit, future = self._waiting.popleft()
+                task, future = self._waiting.popleft()
             if future.set_running_or_notify_cancel():
                 try:
-                    self._compile(unit, future.set_result)
+                    future.set_result(task())
                 except Exception as error:
                     future.set_exception(error)
 
 
-def _unit(module: Module, cpu: str | None) -> engine.Unit:
-    """A context serves one thread at a time, so the unit crosses over as bytecode."""
+def _symbols(module: Module, cpu: str | None) -> tuple[str, list[str]]:
+    """Make `module` ready for an engine, and give one of its exports and all its imports."""
     exports, imports = [], []
     for name in list(module.operation.attributes):
         del module.operation.attributes[name]
-    with module.context, ir.Location.unknown(), ir.InsertionPoint(module.body):
-        if cpu is not None:
-            n.set_cpu(module, cpu)
-        for op in graph.operations(module.body):
-            if op.name == "llvm.func" and len(op.regions[0].blocks):
-                if n.is_public(op):
-                    exports.append(_export(op))
-            elif n.is_public(op):
+    if cpu is not None:
+        n.set_cpu(module, cpu)
+    with ir.InsertionPoint(module.body):
+        for op in filter(n.is_public, graph.operations(module.body)):
+            if is_definition(op):
+                exports.append(_export(op))
+            else:
                 imports.append(graph.symbol(op))
     if not exports:
         raise CompileError("a unit of code has no public function")
-    bytecode = io.BytesIO()
-    module.operation.write_bytecode(bytecode)
-    return engine.Unit(bytecode.getvalue(), exports[0], imports)
+    return exports[0], imports
 
 
 def _export(function: Operation) -> str:

@@ -4,14 +4,14 @@ import ctypes
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from ctypes import c_bool, c_char_p, c_int, c_int8, c_size_t
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import c_bool, c_char_p, c_int, c_size_t
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from hloom.dialect import capi
-from hloom.dialect import native as n
+from hloom.dialect.bindings import Module
 from hloom.dialect.errors import CompileError
 from hloom.runtime import elf
 from hloom.runtime.native.system import SIGACTION_BYTES
@@ -29,98 +29,80 @@ def _slow(name: str, output: Any, *inputs: Any) -> Any:
     return ctypes.CFUNCTYPE(output, *inputs)((name, capi.LIBRARY))
 
 
-_new_context = _quick("mlirContextCreateWithRegistry", _HANDLE, _HANDLE, c_bool)
-_drop_context = _quick("mlirContextDestroy", None, _HANDLE)
-_add_translations = _quick("mlirRegisterAllLLVMTranslations", None, _HANDLE)
-_parse = _slow("mlirModuleCreateParse", _HANDLE, _HANDLE, *_TEXT)
-_as_operation = _quick("mlirModuleGetOperation", _HANDLE, _HANDLE)
-_drop_module = _quick("mlirModuleDestroy", None, _HANDLE)
-_new_manager = _quick("mlirPassManagerCreate", _HANDLE, _HANDLE)
-_as_nested = _quick("mlirPassManagerGetAsOpPassManager", _HANDLE, _HANDLE)
-_add_passes = _quick("mlirParsePassPipeline", c_int8, _HANDLE, *_TEXT, _HANDLE, _HANDLE)
-_verify_passes = _quick("mlirPassManagerEnableVerifier", None, _HANDLE, c_bool)
-_run_passes = _slow("mlirPassManagerRunOnOp", c_int8, _HANDLE, _HANDLE)
-_drop_manager = _quick("mlirPassManagerDestroy", None, _HANDLE)
-_new_engine = _slow(
+_create = _slow(
     "mlirExecutionEngineCreate", _HANDLE, _HANDLE, c_int, c_int, _HANDLE, c_bool, c_bool
 )
 _define = _quick("mlirExecutionEngineRegisterSymbol", None, _HANDLE, *_TEXT, _HANDLE)
 _look_up = _slow("mlirExecutionEngineLookup", _HANDLE, _HANDLE, *_TEXT)
 _dump = _slow("mlirExecutionEngineDumpToObjectFile", None, _HANDLE, *_TEXT)
-_drop_engine = _slow("mlirExecutionEngineDestroy", None, _HANDLE)
+_destroy = _slow("mlirExecutionEngineDestroy", None, _HANDLE)
 _sigaction = ctypes.PYFUNCTYPE(c_int, c_int, c_char_p, c_char_p)(("sigaction", ctypes.pythonapi))
 
 
-class Unit(NamedTuple):
-    """A module, one of the symbols that it defines, and all that it only declares."""
+class Engine:
+    """A module as LLVM IR. Once made it needs neither module nor context, so any thread may go on.
 
-    bytecode: bytes
-    export: str
-    imports: Sequence[str]
+    Args:
+        export: One of the symbols that the module defines.
+        imports: All that it only declares.
+        opt_level: That of the passes on LLVM IR. Machine code is generated at level 2 regardless.
+    """
 
-
-def compile_unit(
-    unit: Unit, deliver: Callable[[bytes], None], opt_level: int, is_pic: bool
-) -> None:
-    """Hand the object file to `deliver`, and only then clean up, which takes milliseconds."""
-    with _activity.entered(), ExitStack() as owned:
-
-        def own(handle: int | None, drop: Callable[[int], None]) -> int:
-            if not handle:
+    def __init__(
+        self, module: Module, export: str, imports: Sequence[str], opt_level: int, is_pic: bool
+    ) -> None:
+        self._export = export
+        with _activity.entered():
+            self._handle = _create(capi.handle(module), opt_level, 0, None, True, is_pic)
+            if not self._handle:
                 raise CompileError("LLVM cannot compile the generated code")
-            owned.callback(drop, handle)
-            return handle
+            # It links the code before it gives it up. Nothing runs, so any address will do.
+            for symbol in imports:
+                _define(self._handle, *_text(symbol), 1)
 
-        context = own(_new_context(_registry(), False), _drop_context)
-        _add_translations(context)
-        module = own(_parse(context, *_text(unit.bytecode)), _drop_module)
-        manager = own(_new_manager(context), _drop_manager)
-        _verify_passes(manager, False)
-        _add_passes(_as_nested(manager), *_text(f"builtin.module({n.TO_LLVM})"), None, None)
-        is_lowered = _run_passes(manager, _as_operation(module))
-        created = is_lowered and _new_engine(module, opt_level, 0, None, True, is_pic)
-        engine = own(created, _drop_engine)
-        # The engine links the code before it gives it up. Nothing runs, so any address will do.
-        for symbol in unit.imports:
-            _define(engine, *_text(symbol), 1)
-        if not _look_up(engine, *_text(unit.export)):
-            raise CompileError("the generated code calls a function that this process lacks")
-        deliver(_object_file(engine))
+    def generate(self) -> None:
+        """The long step, in one native call."""
+        with _activity.entered():
+            if not _look_up(self._handle, *_text(self._export)):
+                raise CompileError("the generated code calls a function that this process lacks")
+
+    def object_file(self) -> bytes:
+        """Through a pipe: LLVM ends the process if a write fails, as one to any file may."""
+        source, sink = os.pipe()
+
+        def write() -> None:
+            _dump(self._handle, *_text(f"/proc/self/fd/{sink}"))
+            os.close(sink)
+
+        writer = threading.Thread(target=write, name="hloom codegen")
+        with _activity.entered(), open(source, "rb") as stream:
+            writer.start()
+            try:
+                data = stream.read(elf.HEADER_BYTES)
+                # A child of another thread may hold the pipe open, so its end is not waited for.
+                data += stream.read(elf.file_bytes(data) - len(data)) if data else b""
+            finally:
+                # After Ctrl-C the writer must still finish, before the pipe and the engine go.
+                os.set_blocking(source, False)
+                while writer.is_alive():
+                    stream.read()
+                    writer.join(0.001)
+        if not data:
+            raise CompileError("cannot get the machine code from LLVM: /proc is not mounted")
+        return data
+
+    def close(self) -> None:
+        """It takes milliseconds, since the engine compiles its own finalisers."""
+        with _activity.entered():
+            _destroy(self._handle)
 
 
-def _text(text: str | bytes) -> tuple[bytes, int]:
-    data = text.encode() if isinstance(text, str) else text
+def _text(text: str) -> tuple[bytes, int]:
+    data = text.encode()
     return data, len(data)
 
 
-def _object_file(engine: int) -> bytes:
-    """Through a pipe: LLVM ends the process if a write fails, as one to any file may."""
-    source, sink = os.pipe()
-
-    def write() -> None:
-        _dump(engine, *_text(f"/proc/self/fd/{sink}"))
-        os.close(sink)
-
-    writer = threading.Thread(target=write, name="hloom codegen")
-    with open(source, "rb") as stream:
-        writer.start()
-        data = stream.read(elf.HEADER_BYTES)
-        # A child of another thread may hold the pipe open, so its end is not waited for.
-        data += stream.read(elf.file_bytes(data) - len(data)) if data else b""
-        writer.join()
-    if not data:
-        raise CompileError("cannot get the machine code from LLVM: /proc is not mounted")
-    return data
-
-
 @cache
-def _registry() -> int:
-    _keep_signal_handlers()
-    registry: int = _quick("mlirDialectRegistryCreate", _HANDLE)()
-    _quick("mlirRegisterAllDialects", None, _HANDLE)(registry)
-    return registry
-
-
 def _keep_signal_handlers() -> None:
     """LLVM takes over most signals when it first opens a file. Have it do so now, and undo it."""
     saved = {x: ctypes.create_string_buffer(SIGACTION_BYTES) for x in signal.valid_signals()}
@@ -148,7 +130,7 @@ class _Activity:
     @contextmanager
     def entered(self) -> Iterator[None]:
         with self._door, self._changed:
-            _registry()
+            _keep_signal_handlers()
             self._inside += 1
         try:
             yield

@@ -16,14 +16,10 @@ _ENTRIES = {abi.ENTRY_PREFIX + "main": image.MAIN, abi.ENTRY_PREFIX + abi.PREPAR
 
 
 def build_image(
-    module: Module, signature: Signature, options: Options, codegen: Codegen | None = None
+    module: Module, signature: Signature, options: Options, codegen: Codegen
 ) -> tuple[Image, list[Array]]:
-    """The image of `module`, which is used up, and its constants, as views into the context.
-
-    `codegen` may already have been given other units of the same program.
-    """
+    """The image of `module`, which is used up, and its constants, as views into the context."""
     cpu = options.target.cpu
-    codegen = codegen or Codegen(cpu, options.threads)
     arrays, described = [], []
     for op in graph.operations(module.body):
         if op.name == abi.CONSTANT:
@@ -48,8 +44,7 @@ def build_image(
         calls=tuple(map(_custom_call, top.attributes.get(abi.CALLS, ()))),
         polls=abi.POLLS in top.attributes,
     )
-    codegen.submit(module)
-    return replace(built, objects=codegen.objects()), arrays
+    return replace(built, objects=codegen.finish()), arrays
 
 
 def scratch_bytes(module: Module, threads: int) -> int:

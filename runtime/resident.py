@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from hloom.dialect import target
+from hloom.dialect import native, target
 from hloom.dialect.bindings import ir
 from hloom.dialect.context import new_context
 from hloom.runtime import loader
@@ -29,17 +29,21 @@ def load(
     The code must hold no address of this process: it imports those, and `symbols` has them.
     """
     if name not in _loaded:
-        code = store(name, partial(object_file, build, Codegen(target.oldest_cpu(), opt_level=1)))
+        code = store(name, partial(object_file, build, target.oldest_cpu()))
         _loaded.setdefault(name, loader.link([code], symbols or {}).symbols)
     return _loaded[name]
 
 
-def object_file(build: Callable[[], None], codegen: Codegen) -> bytes:
+def object_file(
+    build: Callable[[], None], cpu: str | None = None, *, for_library: bool = False
+) -> bytes:
     with new_context():
         module = ir.Module.create()
         with ir.InsertionPoint(module.body):
             build()
-        return codegen.submit(module).result()
+        native.lower_to_llvm(module)
+        with Codegen(module, cpu, for_library=for_library) as codegen:
+            return codegen.finish()[0]
 
 
 def keep_forever(value: object) -> None:

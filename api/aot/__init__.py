@@ -10,12 +10,11 @@ from hloom.aot import header, linker, names, wrapper
 from hloom.compiler import driver
 from hloom.compiler import entry as entries
 from hloom.compiler.pipeline import Pipeline
-from hloom.dialect import abi, target
+from hloom.dialect import target
 from hloom.dialect.errors import CompileError
 from hloom.dialect.image import Image
 from hloom.dialect.passes import Options
-from hloom.runtime import build_image, resident
-from hloom.runtime.codegen import Codegen
+from hloom.runtime import resident
 from hloom.source import Source
 
 
@@ -29,8 +28,9 @@ def build(
         folder = Path(temporary)
         image, labels = driver.located(source, partial(_compile, entry, options, pipeline, folder))
         # It runs before the CPU is known to be new enough.
-        codegen = Codegen(target.oldest_cpu(), for_library=True)
-        runtime = resident.object_file(partial(wrapper.build, name, image), codegen)
+        runtime = resident.object_file(
+            partial(wrapper.build, name, image), target.oldest_cpu(), for_library=True
+        )
         library = linker.link(name, [*image.objects, runtime], folder)
         text = header.text(name, image.signature, labels, source.name, options, image.scratch_bytes)
         declarations = folder / f"{name}.h"
@@ -55,13 +55,11 @@ def _compile(
                     "export the function with the shapes that it will be called with"
                 )
         labels = header.Labels.of(function)
-        signature = driver.run_passes(module, function, options, pipeline)
-        if abi.LAPACK in module.operation.attributes:
+        image, constants = driver.lower(module, function, options, pipeline, for_library=True)
+        if image.routines:
             raise CompileError(
                 f"@{entry} calls LAPACK, which a library that needs only libc and libm cannot do; "
                 "run it with hloom.compile, or leave the linear algebra to the caller"
             )
-        codegen = Codegen(options.target.cpu, options.threads, for_library=True)
-        image, constants = build_image(module, signature, options, codegen)
         linker.write_constants(constants, folder)
     return image, labels

@@ -17,17 +17,17 @@ from hloom.dialect.bindings import Module, Operation
 from hloom.dialect.context import new_context
 from hloom.dialect.errors import CompileError
 from hloom.dialect.passes import Options
-from hloom.runtime import Program, Signature, build_image
+from hloom.lowering.kernels import emit_kernels, vectorize
+from hloom.runtime import Program, build_image
+from hloom.runtime.codegen import Codegen
 from hloom.source import Source
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.shapes import check_dynamic
 
 _Built = TypeVar("_Built")
 
-# Generous guesses at how long MLIR's parser and LLVM take. LLVM's work grows with the number of
-# ops that the passes built, and so with their time.
+# A generous guess.
 _PARSED_BYTES_PER_SECOND = 50e6
-_LLVM_SECONDS_PER_PASS_SECOND = 3
 
 
 def build(
@@ -127,27 +127,16 @@ def lower(
     options: Options,
     pipeline: Pipeline,
     after: Callable[[int], None] = lambda _: None,
+    *,
+    for_library: bool = False,
 ) -> Compiled:
-    """The image of `module`, whose one public function is `function`."""
-    with tracking() as progress:
-        signature = run_passes(module, function, options, pipeline, after)
-        progress.enter("generating machine code", _LLVM_SECONDS_PER_PASS_SECOND * progress.seconds)
-        return Compiled(*build_image(module, signature, options))
-
-
-def run_passes(
-    module: Module,
-    function: Operation,
-    options: Options,
-    pipeline: Pipeline,
-    after: Callable[[int], None] = lambda _: None,
-) -> Signature:
-    """Take `module` down to the LLVM dialect, with `function` as its main function.
+    """The image of `module`, whose one public function is `function`.
 
     `after` is told the number of each pass that is done.
     """
     normalize, *later = pipeline.enabled(options)
-    with tracking() as progress:
+    codegen = Codegen(module, options.target.cpu, options.threads, for_library=for_library)
+    with tracking() as progress, codegen:
         progress.enter(f"pass 1 of {len(later) + 1}, {normalize.name}")
         normalize.run(module, options)
         signature = entries.signature(function)
@@ -155,6 +144,11 @@ def run_passes(
         after(1)
         for number, step in enumerate(later, 2):
             progress.enter(f"pass {number} of {len(later) + 1}, {step.name}")
-            step.run(module, options)
+            if step is vectorize:
+                for functions in emit_kernels(module, options):
+                    codegen.add(functions)
+            else:
+                step.run(module, options)
             after(number)
-    return signature
+        progress.enter("generating machine code")
+        return Compiled(*build_image(module, signature, options, codegen))

@@ -10,7 +10,10 @@ from hloom.dialect.passes import Options, Pass
 
 
 class ObservedPipeline(Pipeline):
-    """The passes of `pipeline`. Each is run by calling `around` with the pass and its arguments."""
+    """The passes of `pipeline`. Each is run by calling `around` with the pass and its arguments.
+
+    So each sees the whole module: no kernel leaves it early to be compiled.
+    """
 
     def __init__(self, pipeline: Pipeline, around: Callable[[Pass, Module, Options], None]) -> None:
         super().__init__(pipeline.plugins)

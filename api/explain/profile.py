@@ -145,8 +145,9 @@ class _Recorder:
             for op in graph.operations(copy.body):
                 if op.name == abi.CONSTANT:
                     op.erase()
-            code = Codegen(options.target.cpu).submit(copy).result()
-            self._found.assembly = assembly.disassemble(code)
+            with Codegen(copy, options.target.cpu, options.threads) as codegen:
+                for code in codegen.finish():
+                    self._found.assembly |= assembly.disassemble(code)
         self.timers = Timers(symbols[ENTRY].operation)
         to_llvm.run(module, options)
 

@@ -1,7 +1,6 @@
 """Builders for low-level code: arithmetic on scalars and vectors, memory, loops and functions."""
 
 from hloom.dialect.native.control import (
-    TO_LLVM,
     Body,
     c_call,
     c_do,
@@ -13,6 +12,7 @@ from hloom.dialect.native.control import (
     lower_to_llvm,
     while_,
 )
+from hloom.dialect.native.hoisting import READ_ONLY
 from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
 from hloom.dialect.native.symbols import (
     declare_address,
@@ -42,7 +42,7 @@ from hloom.dialect.native.values import (
 )
 
 __all__ = [
-    "TO_LLVM",
+    "READ_ONLY",
     "Body",
     "Number",
     "Var",

@@ -6,17 +6,18 @@ from typing import TypeAlias
 
 from hloom.dialect.bindings import Block, Module, Type, ir, llvm, scf
 from hloom.dialect.context import run_upstream
+from hloom.dialect.native.hoisting import hoist_invariants
 from hloom.dialect.native.symbols import define_once, linkage
 from hloom.dialect.native.values import Var, const, i64
 
 # Takes the arguments of its block, and returns the values that the block yields, if any.
 Body: TypeAlias = Callable[..., Sequence[Var] | None]
 
-# Loops arrive vectorised and unrolled. LLVM would spend a third of its time doing it again.
+# Loops arrive vectorised and unrolled. Where LLVM's passes run, they must not do it again.
 _AS_WRITTEN = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
 _UNROLLED_TRIPS = 4
 
-TO_LLVM = "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
+_TO_LLVM = "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
 
 
 @contextmanager
@@ -124,4 +125,5 @@ def if_(
 
 def lower_to_llvm(module: Module) -> None:
     """Convert the scf, vector, arith and math ops that these builders make to the LLVM dialect."""
-    run_upstream(module.operation, TO_LLVM)
+    hoist_invariants(module.operation)
+    run_upstream(module.operation, _TO_LLVM)

@@ -65,7 +65,8 @@ def memcpy(destination: Var, source: Var, size: Var | int) -> None:
 
 def field(table: Var, index: int) -> Var:
     """One entry of an array of pointers."""
-    return load(offset(table, index, ptr()), ptr())
+    place = Var(llvm.GEPOp(ptr(), table.value, [], [index], ptr(), None).result) if index else table
+    return load(place, ptr())
 
 
 def global_bytes(name: str, data: Attribute) -> None:

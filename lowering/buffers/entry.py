@@ -1,6 +1,6 @@
 """Builds the entry function of a program: its kernels, copies and control flow, on pointers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from hloom.dialect import abi, graph, imports, native
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
@@ -104,13 +104,13 @@ class EntryBuilder:
 
     def _block(self, block: Block, may_have_stopped: bool = False) -> None:
         """After an op that may stop the program, the work up to the next such op is conditional."""
-        work = {
+        work: dict[str, Callable[[Operation], None]] = {
             "func.call": self._call,
             "scf.index_switch": self._switch,
             "scf.while": self._loop,
             "stablehlo.custom_call": self._custom_call,
         }
-        free = {
+        free: dict[str, Callable[[Operation], None]] = {
             "stablehlo.constant": self._constant,
             "stablehlo.reshape": lambda op: None,
         }

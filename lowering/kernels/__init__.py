@@ -1,5 +1,11 @@
 """Emits each kernel as its schedule says. Nothing here decides anything."""
 
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
+from operator import ne
+
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, module_pass
@@ -42,35 +48,44 @@ __all__ = [
 @module_pass("hloom-vectorize")
 def vectorize(module: Module, options: Options) -> None:
     """Build each kernel's loops of vector ops, with polynomials for its math."""
+    deque(emit_kernels(module, options), maxlen=0)
+
+
+def emit_kernels(module: Module, options: Options) -> Iterator[list[Operation]]:
+    """`hloom-vectorize`, kernel by kernel: the finished ops that each adds to the module."""
     schedules.schedule.run(module, options)
-    emission = Emission(module)
-    for function in emission.kernels:
-        with ir.InsertionPoint(function):
-            emission.emit(function, options)
+    kernels = [(function, record.read(function)) for function in schedules.kernels(module)]
+    offsets = _reserve_scratch(module, [schedule for _, schedule in kernels])
+    if any(schedule.inline for _, schedule in kernels):
+        module.operation.attributes[abi.INLINES] = ir.UnitAttr.get()
+    for function, schedule in kernels:
+        # The kernel is built in a module of its own, just after what `define_once` adds for it.
+        holder = ir.Operation.create(
+            "builtin.module", regions=1, ip=ir.InsertionPoint.at_block_begin(module.body)
+        )
+        with ir.InsertionPoint(holder.regions[0].blocks.append()), function.location:
+            kernel = Launched(Fusion(function), options.target, schedule)
+            emit(schedule, kernel)
+            kernel.finish(*offsets)
+        shared = list(takewhile(partial(ne, holder), (op.operation for op in module.body)))
+        for root in (*shared, holder):
+            widen_vectors(root, options.target)
+            expand_math(root, options.target)
+        own = graph.operations(graph.body(holder))
+        for op in own:
+            op.move_before(function)
+        holder.erase()
+        yield [*shared, *own]
     for function in filter(graph.is_fusion, graph.functions(module)):
         function.erase()
-    widen_vectors(module.operation, options.target)
-    expand_math(module.operation, options.target)
 
 
-class Emission:
-    """Adds the kernels' scratch memory to the module's needs. Then each can be emitted alone."""
-
-    def __init__(self, module: Module) -> None:
-        self.kernels: dict[Operation, Schedule] = {
-            function: record.read(function) for function in schedules.kernels(module)
-        }
-        # Kernels run one at a time, so all use the same scratch memory, which follows the values.
-        attributes, chosen = module.operation.attributes, self.kernels.values()
-        self._shared = attributes[abi.ARENA_BYTES].value if abi.ARENA_BYTES in attributes else 0
-        self._private = self._shared + max((x.shared_bytes for x in chosen), default=0)
-        attributes[abi.ARENA_BYTES] = graph.i64_attribute(self._private)
-        worker_bytes = max((x.private_bytes for x in chosen), default=0)
-        attributes[abi.WORKER_BYTES] = graph.i64_attribute(worker_bytes)
-
-    def emit(self, function: Operation, options: Options) -> None:
-        """Build the functions of one of `kernels` at the insertion point."""
-        kernel = Launched(Fusion(function), options.target, self.kernels[function])
-        with function.location:
-            emit(self.kernels[function], kernel)
-            kernel.finish(self._shared, self._private)
+def _reserve_scratch(module: Module, chosen: Sequence[Schedule]) -> tuple[int, int]:
+    """Where shared and private scratch start. Kernels run one at a time, so all use the same."""
+    attributes = module.operation.attributes
+    shared = attributes[abi.ARENA_BYTES].value if abi.ARENA_BYTES in attributes else 0
+    private = shared + max((x.shared_bytes for x in chosen), default=0)
+    attributes[abi.ARENA_BYTES] = graph.i64_attribute(private)
+    worker_bytes = max((x.private_bytes for x in chosen), default=0)
+    attributes[abi.WORKER_BYTES] = graph.i64_attribute(worker_bytes)
+    return shared, private

@@ -25,8 +25,13 @@ class Launched(Kernel):
     def _next_frame(self) -> Iterator[Frame]:
         (number, tasks), schedule = next(self._phases), self._schedule
         aliased = graph.integers(self.fusion.function, ops.ALIASED)
-        count, noalias = len(self._values) + 2, {"llvm.noalias": ir.UnitAttr.get()}
-        attributes = [ir.DictAttr.get({} if n in aliased else noalias) for n in range(count)]
+        count, inputs = len(self._values) + 2, len(self.fusion.arguments)
+        own = {"llvm.noalias": ir.UnitAttr.get()}
+        read = own | {native.READ_ONLY: ir.UnitAttr.get()}
+        attributes = [
+            ir.DictAttr.get({} if n in aliased else read if n < inputs else own)
+            for n in range(count)
+        ]
         with native.function(
             f"{self._name}.{number}",
             [*[native.ptr()] * count, native.i64()],
@@ -36,12 +41,11 @@ class Launched(Kernel):
         ) as (*pointers, shared, private, task):
             pairs = zip(self._values, pointers, strict=True)
             buffers = [WHOLE.layout(x).at(pointer, self.target) for x, pointer in pairs]
-            split = len(self.fusion.arguments)
             yield Frame(
                 self.fusion,
                 self.target,
-                self.fusion.sources(buffers[:split]),
-                buffers[split:],
+                self.fusion.sources(buffers[:inputs]),
+                buffers[inputs:],
                 task if tasks > 1 else None,
                 tasks,
                 pieces(shared, schedule.shared) | pieces(private, schedule.private),
@@ -53,16 +57,14 @@ class Launched(Kernel):
         phases = {f"{self._name}.{n}": tasks for n, tasks in enumerate(self._schedule.tasks)}
         threaded = [name for name, tasks in phases.items() if tasks > 1]
         for name in threaded:
-            with native.function(f"{name}.task", ops.task_parameters()) as (closure, index, worker):
+            with native.function(f"{name}.task", ops.task_parameters(), **ops.GLUE) as parameters:
+                closure, index, worker = parameters
                 *pointers, private = (native.field(closure, n) for n in range(count + 2))
                 own = native.offset(private, worker * self._schedule.private_bytes)
                 native.call(name, [*pointers, own, index])
-        with native.function(
-            self._name,
-            [native.ptr()] * (count + 1),
-            always_inline=not threaded,
-            no_inline=bool(threaded),
-        ) as (*pointers, context):
+        flags = ops.GLUE if threaded else {"always_inline": True}
+        types = [native.ptr()] * (count + 1)
+        with native.function(ops.launcher(self._name), types, **flags) as (*pointers, context):
             arena = native.field(context, abi.Context.ARENA)
             pointers += [native.offset(arena, at) for at in (shared_offset, private_offset)]
             for name, tasks in phases.items():

@@ -67,8 +67,8 @@ def multiply(
     With `accumulate` they are added, once they are complete, to what `sums` holds. `inline` saves
     the call and folds the strides, for the price of compiling the tile again.
     """
-    name = f"{_PREFIX}.{kernel.name}.{tile.rows}x{tile.columns}"
-    native.define_once(name, lambda: _define(name, kernel, tile, target))
+    name = f"{_PREFIX}.{kernel.name}.{tile.rows}x{tile.columns}{'.inline' * inline}"
+    native.define_once(name, lambda: _define(name, kernel, tile, target, inline))
     ahead = prefetch or Prefetch(sums, 0, 0, 0, 0, 0)
     numbers = (
         *(steps, runs, left.step_bytes, left.run_bytes, right.step_bytes, right.run_bytes),
@@ -79,13 +79,17 @@ def multiply(
         x.resize(64) if isinstance(x, Var) else native.const(x, native.i64()) for x in numbers
     ]
     arguments = [*left.pointers, *right.pointers, sums, ahead.pointer, *integers]
-    inlining = {"always_inline" if inline else "no_inline": True}
-    llvm.CallOp(None, [x.value for x in arguments], [], [], callee=name, **inlining)
+    native.call(name, arguments)
 
 
-def _define(name: str, kernel: Microkernel, tile: RegisterTile, target: Target) -> None:
+def _define(
+    name: str, kernel: Microkernel, tile: RegisterTile, target: Target, inline: bool
+) -> None:
     types = [*[native.ptr()] * (tile.rows + 3), *[native.i64()] * 13]
-    with ir.Location.unknown(), native.function(name, types) as parameters:
+    with (
+        ir.Location.unknown(),
+        native.function(name, types, always_inline=inline, no_inline=not inline) as parameters,
+    ):
         *rows, right, sums, ahead = parameters[: tile.rows + 3]
         steps, runs, left_step, left_run, right_step, right_run, *rest = parameters[tile.rows + 3 :]
         sums_row, accumulate, ahead_offset, ahead_row, ahead_stride, lines, interval = rest

@@ -10,10 +10,10 @@ from hloom.dialect.bindings import Value as Value
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
-from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.schedule import (
     attention,
     contraction,
+    inlining,
     lapack,
     loop,
     record,
@@ -53,29 +53,21 @@ def kernels(module: Module) -> list[Operation]:
 @module_pass("hloom-schedule")
 def schedule(module: Module, options: Options) -> None:
     """Choose the strategy, tiles, tasks and scratch memory of each kernel that has none yet."""
-    for function in kernels(module):
-        if SCHEDULE not in function.attributes:
-            record.write(function, _of_kernel(Fusion(function), options))
+    undecided = [function for function in kernels(module) if SCHEDULE not in function.attributes]
+    inlined = inlining.choose(module, undecided)
+    for function in undecided:
+        chosen = _of_kernel(Fusion(function), options, graph.symbol(function) in inlined)
+        record.write(function, chosen)
 
 
-def _of_kernel(fusion: Fusion, options: Options) -> Schedule:
+def _of_kernel(fusion: Fusion, options: Options, inline: bool) -> Schedule:
     sources = fusion.sources([WHOLE.layout(x) for x in fusion.arguments])
     outputs = [WHOLE.layout(x) for x in fusion.results]
     site = Site(fusion, options, sources, outputs, *Budget.of(fusion.function))
-    return replace(
-        _schedule(site), inline=site.choose(Choice.INLINE_SMALL_KERNELS, _is_small(fusion))
-    )
+    return replace(_schedule(site), inline=site.choose(Choice.INLINE_SMALL_KERNELS, inline))
 
 
 def _schedule(site: Site) -> Schedule:
     if not any(map(graph.size, site.fusion.results)):
         return Schedule()
     return SCHEDULERS[site.fusion.kind](site)
-
-
-def _is_small(fusion: Fusion) -> bool:
-    values = [*fusion.arguments, *fusion.results]
-    if fusion.kind in (Kind.LOOP, Kind.UPDATE):
-        tied = kinds.tied_arguments(fusion.function)
-        values = fusion.arguments[tied:] if tied else fusion.results
-    return all(graph.size_in_bytes(x) <= SMALL_BYTES for x in values)

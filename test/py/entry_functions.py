@@ -8,6 +8,7 @@ from hloom.dialect.bindings import ir, llvm
 from hloom.dialect.context import new_context
 from hloom.dialect.passes import Options
 from hloom.runtime import Program, Signature, TensorSpec, build_image
+from hloom.runtime.codegen import Codegen
 
 
 def spec(shape, dtype=np.float32):
@@ -38,7 +39,9 @@ def program(body, arguments, results, *, task=None, threads=1, arena=0, constant
                 status = body(*parameters)
                 llvm.ReturnOp(arg=(status if isinstance(status, n.Var) else n.const(0, i32)).value)
         signature = Signature("main", tuple(arguments), tuple(results))
-        return Program(*build_image(module, signature, Options(threads)))
+        n.lower_to_llvm(module)
+        with Codegen(module) as codegen:
+            return Program(*build_image(module, signature, Options(threads), codegen))
 
 
 def run_tasks(buffers, context, count):

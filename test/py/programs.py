@@ -2,7 +2,7 @@
 
 from hloom.compiler import driver
 from hloom.compiler.options import Settings
-from hloom.runtime import Program, build_image
+from hloom.runtime import Program
 from hloom.source import Source
 
 
@@ -11,8 +11,7 @@ def compile_image(text, threads=2, **internal):
     settings = Settings.of(threads=threads)
     options = settings.options(**internal)
     with driver.opened(Source.of(text), "main") as (module, function):
-        signature = driver.run_passes(module, function, options, settings.pipeline())
-        return build_image(module, signature, options)
+        return driver.lower(module, function, options, settings.pipeline())
 
 
 def load(text, functions=(), **internal):

@@ -8,7 +8,7 @@
 
 // CHECK-LABEL: llvm.func @hloom_large_kernel(
 // CHECK-NOT: {{hloom.launch|scf\.|arith\.|vector\.}}
-// CHECK: llvm.call @fusion_0(
+// CHECK: llvm.call @fusion_0.launch(
 // CHECK-NOT: {{hloom.launch|scf\.|arith\.|vector\.|contract}}
 // CHECK: llvm.mlir.addressof @fusion_0.0.task
 func.func @large_kernel(%x: tensor<1000000xf32>) -> tensor<1000000xf32> {

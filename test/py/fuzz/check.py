@@ -4,7 +4,6 @@ import ctypes
 import random
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -16,8 +15,6 @@ from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
 from hloom.dialect.target import AVX2, TARGETS, host
 from hloom.lowering.schedule.choices import Choice
-from hloom.runtime import images
-from hloom.runtime.codegen import Codegen
 from hloom.runtime.native import blocks
 from hloom.runtime.native.execute import Field
 from hloom.runtime.python import memory
@@ -44,7 +41,6 @@ class Configuration:
     threads: int = 1
     disable: tuple = ()
     forced: tuple = ()
-    opt_level: int = 2
     at_end: bool = True
 
 
@@ -56,7 +52,6 @@ def configurations(seed, everything=False):
         target=choose(["host", *_TARGETS]),
         threads=choose([1, 3]),
         disable=choose([()] * 7 + [_OPTIONAL, ("hloom-simplify",), (choose(_OPTIONAL),)]),
-        opt_level=choose([0, 0, 0, 1, 2]),
         at_end=choose([True, True, False]),
     )
     # Small programs reach the strategies for large ones only if those are forced.
@@ -92,17 +87,13 @@ def _calls(program, expected, configuration):
     def allocate(size, _):
         return guards.block(size, configuration.at_end, _POISONS[0])
 
-    codegen = partial(Codegen, opt_level=configuration.opt_level)
     with mock.patch.object(memory, "allocate", allocate):
-        with mock.patch.object(images, "Codegen", codegen):
-            executable = hloom.compile(
-                program.text,
-                threads=configuration.threads,
-                disable=configuration.disable,
-                target=replace(
-                    _TARGETS[configuration.target], forced=frozenset(configuration.forced)
-                ),
-            )
+        executable = hloom.compile(
+            program.text,
+            threads=configuration.threads,
+            disable=configuration.disable,
+            target=replace(_TARGETS[configuration.target], forced=frozenset(configuration.forced)),
+        )
         calls = []
         for at_end, poison in zip((True, False), _POISONS, strict=True):
             arguments = [guards.guarded(x, at_end, poison) for x in program.inputs]

@@ -52,7 +52,7 @@ def first_failure(child, accept=lambda program: True):
     """`accept` saves the time of compiling programs that cannot show a bug."""
     seeds = (seed for seed in range(2000) if accept(generate(seed)))
     for seed in itertools.islice(seeds, 150):
-        case = Case(seed, [Configuration(target="avx2", opt_level=0)])
+        case = Case(seed, [Configuration(target="avx2")])
         if fault := child.fault(case):
             return case, fault
     pytest.fail("the fuzzer missed the bug")

@@ -41,7 +41,7 @@ func.func @main(%x: tensor<99xi32>, %i: tensor<50000xi32>, %u: tensor<50000xi32>
 // CHECK-LABEL: llvm.func internal @fusion_0.0(
 // CHECK:         arith.addf %{{.*}} : f32
 // CHECK-NOT:   .task
-// CHECK:       llvm.func internal @fusion_0(
+// CHECK:       llvm.func internal @fusion_0.launch(
 func.func @main(%x: tensor<99xf32>, %i: tensor<50000xi32>, %u: tensor<50000xf32>) -> tensor<99xf32> {
   %result = "stablehlo.scatter"(%x, %i, %u) ({
   ^bb0(%a: tensor<f32>, %b: tensor<f32>):

@@ -2,22 +2,43 @@
 // RUN:   --hloom-partition=threads=4 --hloom-to-linalg --hloom-schedule %s | FileCheck %s
 
 // CHECK-LABEL: func.func @inline_small_kernels(
-// CHECK:       hloom.schedule =
+// CHECK:       -> tensor<64xf32> attributes
 // CHECK-SAME:  inline = true
-func.func @inline_small_kernels(%x: tensor<64xf32>) -> tensor<64xf32> {
-  %y = stablehlo.tanh %x : tensor<64xf32>
+func.func @inline_small_kernels(%x: tensor<64xf32>, %go: tensor<i1>) -> tensor<64xf32> {
+  %y = stablehlo.while(%a = %x) : tensor<64xf32> cond {
+    stablehlo.return %go : tensor<i1>
+  } do {
+    %b = stablehlo.tanh %a : tensor<64xf32>
+    stablehlo.return %b : tensor<64xf32>
+  }
   return %y : tensor<64xf32>
 }
 
 // -----
 
 // CHECK-LABEL: func.func @inline_small_kernels__not_large(
-// CHECK:       hloom.schedule =
+// CHECK:       -> tensor<65xf32> attributes
 // CHECK-NOT:   inline = true
 // CHECK-SAME:  strategy = "loop"
-func.func @inline_small_kernels__not_large(%x: tensor<65xf32>) -> tensor<65xf32> {
-  %y = stablehlo.tanh %x : tensor<65xf32>
+func.func @inline_small_kernels__not_large(%x: tensor<65xf32>, %go: tensor<i1>) -> tensor<65xf32> {
+  %y = stablehlo.while(%a = %x) : tensor<65xf32> cond {
+    stablehlo.return %go : tensor<i1>
+  } do {
+    %b = stablehlo.tanh %a : tensor<65xf32>
+    stablehlo.return %b : tensor<65xf32>
+  }
   return %y : tensor<65xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @inline_small_kernels__not_outside_loops(
+// CHECK:       -> tensor<64xf32> attributes
+// CHECK-NOT:   inline = true
+// CHECK-SAME:  strategy = "loop"
+func.func @inline_small_kernels__not_outside_loops(%x: tensor<64xf32>, %go: tensor<i1>) -> tensor<64xf32> {
+  %y = stablehlo.tanh %x : tensor<64xf32>
+  return %y : tensor<64xf32>
 }
 
 // -----

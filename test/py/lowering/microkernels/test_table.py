@@ -9,7 +9,6 @@ from hloom.lowering import microkernels
 from hloom.lowering.microkernels import Operand, Prefetch, RegisterTile
 from hloom.lowering.microkernels.table import TABLE
 from hloom.runtime import loader, resident
-from hloom.runtime.codegen import Codegen
 
 HOST = target.host()
 RUNS, STEPS, ROWS = 2, 5, 3
@@ -43,7 +42,7 @@ def test_each_row_is_exact(row):
             microkernels.multiply(*arguments, prefetch=ahead)
             microkernels.multiply(*arguments, accumulate=True, inline=True)
 
-    address = loader.link([resident.object_file(build, Codegen())], {}).symbols["tile"]
+    address = loader.link([resident.object_file(build)], {}).symbols["tile"]
     ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(address)(
         *(x.ctypes.data for x in (left, right, sums))
     )
