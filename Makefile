@@ -1,9 +1,12 @@
 # Every target sets up what it needs in $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+# The newest JAX needs a newer Python than hloom does. The variable serves pyenv, if there is one.
+NEWER_PYTHON ?= PYENV_VERSION=3.12 python3.12
+NEWER_VENV := $(VENV)/newest-jax
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test test-slow bench ablations fuzz lint clean
+.PHONY: demo test test-slow test-newest-jax bench ablations fuzz lint clean
 
 demo: $(VENV)/.hloom
 	"$(BIN)/python" examples/gelu.py
@@ -14,6 +17,9 @@ test: $(VENV)/.hloom-dev
 
 test-slow: $(VENV)/.hloom-frameworks
 	"$(BIN)/pytest" -q -n 2 -m slow
+
+test-newest-jax: $(NEWER_VENV)/.hloom
+	"$(NEWER_VENV)/bin/pytest" -q -n 2 test/py/api/jax_backend test/py/api/source/test_jax_modules.py
 
 # For some of the workloads: make bench ARGS="-k seed/"
 bench: $(VENV)/.hloom-dev
@@ -50,6 +56,12 @@ $(VENV)/.hloom: pyproject.toml | $(VENV)/bin/pip
 $(VENV)/.hloom-dev: pyproject.toml | $(VENV)/bin/pip
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	touch "$@" "$(VENV)/.hloom"
+
+$(NEWER_VENV)/.hloom: pyproject.toml
+	$(NEWER_PYTHON) -m venv "$(NEWER_VENV)"
+	"$(NEWER_VENV)/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+	  --editable . "jax>=0.12" pytest pytest-xdist
+	touch "$@"
 
 $(VENV)/.hloom-frameworks: pyproject.toml $(VENV)/.hloom-dev
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[dev,frameworks]"

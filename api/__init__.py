@@ -20,6 +20,7 @@ __all__ = [
     "ExecutionError",
     "UnsupportedError",
     "compile",
+    "install",
     "jit",
 ]
 
@@ -30,13 +31,14 @@ _IMPORTED_AT = time.time_ns()
 _HOMES = {
     "compile": "hloom.compiling",
     "Executable": "hloom.compiler.executable",
+    "install": "hloom.jax_backend",
     "jit": "hloom.jax_backend",
 }
 
 if TYPE_CHECKING:
     from hloom.compiler.executable import Executable
     from hloom.compiling import compile
-    from hloom.jax_backend import jit
+    from hloom.jax_backend import install, jit
 else:
 
     def __getattr__(name):

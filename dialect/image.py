@@ -99,7 +99,7 @@ def _plain(value: object) -> object:
 
 
 def _spec(shape: list[int], dtype: str) -> TensorSpec:
-    return TensorSpec(tuple(shape), dtypes.DTYPES[dtype])
+    return TensorSpec(tuple(shape), dtypes.ALL[dtype])
 
 
 def _specs(plain: list[Any]) -> tuple[TensorSpec, ...]:

@@ -34,7 +34,7 @@ def benchmark(
     module = _as_main(source, entry, inputs)
     # JAX does this when it lowers a LAPACK call. Without it, XLA calls a null pointer.
     if "@lapack_" in module:
-        import_module("jaxlib.cpu._lapack").initialize()
+        import_module("hloom.source.jax_private").get("initialize")()
     client = backend.get_backend("cpu")
     devices = client.devices()[:1]
     options = backend.get_compile_options(num_replicas=1, num_partitions=1)

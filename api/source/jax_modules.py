@@ -10,24 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from hloom.dialect.errors import CompileError, Error, UnsupportedError
+from hloom.dialect.errors import CompileError, UnsupportedError
+from hloom.source.jax_private import get, jax, lowering_of
 
-try:
-    import jax
-except ImportError as missing:
-    raise Error(
-        "hloom.jit, MHLO, HLO, sdy ops and the newest artifacts need JAX: pip install 'hloom[jax]'"
-    ) from missing
-
-from jax._src import core, dtypes
-from jax._src.interpreters import mlir
-from jaxlib import _jax
-from jaxlib._hlo import hlo_module_from_text  # type: ignore[import-not-found]
+# isort: split
+from jax.interpreters import mlir
 from jaxlib.mlir import ir as jax_ir
 
 from hloom.source import xla_ops
 
-__all__ = ["from_bytecode", "from_hlo", "from_object", "from_xla_dialects", "jax"]
+__all__ = ["from_bytecode", "from_hlo", "from_object", "from_xla_dialects"]
 
 ir: Any = jax_ir
 
@@ -45,8 +37,8 @@ def from_object(source: object) -> bytes | None:
         return None
     platforms = source.platforms
     index = np.int32(platforms.index("cpu") if "cpu" in platforms else 0)
-    with mlir.make_ir_context():
-        module = _jax.mlir.deserialize_portable_artifact(
+    with get("make_ir_context")():
+        module = get("mlir.deserialize_portable_artifact")(
             source.mlir_module_serialized, ir.Context.current
         )
         fixed = [index] if len(platforms) > 1 else []
@@ -54,14 +46,13 @@ def from_object(source: object) -> bytes | None:
 
 
 def _from_lowered(lowered: Any) -> bytes:
-    lowering = lowered._lowering
-    if lowering.compile_args["mut"] is not None:
+    fixed, avals, kept, has_ref = lowering_of(lowered)
+    if has_ref:
         raise UnsupportedError(
             "a jax.Ref from outside the function is not supported. "
             "Pass its value in, and return the new one"
         )
-    fixed, avals = lowering.const_args, lowering.compile_args["all_args_info"].in_avals
-    kept = [i - len(fixed) for i in sorted(lowering.compile_args["kept_var_idx"])[len(fixed) :]]
+    kept = [i - len(fixed) for i in kept[len(fixed) :]]
     module = lowered.compiler_ir()
     if not fixed and len(kept) == len(avals):
         return _text(module)
@@ -100,12 +91,12 @@ def _with_arguments(
 
 
 def _physical(value: Any) -> Any:
-    is_key = dtypes.issubdtype(value.dtype, dtypes.prng_key)
+    is_key = jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
     return np.asarray(jax.random.key_data(value) if is_key else value)
 
 
 def _tensor_type(aval: Any) -> Any:
-    physical = core.physical_aval(aval)
+    physical = get("physical_aval")(aval)
     open_size = ir.ShapedType.get_dynamic_size()
     shape = [size if isinstance(size, int) else open_size for size in physical.shape]
     return ir.RankedTensorType.get(shape, mlir.dtype_to_ir_type(physical.dtype))
@@ -125,8 +116,8 @@ def from_hlo(data: bytes, name: str) -> bytes:
             "Print it with print_large_constants, or pass the StableHLO instead"
         )
     with _reading(name, "HLO"):
-        proto = hlo_module_from_text(text).as_serialized_hlo_module_proto()
-        return _portable(ir.Module.parse(_jax.mlir.hlo_to_stablehlo(proto)), name)
+        proto = get("hlo_module_from_text")(text).as_serialized_hlo_module_proto()
+        return _portable(ir.Module.parse(get("mlir.hlo_to_stablehlo")(proto)), name)
 
 
 def _portable(module: Any, name: str) -> bytes:
@@ -134,21 +125,21 @@ def _portable(module: Any, name: str) -> bytes:
     has_mhlo = xla_ops.replace_all(module, name)
     module.operation.verify()
     if has_mhlo:
-        module = ir.Module.parse(_jax.mlir.mhlo_to_stablehlo(mlir.module_to_bytecode(module)))
+        module = ir.Module.parse(get("mlir.mhlo_to_stablehlo")(mlir.module_to_bytecode(module)))
     return _text(module)
 
 
 def from_bytecode(data: bytes, name: str, is_artifact: bool) -> bytes:
     with _reading(name, "bytecode"):
         if is_artifact:
-            return _text(_jax.mlir.deserialize_portable_artifact(data, ir.Context.current))
+            return _text(get("mlir.deserialize_portable_artifact")(data, ir.Context.current))
         return _text(ir.Module.parse(data))
 
 
 @contextmanager
 def _reading(name: str, form: str) -> Iterator[None]:
     try:
-        with mlir.make_ir_context():
+        with get("make_ir_context")():
             yield
     except ir.MLIRError as error:
         found = re.search(r'"-":(\d+:\d+): (.*)', str(error))

@@ -22,8 +22,8 @@ SUPPORTED_OPS = (
 )
 
 _CALLBACK_HINT = (
-    "compiled code cannot call back into Python, as jax.debug.print, jax.debug.callback, "
-    "jax.pure_callback and io_callback do. Return the value from the function instead"
+    "a module that calls back into Python, as jax.debug.print and jax.pure_callback do, "
+    "runs only under JAX. Use hloom.jit or hloom.install"
 )
 
 # Beyond any address space, and far enough below 2^63 that sums of offsets cannot overflow.

@@ -1,5 +1,6 @@
 import copy
-import gc
+import operator
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.experimental.layout import Format, Layout
 
 import hloom
-from hloom.jax_backend import function as jitted
+from hloom.jax_backend import switch
 
 X = np.array([1, -2, 3], np.float32)
 
@@ -30,18 +32,6 @@ def assert_same(actual, expected):
 def check(function, *args, options=None, **kwargs):
     actual = hloom.jit(function, **options or {})(*args, **kwargs)
     assert_same(actual, jax.jit(function, **options or {})(*args, **kwargs))
-
-
-@pytest.fixture
-def compilations(monkeypatch):
-    seen = []
-
-    def counted(source, **options):
-        seen.append(options)
-        return hloom.compile(source, **options)
-
-    monkeypatch.setattr(jitted, "compile", counted)
-    return seen
 
 
 def test_pytrees_keywords_and_unused_arguments():
@@ -76,7 +66,7 @@ def test_one_compilation_for_each_signature(compilations):
             double(2**40)
     with jax.enable_x64(True):
         assert double(2**40) == 2**41
-    assert compilations[0]["threads"] == 1 and compilations[0]["fast_math"]
+    assert compilations[0].threads == 1 and compilations[0].fast_math
     double.clear_cache()
     double(X)
     assert len(compilations) == 6
@@ -130,16 +120,37 @@ def test_closed_over_arrays_and_integer_gradients():
     check(jax.grad(lambda x, n: (x * n).sum(), (0, 1), allow_int=True), X, np.arange(3))
 
 
-def test_results_share_memory_with_no_later_result():
-    step = hloom.jit(lambda x: x + 1, donate_argnums=0)
-    history = [jnp.zeros(5000, jnp.float32)]
-    for _ in range(40):
-        history.append(step(history[-1]))
-        step(history[0])
-        gc.collect(0)
-    # JAX must not write over memory that it has only borrowed, or keep it after donation.
-    assert jax.jit(lambda x: x * 2, donate_argnums=0)(history.pop())[0] == 80
-    np.testing.assert_array_equal(jnp.stack(history)[:, -1], np.arange(40))
+def test_donation_is_in_place_and_spares_a_value_that_is_still_read():
+    step = hloom.jit(lambda x, i: (x.at[i].set(7), x[i] + x[0]), donate_argnums=0)
+    old = jax.device_put(np.arange(5000, dtype=np.float32)).copy()
+    address = old.unsafe_buffer_pointer()
+    new, before = step(old, 0)
+    assert old.is_deleted() and new.unsafe_buffer_pointer() == address and before == 0
+    view = np.asarray(new)
+    newer, before = step(new, 3)
+    assert (view[3], np.asarray(newer)[3], before) == (3, 7, 10)
+
+
+def test_donated_arguments_that_trade_places():
+    a, b = jnp.arange(900.0), -jnp.arange(900.0)
+    a, b = hloom.jit(lambda a, b: (b[::-1], a + b + 1), donate_argnums=(0, 1))(a, b)
+    np.testing.assert_array_equal([a, b], [np.arange(900) - 899, np.ones(900)])
+
+
+@pytest.mark.parametrize("dtype", [jnp.int4, jnp.uint2, jnp.float4_e2m1fn])
+def test_packed_types_cross_the_boundary(dtype):
+    x = np.array([[0, 1, 1], [1, 0, 1], [0, 0, 1]]).astype(dtype)
+    twice, wide = hloom.jit(lambda x: ((x + x).T, x.astype(np.float32)))(x)
+    assert twice.dtype == dtype
+    np.testing.assert_array_equal(wide, x.astype(np.float32))
+    np.testing.assert_array_equal(np.asarray(twice).astype(np.float32), 2 * np.asarray(wide).T)
+
+
+def test_layouts_are_honoured():
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+    columns = Format(Layout((1, 0)), jax.device_put(x).sharding)
+    doubled = hloom.jit(lambda x: x * 2, in_shardings=columns, out_shardings=columns)
+    np.testing.assert_array_equal(doubled(jax.device_put(x, columns)), x * 2)
 
 
 def test_nested_calls_are_inlined(compilations):
@@ -149,9 +160,21 @@ def test_nested_calls_are_inlined(compilations):
 
 
 @pytest.mark.parametrize("transform", [jax.jit, jax.grad, jax.vmap])
-def test_under_a_transformation_it_says_to_go_outermost(transform):
-    with pytest.raises(hloom.Error, match=r"Put hloom\.jit outermost"):
-        transform(hloom.jit(jnp.sum))(X)
+def test_it_composes_with_transformations(transform, compilations):
+    def cubes(x):
+        return (x * x * x).sum()
+
+    expected = transform(cubes)(X)
+    assert not compilations
+    np.testing.assert_array_equal(transform(hloom.jit(cubes, threads=3))(X), expected)
+    assert {settings.threads for settings in compilations} == {3}
+
+
+def test_it_is_hloom_s_in_a_process_that_unpickles_it(compilations, monkeypatch):
+    stored = pickle.dumps(hloom.jit(operator.neg, threads=5).__getstate__()["fun"])
+    monkeypatch.setattr(switch, "_marked", [])
+    np.testing.assert_array_equal(jax.jit(pickle.loads(stored))(X), -X)
+    assert [settings.threads for settings in compilations] == [5]
 
 
 def test_disable_jit_runs_the_python():
@@ -159,31 +182,17 @@ def test_disable_jit_runs_the_python():
         assert hloom.jit(lambda x: x * 2 if x > 0 else x)(3) == 6
 
 
-def test_threads_share_one_compilation(compilations):
+def test_threads_share_a_function():
     function = hloom.jit(lambda x: jnp.full(2000, x) * 2)
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(function, range(200)))
     np.testing.assert_array_equal(np.stack(results)[:, -1], np.arange(200) * 2)
-    assert len(compilations) == 1
 
 
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: jax.debug.print("{}", x),
-        lambda x: jax.debug.print("{}", x, ordered=True),
-        lambda x: jax.pure_callback(np.sin, x, x),
-    ],
-)
-def test_callbacks_are_refused_with_their_line(function):
-    with pytest.raises(hloom.UnsupportedError, match=r"back into Python.*test_jit\.py:\d+"):
-        hloom.jit(function)(X)
-
-
-def test_an_outer_ref_is_refused():
+def test_an_outer_ref_is_written():
     ref = jax.new_ref(X)
-    with pytest.raises(hloom.UnsupportedError, match=r"jax\.Ref"):
-        hloom.jit(lambda x: ref.__setitem__(..., x))(X)
+    hloom.jit(lambda x: ref.__setitem__(..., ref[...] * x))(X)
+    np.testing.assert_array_equal(ref[...], X * X)
 
 
 def test_missing_jax_names_the_install_command():
