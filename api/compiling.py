@@ -1,10 +1,12 @@
 """`hloom.compile`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from hloom import pickling
 from hloom.compiler import programs
 from hloom.compiler.executable import Executable
+from hloom.compiler.fixed import FixedProgram
 from hloom.compiler.options import Settings
 from hloom.compiler.plugins import PluginLike
 from hloom.dialect.target import Target
@@ -23,6 +25,7 @@ def compile(
     *,
     target: str | Target | None = None,
     plugins: PluginLike | Iterable[PluginLike] = (),
+    fixed: Mapping[int, Any] | None = None,
 ) -> Executable:
     """Compile a function of a StableHLO module for this CPU.
 
@@ -37,6 +40,7 @@ def compile(
         target: Tile for "avx512", "avx2", "sse" or "neon" instead of for this CPU.
         plugins: More rules and passes for this compilation: paths of Python files, modules, or
             the rules and passes themselves.
+        fixed: Arrays that will not change, by the position of their argument. Calls leave them out.
 
     Raises:
         hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
@@ -50,7 +54,7 @@ def compile(
         plugins=plugins,
     )
     module = Source.of(source)
-    program = programs.build(module, entry, settings)
-    return pickling.executable(
-        program, Origin(module.held, Recipe.of(module.name, entry, settings))
-    )
+    origin = Origin(module.held, Recipe.of(module.name, entry, settings))
+    if fixed is not None:
+        return pickling.fixed_executable(FixedProgram(module, entry, settings, fixed), origin)
+    return pickling.executable(programs.build(module, entry, settings), origin)

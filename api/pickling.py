@@ -2,16 +2,19 @@
 
 import weakref
 from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
 
 from hloom.compiler import programs
 from hloom.compiler.executable import Executable
+from hloom.compiler.fixed import FixedProgram
 from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Program
 from hloom.source import Source
 from hloom.source.held import Held
 from hloom.storage.origin import Origin
-from hloom.storage.recipe import checked_digest, decode
+from hloom.storage.recipe import Recipe, checked_digest, decode
 
 MAX_KEPT = 16
 MAX_KEPT_BYTES = 2 << 30
@@ -26,6 +29,19 @@ _compiling, _updating = new_lock(), new_lock()
 def executable(program: Program | DynamicProgram, origin: Origin) -> Executable:
     """`program` as an executable that pickles as `origin`."""
     return Executable(program, lambda: (load, (origin.stored(),)))
+
+
+def fixed_executable(program: FixedProgram, origin: Origin) -> Executable:
+    """`program` as an executable that pickles as `origin` and its fixed arguments."""
+    return Executable(program, lambda: (load_fixed, (origin.stored(), program.fixed)))
+
+
+def load_fixed(data: bytes, fixed: Mapping[int, Any]) -> Executable:
+    """Like `load`, it can never move or take other arguments."""
+    checked_digest(data)
+    recipe, source = _opened(data)
+    program = FixedProgram(source, recipe.entry, recipe.settings(), fixed)
+    return fixed_executable(program, Origin(Held(data)))
 
 
 def load(data: bytes) -> Executable:
@@ -47,9 +63,13 @@ def load(data: bytes) -> Executable:
     return loaded
 
 
-def _compile(data: bytes) -> Executable:
+def _opened(data: bytes) -> tuple[Recipe, Source]:
     recipe, artifact = decode(data)
     # The checksum vouches for these bytes.
-    source = Source(recipe.name, artifact, is_trusted=True)
+    return recipe, Source(recipe.name, artifact, is_trusted=True)
+
+
+def _compile(data: bytes) -> Executable:
+    recipe, source = _opened(data)
     program = programs.build(source, recipe.entry, recipe.settings())
     return executable(program, Origin(Held(data)))

@@ -36,6 +36,8 @@ LAPACK = "hloom.lapack"  # present if the module calls LAPACK: the names of the 
 INLINES = "hloom.inlines"  # present if kernels join the entry function, which LLVM must optimise
 ALIASES = "hloom.aliases"  # pairs (result, argument), flattened
 CALLS = "hloom.calls"  # the `imports.IMPORT` of each custom call
+# For each argument that follows the declared ones: its type, and a `dialect.image.Derivation`.
+DERIVED = "hloom.derived"
 # An op at the top of the lowered module. Its place among its like is its place in `CONSTANTS`.
 CONSTANT = "stablehlo.constant"
 FOR_PREPARE = "hloom.for_prepare"  # on a constant that only `PREPARE` reads

@@ -3,7 +3,7 @@
 import itertools
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from hloom.dialect import dtypes
 from hloom.dialect.signature import Signature, TensorSpec
@@ -37,6 +37,13 @@ class CustomCall:
     config: str
 
 
+class Derivation(NamedTuple):
+    """An argument is what the `main` of a StableHLO `module` makes of those at `positions`."""
+
+    positions: tuple[int, ...]
+    module: str
+
+
 @dataclass(frozen=True)
 class Image:
     """
@@ -50,6 +57,7 @@ class Image:
         routines: The LAPACK routines that the code imports.
         calls: The code's other imports, in the order of `abi.call_symbols`.
         polls: Whether it has a `while`, which Ctrl-C can stop.
+        derived: How the caller gets the last arguments of `signature` from fixed ones.
     """
 
     signature: Signature
@@ -63,6 +71,12 @@ class Image:
     routines: tuple[str, ...]
     calls: tuple[CustomCall, ...]
     polls: bool
+    derived: tuple[Derivation, ...] = ()
+
+    @property
+    def declared(self) -> tuple[TensorSpec, ...]:
+        """The arguments that are not derived."""
+        return self.signature.arguments[: len(self.signature.arguments) - len(self.derived)]
 
     def to_bytes(self) -> bytes:
         """A line of JSON and then the objects. Only the same release of hloom can read it."""
@@ -81,6 +95,7 @@ class Image:
             "features": frozenset(header["features"]),
             "constants": tuple(Constant(_spec(*spec), kept) for spec, kept in header["constants"]),
             "aliases": tuple(map(tuple, header["aliases"])),
+            "derived": tuple(Derivation(tuple(at), text) for at, text in header["derived"]),
             "routines": tuple(header["routines"]),
             "calls": tuple(
                 CustomCall(

@@ -16,6 +16,7 @@ class Options:
         disable: Names of optional passes and of rules to leave out.
         donate: Let a result take the memory of an argument that the module marks as donated.
         custom_calls: The targets of `stablehlo.custom_call` that are supplied at load.
+        fixed: The positions of the arguments that are the same in every call.
     """
 
     threads: int = 1
@@ -25,6 +26,7 @@ class Options:
     target: Target = field(default_factory=host)
     donate: bool = False
     custom_calls: frozenset[str] = frozenset()
+    fixed: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

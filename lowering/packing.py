@@ -13,7 +13,6 @@ from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.graph import Shape
 from hloom.dialect.passes import Options, module_pass
-from hloom.dialect.target import Target
 from hloom.lowering import microkernels
 from hloom.lowering.schedule.contraction import is_thin
 from hloom.lowering.to_linalg.contractions import held_types, stored_operand
@@ -27,6 +26,8 @@ _VIEWS = ("stablehlo.reshape", "stablehlo.reverse", "stablehlo.slice", "stablehl
 _MIN_TRIPS = 4
 # The copies for one loop are all alive at once.
 _MAX_LOOP_BYTES = 64 << 20
+# Programs for all shapes share one copy of a fixed argument. It is laid out for this many rows.
+_SHARED_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _inverse(permutation: list[int]) -> list[int]:
     return [permutation.index(d) for d in range(len(permutation))]
 
 
-@module_pass("hloom-pack-weights", optional=True)
+@module_pass("hloom-pack-weights", flags={"fixed": "fixed"}, optional=True)
 def pack_weights(module: Module, options: Options) -> None:
     """Pack the operands of products that are constant, or the same in each trip of a loop."""
     products = [
@@ -93,10 +94,10 @@ def pack_weights(module: Module, options: Options) -> None:
     if not products:
         return
     main = preparable(module)
-    packer = _Packer(None if main is None else Constants(main))
+    packer = _Packer(None if main is None else Constants(main, options.fixed))
     for op in products:
         for n in (1, 0):
-            if packer.is_fixed(op, n) and (panels := _panels(op, n, options.target)):
+            if packer.is_fixed(op, n) and (panels := _panels(op, n, options)):
                 packer.rewrite(op, n, panels)
                 break
 
@@ -124,7 +125,7 @@ class _Packer:
         loop = None if is_constant else _invariant_loop(x, op)
         if (key := (x, panels, loop)) not in self._packed:
             with (
-                ir.InsertionPoint.after(x.owner) if loop is None else ir.InsertionPoint(loop),
+                _after(x) if loop is None else ir.InsertionPoint(loop),
                 op.location,
             ):
                 self._packed[key] = panels.pack(x if loop is None else _outside(x, loop))
@@ -141,6 +142,12 @@ class _Packer:
         ):
             original = dead.operands[0]
             dead.erase()
+
+
+def _after(x: Value) -> ir.InsertionPoint:
+    if graph.producer(x) is None:
+        return ir.InsertionPoint.at_block_begin(x.owner)
+    return ir.InsertionPoint.after(x.owner)
 
 
 def _is_inside(x: Value, loop: Operation) -> bool:
@@ -171,9 +178,9 @@ def _outside(x: Value, loop: Operation) -> Value:
     return graph.clone(view, {view.operands[0]: _outside(view.operands[0], loop)}).result
 
 
-def _panels(op: Operation, n: int, target: Target) -> Panels | None:
+def _panels(op: Operation, n: int, options: Options) -> Panels | None:
     """The layout in which `op` will want operand `n`, unless that lies well enough."""
-    x, found = stored_operand(op, n)[0], _roles(op, n)
+    x, found, target = stored_operand(op, n)[0], _roles(op, n), options.target
     if found is None or not graph.size(op.result):
         return None
     (free, depth), shape, types = found, graph.shape(x), held_types(op)
@@ -190,6 +197,8 @@ def _panels(op: Operation, n: int, target: Target) -> Panels | None:
     # Several short loops over columns fill them only when they are walked as one.
     if (n == 0 and rows >= lanes) or shape[column] < min(columns, 2 * lanes):
         return None
+    if options.fixed:
+        rows = _SHARED_ROWS
     tiles = {
         kernel: microkernels.best_tile(kernel, rows, shape[column], target)
         for kernel in microkernels.candidates(left, right, wide, target)

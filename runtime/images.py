@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from hloom.dialect import abi, constants, graph, image
-from hloom.dialect.bindings import Attribute, Module, Operation, ir
+from hloom.dialect.bindings import Attribute, Module, Operation, Type, ir
 from hloom.dialect.constants import Array
 from hloom.dialect.dtypes import from_mlir, from_numpy
-from hloom.dialect.image import Constant, CustomCall, Image
+from hloom.dialect.image import Constant, CustomCall, Derivation, Image
 from hloom.dialect.passes import Options
 from hloom.dialect.signature import Signature, TensorSpec
 from hloom.dialect.target import host_features, of_cpu
@@ -31,8 +31,10 @@ def build_image(
             ir.SymbolTable.set_symbol_name(op, _ENTRIES[graph.symbol(op)])
     top = module.operation
     aliases = graph.integers(top, abi.ALIASES)
+    derived = list(top.attributes.get(abi.DERIVED, ()))
+    added = [_spec(type_.value) for type_, _, _ in derived]
     built = Image(
-        signature=signature,
+        signature=replace(signature, arguments=(*signature.arguments, *added)),
         threads=options.threads,
         objects=(),
         features=host_features() if cpu is None else of_cpu(cpu).features,
@@ -43,6 +45,7 @@ def build_image(
         routines=tuple(name.value for name in top.attributes.get(abi.LAPACK, ())),
         calls=tuple(map(_custom_call, top.attributes.get(abi.CALLS, ()))),
         polls=abi.POLLS in top.attributes,
+        derived=tuple(Derivation(tuple(at), text.value) for _, at, text in derived),
     )
     return replace(built, objects=codegen.finish()), arrays
 
@@ -56,10 +59,11 @@ def _bytes(top: Operation, name: str) -> int:
     return graph.integer(top, name) if name in top.attributes else 0
 
 
+def _spec(type_: Type) -> TensorSpec:
+    return TensorSpec(tuple(type_.shape), from_mlir(type_.element_type))
+
+
 def _custom_call(described: Attribute) -> CustomCall:
     target, type_, layouts, config = described
-    operands, results = (
-        tuple(TensorSpec(tuple(x.shape), from_mlir(x.element_type)) for x in types)
-        for types in (type_.value.inputs, type_.value.results)
-    )
+    operands, results = (tuple(map(_spec, x)) for x in (type_.value.inputs, type_.value.results))
     return CustomCall(target.value, operands, results, tuple(map(tuple, layouts)), str(config))

@@ -1,5 +1,7 @@
 """Moves what depends only on constants into a function that runs once, before the first call."""
 
+from collections.abc import Collection
+
 from hloom.dialect import abi, graph, traits
 from hloom.dialect.bindings import Block, Module, Operation, Value, func, ir
 from hloom.dialect.passes import Options, module_pass
@@ -34,15 +36,7 @@ def prepare(module: Module, options: Options) -> None:
         for op in known.needed_for(kept):
             graph.clone(op, copies)
         func.ReturnOp([copies[value] for value in kept])
-    for value in kept:
-        value.replace_all_uses_with(graph.body(main).add_argument(value.type, main.location))
-    if "arg_attrs" in main.attributes:
-        added = [ir.DictAttr.get({})] * len(kept)
-        main.attributes["arg_attrs"] = ir.ArrayAttr.get([*main.attributes["arg_attrs"], *added])
-    graph.update_function_type(main)
-    for op in reversed(known.ops):
-        if all(map(graph.is_unused, op.results)):
-            op.erase()
+    known.pass_in(kept)
 
 
 def undo(module: Module) -> None:
@@ -76,14 +70,19 @@ def preparable(module: Module) -> Operation | None:
 class Constants:
     """The values of a function that depend only on constants, and which of them are worth memory.
 
+    The arguments at the positions `fixed` count as constants.
+
     Attributes:
         ops: The ops that compute them, each after its sources.
     """
 
-    def __init__(self, function: Operation) -> None:
+    def __init__(self, function: Operation, fixed: Collection[int] = ()) -> None:
         self.ops: list[Operation] = []
+        self._function = function
         # For each value, the values in memory from which a call would compute it.
-        self._sources: dict[Value, frozenset[Value]] = {}
+        self._sources: dict[Value, frozenset[Value]] = {
+            x: frozenset([x]) for i, x in enumerate(graph.body(function).arguments) if i in fixed
+        }
         self._read: list[Value] = []
         self._barred: set[Value] = set()
         self._visit(graph.body(function))
@@ -111,6 +110,27 @@ class Constants:
                 ops.append(op)
         return ops[::-1]
 
+    def pass_in(self, values: list[Value]) -> None:
+        """Make `values` the function's last arguments, and erase what computed them."""
+        main = self._function
+        for value in values:
+            value.replace_all_uses_with(graph.body(main).add_argument(value.type, main.location))
+        if "arg_attrs" in main.attributes:
+            added = [ir.DictAttr.get({})] * len(values)
+            main.attributes["arg_attrs"] = ir.ArrayAttr.get([*main.attributes["arg_attrs"], *added])
+        graph.update_function_type(main)
+        for op in reversed(self.ops):
+            if all(map(graph.is_unused, op.results)):
+                op.erase()
+
+    def admits(self, op: Operation) -> bool:
+        """Whether `op` may run early. A loop must be known to end: a call might not reach it."""
+        if op.name == "stablehlo.while":
+            return induction.trip_count(op) is not None
+        if op.name == "stablehlo.custom_call":
+            return lapack.is_call(op)
+        return op.name != _BARRIER and not traits.has_side_effect(op)
+
     def _visit(self, block: Block) -> None:
         for op in graph.operations(block):
             if all(x in self for x in op.operands) and self._is_constant(op):
@@ -129,9 +149,9 @@ class Constants:
 
     def _is_constant(self, op: Operation) -> bool:
         if not len(op.regions):
-            return len(op.results) > 0 and _may_run_early(op)
+            return len(op.results) > 0 and self.admits(op)
         inner = (x for x in graph.walk(op) if x.name != "stablehlo.return")
-        return all(x in self for x in graph.captures(op)) and all(map(_may_run_early, inner))
+        return all(x in self for x in graph.captures(op)) and all(map(self.admits, inner))
 
     def _add(self, op: Operation) -> None:
         self.ops.append(op)
@@ -143,15 +163,6 @@ class Constants:
 
 def _inputs(op: Operation) -> list[Value]:
     return [*op.operands, *graph.captures(op)]
-
-
-def _may_run_early(op: Operation) -> bool:
-    """A loop must be known to end, since a call might never have reached it."""
-    if op.name == "stablehlo.while":
-        return induction.trip_count(op) is not None
-    if op.name == "stablehlo.custom_call":
-        return lapack.is_call(op)
-    return op.name != _BARRIER and not traits.has_side_effect(op)
 
 
 def _is_worth_storing(op: Operation, source_bytes: int) -> bool:

@@ -93,7 +93,7 @@ def _value(current: object, key: str, text: str) -> object:
         require_one_of(["true", "false", "1", "0"], text or "true", f"value of {key}")
         return text not in ("false", "0")
     if isinstance(current, frozenset):
-        return current | set(text.split(","))
+        return current | {int(word) if key == "fixed" else word for word in text.split(",")}
     return int(text) if isinstance(current, int) else text
 
 

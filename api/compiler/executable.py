@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from hloom.compiler.fixed import FixedProgram
 from hloom.compiler.specialization import DynamicProgram
 from hloom.runtime import Program
 
@@ -20,7 +21,9 @@ class Executable:
     __slots__ = ("__call__", "__weakref__", "_program", "_reduce")
     __call__: Callable[..., Any]
 
-    def __init__(self, program: Program | DynamicProgram, reduce: Callable[[], Any]) -> None:
+    def __init__(
+        self, program: Program | DynamicProgram | FixedProgram, reduce: Callable[[], Any]
+    ) -> None:
         self._reduce = reduce
         self._program = program
         self.__call__ = program.call

@@ -23,6 +23,7 @@ from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases
 from hloom.transforms.expand_gather import expand_gather
 from hloom.transforms.expand_logistic import expand_logistic
+from hloom.transforms.fixed import split_fixed
 from hloom.transforms.fusion import fuse, outline
 from hloom.transforms.normalize import normalize
 from hloom.transforms.partition import partition
@@ -40,6 +41,7 @@ PASSES: tuple[Pass, ...] = (
     expand_logistic,
     match_attention,
     pack_weights,
+    split_fixed,
     prepare,
     fuse,
     expand_gather,

@@ -25,11 +25,12 @@ def build(
     entry: str,
     settings: Settings,
     custom_calls: Mapping[str, Callable[..., Any]] | None = None,
+    load: Callable[..., Program] = Program,
     **internal: Any,
 ) -> Program | DynamicProgram:
     """`internal` are the fields of `Options` that users do not set."""
     options = settings.options(custom_calls=frozenset(custom_calls or ()), **internal)
-    load = partial(Program, custom_calls=custom_calls)
+    load = partial(load, custom_calls=custom_calls)
     key, found = _look_up(source, entry, options, settings)
     if found is not None:
         return load(*found)

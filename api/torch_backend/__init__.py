@@ -27,7 +27,8 @@ def backend(
     """Compile a graph that Dynamo captured, and its backward graph.
 
     Args:
-        options: Keyword arguments of `hloom.compile`, and `dump`, a folder for the StableHLO.
+        options: Keyword arguments of `hloom.compile`, `freeze`, which promises that the weights
+            will not change, and `dump`, a folder for the StableHLO.
         mode: Ignored, since PyTorch's modes are compiler of Inductor.
     """
     compiler = Compiler(options or {})

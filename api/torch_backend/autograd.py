@@ -14,6 +14,8 @@ from torch._guards import TracingContext
 from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
+from hloom.compiler.progress import tracking
+from hloom.torch_backend import nodes
 from hloom.torch_backend.compiled_graph import CompiledGraph
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.ops.overrides import OVERRIDES
@@ -41,11 +43,15 @@ def differentiate(
     inputs: list[Any] = []
 
     def forward(module: GraphModule, _: object) -> Callable[..., Any]:
-        inputs.extend(TracingContext.get().fw_metadata.input_info)
-        return _boxed(CompiledGraph(module, compiler, is_guarded=True))
+        metadata = TracingContext.get().fw_metadata
+        inputs.extend(metadata.input_info)
+        placeholders = nodes.placeholders(module)
+        static = metadata.static_input_indices if compiler.freezes else ()
+        weights = {placeholders[len(metadata.tokens) + i] for i in static}
+        return _boxed(CompiledGraph(module, compiler, weights, is_guarded=True))
 
     def backward(module: GraphModule, _: object) -> Callable[..., Any]:
-        return _boxed(CompiledGraph(module, compiler, is_guarded=False))
+        return _boxed(CompiledGraph(module, compiler, set(), is_guarded=False))
 
     aot = aot_autograd(
         fw_compiler=forward,
@@ -53,7 +59,8 @@ def differentiate(
         partition_fn=_partition,
         keep_inference_input_mutations=True,
     )
-    with _overridden():
+    with _overridden(), tracking() as progress:
+        progress.enter("taking the graph down to ATen ops")
         call = aot(graph, examples)
     mutated = [i for i, info in enumerate(inputs) if info.mutates_data]
     # AOTAutograd merges the arguments that overlap a mutated one.

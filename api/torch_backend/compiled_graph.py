@@ -37,12 +37,18 @@ class _Part:
 
 
 class CompiledGraph:
-    """It starts as one part, which is split when a call finds that it does not compile."""
+    """It starts as one part, which is split when a call finds that it does not compile.
 
-    def __init__(self, module: GraphModule, compiler: Compiler, is_guarded: bool) -> None:
+    `weights` are the inputs that may be frozen, if the graph does not change them.
+    """
+
+    def __init__(
+        self, module: GraphModule, compiler: Compiler, weights: set[Node], is_guarded: bool
+    ) -> None:
         span, groups = Span.whole(module), _groups(nodes.calls(module))
         self._compiler = compiler
-        self._whole = _Part(span, groups, Programs(span, compiler, is_guarded))
+        self._weights = weights - nodes.mutated(span.calls)
+        self._whole = _Part(span, groups, Programs(span, compiler, self._weights, is_guarded))
         self._positions = {node: i for i, group in enumerate(groups) for node in group}
 
     def __call__(self, arguments: list[Any]) -> list[Any]:
@@ -97,7 +103,8 @@ class CompiledGraph:
 
     def _compiled(self, groups: Sequence[Group]) -> _Part:
         span = Span.of([node for group in groups for node in group])
-        return self._part(span, groups, Programs(span, self._compiler, is_guarded=False))
+        programs = Programs(span, self._compiler, self._weights, is_guarded=False)
+        return self._part(span, groups, programs)
 
     def _part(
         self, span: Span, groups: Sequence[Group], run: Callable[[Sequence[Any]], list[Any]]

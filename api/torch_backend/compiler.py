@@ -1,7 +1,7 @@
 """The `options` of `torch.compile`."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ import torch
 
 from hloom.compiler import programs
 from hloom.compiler.options import NAMES, Settings, require_one_of
+from hloom.dialect.errors import Error
 from hloom.runtime import Program, default_threads
 from hloom.source import Source
 
@@ -20,24 +21,28 @@ class Compiler:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         for name in options:
-            require_one_of((*NAMES, "dump"), name, "option")
+            require_one_of((*NAMES, "dump", "freeze"), name, "option")
         self._rest = dict(options)
         self._dump = self._rest.pop("dump", None)
+        self.freezes = self._rest.pop("freeze", False)
+        if self.freezes not in (True, False):
+            raise Error(f"freeze must be True or False, not {self.freezes!r}")
 
     @cached_property
-    def _settings(self) -> Settings:
+    def _given(self) -> Settings:
         """Checked by the first call, since Dynamo hides the class of an error in a backend."""
         return Settings.of(**self._rest)
 
-    def compile(self, text: str) -> Program:
+    def settings(self) -> Settings:
         """For as many threads as PyTorch is now set to use, unless the options give a number."""
+        threads = self._given.threads or min(torch.get_num_threads(), default_threads())
+        return replace(self._given, threads=threads)
+
+    def compile(self, text: str, fixed: Collection[int]) -> Program:
         if self._dump is not None:
             folder = Path(self._dump)
             folder.mkdir(parents=True, exist_ok=True)
             digest = hashlib.sha256(text.encode()).hexdigest()[:8]
             (folder / f"graph_{digest}.mlir").write_text(text)
-        threads = self._settings.threads or min(torch.get_num_threads(), default_threads())
-        settings = replace(self._settings, threads=threads)
-        program = programs.build(Source.of(text), "main", settings, donate=True)
-        assert isinstance(program, Program)
-        return program
+        source, settings = Source.of(text), self.settings()
+        return Program(*programs.compiled(source, settings, donate=True, fixed=frozenset(fixed)))

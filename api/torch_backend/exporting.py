@@ -119,7 +119,7 @@ class _Exporter:
     def run(self, span: Span, fakes: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
         """Trace the calls, and give what the module must return."""
         tracer, exported = self._tracer, self.exported
-        copied_to = {node.args[0] for node in span.calls if node.target is nodes.COPY}
+        copied_to = nodes.mutated(span.calls)
         mutated = [i for i in self._parameters if span.inputs[i] in copied_to]
         self._in_place = [i for i in mutated if i in overwritable]
         tracer.effects.mutated = {self._parameters[i] for i in mutated}

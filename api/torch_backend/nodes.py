@@ -49,6 +49,10 @@ def outputs(module: GraphModule) -> Any:
     return module.graph.output_node().args[0]
 
 
+def mutated(calls: Sequence[Node]) -> set[Node]:
+    return {node.args[0] for node in calls if node.target is COPY}
+
+
 def resolve(structure: Any, known: Mapping[Node, Any]) -> Any:
     """`structure` with a value in place of each node."""
 

@@ -2,21 +2,25 @@
 
 import ctypes
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from itertools import starmap
+from functools import partial
+from itertools import compress, starmap
 from typing import Any
 
 import torch
-from torch._C._dynamo.guards import _empty_strided_cpu
+from torch._C._dynamo.guards import TensorGuards, _empty_strided_cpu
+from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import has_free_symbols
 
+from hloom.compiler.progress import tracking
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Program
-from hloom.torch_backend import tensors
+from hloom.torch_backend import tensors, traces
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.errors import CheckError
 from hloom.torch_backend.exporting import Exported, Place, export
+from hloom.torch_backend.frozen import Frozen, may_freeze
 from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor
 
@@ -24,62 +28,95 @@ _MAX_PROGRAMS = 64
 _address = torch.Tensor.data_ptr
 
 
+def _is_readable(x: object) -> bool:
+    return isinstance(x, torch.Tensor) and tensors.is_supported(x)
+
+
 def _is_static(example: object) -> bool:
-    return isinstance(example, torch.Tensor) and not has_free_symbols(example)
+    return _is_readable(example) and not has_free_symbols(example)
 
 
 class Programs:
     """Compiles on the first call with each set of shapes, strides and numbers.
 
     Dynamo makes sizes symbolic once it has seen two, and then passes them as Python numbers.
-    If the span `is_guarded`, whatever is not symbolic has been checked, and an argument that
-    it mutates overlaps no other.
+    If the span `is_guarded`, an argument that it mutates overlaps no other.
     """
 
-    def __init__(self, span: Span, compiler: Compiler, is_guarded: bool) -> None:
+    def __init__(
+        self, span: Span, compiler: Compiler, weights: Collection[Node], is_guarded: bool
+    ) -> None:
         self._span, self._compiler, self._is_guarded = span, compiler, is_guarded
+        self._weights = [i for i, node in enumerate(span.inputs) if node in weights]
         self._programs: dict[Hashable, _Program] = {}
         self._lock = new_lock()
         examples = [node.meta.get("val") for node in span.inputs]
-        self._varying = [i for i, x in enumerate(examples) if not (is_guarded and _is_static(x))]
+        self._static = list(map(_is_static, examples))
+        self._varying = [i for i, is_static in enumerate(self._static) if not is_static]
+        # A native check that the static arguments are as in the last call, and their number.
+        self._last: tuple[TensorGuards, int] | None = None
+        self._numbers: dict[Hashable, int] = {}
         # Only these ops can tell where in its storage an argument starts.
         targets = (str(node.target) for node in span.calls)
         self._sees_offsets = any("as_strided" in op or "storage_offset" in op for op in targets)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
-        key = [torch.get_num_threads(), *(tensors.layout(arguments[i]) for i in self._varying)]
-        if self._sees_offsets:
-            key += [x.storage_offset() for x in arguments if isinstance(x, torch.Tensor)]
-        return self._find(tuple(key), arguments)(arguments)
-
-    def _find(self, key: Hashable, arguments: Sequence[Any]) -> "_Program":
+        parts = [torch.get_num_threads(), *(tensors.layout(arguments[i]) for i in self._varying)]
         with self._lock:
+            key = self._static_layouts(arguments), *parts, *self._offsets(arguments)
             program = self._programs.pop(key, None) or self._compile(arguments)
             self._programs[key] = program
             if len(self._programs) > _MAX_PROGRAMS:
                 del self._programs[next(iter(self._programs))]
-        return program
+        return program(arguments)
+
+    def _static_layouts(self, arguments: Sequence[Any]) -> int:
+        """A number for the layouts of the arguments that are not expected to vary."""
+        static = list(compress(arguments, self._static))
+        if self._last is None or not self._last[0].check(*static):
+            guards = TensorGuards(*static, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+            layouts = tuple(map(tensors.layout, static))
+            self._last = guards, self._numbers.setdefault(layouts, len(self._numbers))
+        return self._last[1]
+
+    def _offsets(self, arguments: Sequence[Any]) -> list[int]:
+        if not self._sees_offsets:
+            return []
+        return [x.storage_offset() for x in arguments if _is_readable(x)]
 
     def _compile(self, arguments: Sequence[Any]) -> "_Program":
-        direct = {
-            i
-            for i, x in enumerate(arguments)
-            if isinstance(x, torch.Tensor) and tensors.is_supported(x) and tensors.is_direct(x)
-        }
-        overwritable = direct if self._is_guarded else ()
-        exported = export(
-            self._span, arguments, keep_offsets=self._sees_offsets, overwritable=overwritable
+        direct = {i for i, x in enumerate(arguments) if _is_readable(x) and tensors.is_direct(x)}
+        overwritable = sorted(direct) if self._is_guarded else []
+        assumed = list(map(tensors.layout, arguments)), self._offsets(arguments), overwritable
+        trace = partial(
+            export,
+            self._span,
+            arguments,
+            keep_offsets=self._sees_offsets,
+            overwritable=overwritable,
         )
-        return _Program(exported, direct, self._compiler)
+        frozen = {i for i in self._weights if i in direct and may_freeze(arguments[i])}
+        with tracking() as progress:
+            progress.enter("tracing the graph")
+            exported = traces.remembered(self._span, assumed, trace)
+            return _Program(exported, direct, frozen, self._compiler)
 
 
 class _Program:
     """A call hands over addresses, which are gathered without running Python for each."""
 
-    def __init__(self, exported: Exported, direct: set[int], compiler: Compiler) -> None:
-        self._native = compiler.compile(exported.text) if exported.text else None
+    def __init__(
+        self, exported: Exported, direct: set[int], frozen: set[int], compiler: Compiler
+    ) -> None:
         self._plan = replace(exported, text="")
         self._copied = [at for at, i in enumerate(exported.arguments) if i not in direct]
+        self._native: Program | None = None
+        self._frozen: Frozen | None = None
+        if exported.text:
+            fixed = [at for at, i in enumerate(exported.arguments) if i in frozen]
+            self._native = compiler.compile(exported.text, fixed)
+            if self._native.image.derived:
+                self._frozen = Frozen(self._native.image, compiler.settings())
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         results = list(starmap(_empty_strided_cpu, self._plan.results))
@@ -104,6 +141,9 @@ class _Program:
         if 0 in addresses:
             given = list(map(_with_memory, given))
             addresses = list(map(_address, given))
+        if self._frozen is not None:
+            derived = self._frozen.derived(given)
+            addresses += derived.addresses
         addresses += [*map(_address, results), *map(addresses.__getitem__, plan.in_place)]
         failure = ctypes.c_int32()
         if plan.checks:

@@ -1,0 +1,85 @@
+"""Frozen weights, the disk cache and fused attention."""
+
+import gc
+
+import pytest
+
+torch = pytest.importorskip("torch")
+nn, assert_close = torch.nn, torch.testing.assert_close
+pytestmark = pytest.mark.slow
+
+
+def frozen(model):
+    return torch.compile(model, backend="hloom", fullgraph=True, options={"freeze": True})
+
+
+def derived_bytes():
+    from hloom.torch_backend.frozen import _derivations
+
+    gc.collect()
+    return sum(value.nbytes for value in _derivations._values.values())
+
+
+@torch.no_grad()
+def test_frozen_weights_are_packed_once_for_all_shapes():
+    model, before = nn.Linear(100, 384), derived_bytes()
+    run = frozen(model)
+    for rows in (20, 33, 7, 1):
+        x = torch.randn(rows, 100)
+        assert_close(run(x), model(x))
+    assert derived_bytes() - before == model.weight.nbytes
+
+
+@torch.no_grad()
+def test_frozen_values_belong_to_their_own_weights():
+    run, x = frozen(lambda model, x: model(x)), torch.randn(1, 8, 6, 6)
+    for _ in range(3):
+        model = nn.Sequential(nn.Conv2d(8, 64, 3), nn.BatchNorm2d(64)).eval()
+        assert_close(run(model, x), model(x))
+        model[1].running_var.mul_(4)
+        model[0].load_state_dict(nn.Conv2d(8, 64, 3).state_dict())
+        assert_close(run(model, x), model(x))
+    before = derived_bytes()
+    del model
+    assert derived_bytes() < before
+
+
+def test_a_buffer_that_the_graph_changes_is_not_frozen():
+    model = nn.Module()
+    model.count = nn.Buffer(torch.zeros(100))
+    run = frozen(lambda x: x + model.count.add_(1).square())
+    assert [run(torch.zeros(100))[0] for _ in range(3)] == [1, 4, 9]
+
+
+def test_the_disk_cache_spares_tracing_and_compiling(cache, monkeypatch):
+    def run(number, x):
+        torch.compiler.reset()
+        return torch.compile(lambda x: x.t() * torch.tensor(number), backend="hloom")(x)
+
+    x = torch.randn(2, 2)
+    for number, given in [([1.0, 2], x), ([1.0, 3], x), ([1.0, 2], x.t())]:
+        assert_close(run(number, given), given.t() * torch.tensor(number))
+    monkeypatch.delattr("hloom.torch_backend.exporting.Tracer")
+    monkeypatch.delattr("hloom.compiler.driver.compiled")
+    assert_close(run([1.0, 3], x), x.t() * torch.tensor([1.0, 3]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_attention_is_fused(dtype, tmp_path):
+    from hloom.compiler import driver
+    from hloom.compiler.options import Settings
+    from hloom.source import Source
+
+    def f(q, k, v, mask):
+        attend = nn.functional.scaled_dot_product_attention
+        return attend(q, k, v, is_causal=True, enable_gqa=True), attend(q[:, :2], k, v, mask)
+
+    q, k, v = (torch.randn(2, n, 40, 16).to(getattr(torch, dtype)) for n in (4, 2, 2))
+    given = q.requires_grad_(), k, v, torch.ones(40, 40).tril(-1).bool()
+    run = torch.compile(f, backend="hloom", options={"dump": tmp_path})
+    assert_close(run(*given), f(*given), atol=0.02 if dtype == "bfloat16" else 1e-5, rtol=0.02)
+    (path,), options = tmp_path.iterdir(), Settings().options()
+    with driver.opened(Source.of(path), "main") as (module, _):
+        for name in ("hloom-normalize", "hloom-simplify", "hloom-match-attention"):
+            Settings().pipeline().passes[name].run(module, options)
+        assert str(module).count("stablehlo.composite") == 2
