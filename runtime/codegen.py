@@ -1,9 +1,8 @@
 """Object code from modules of low-level functions, made on other threads while Python goes on."""
 
 import os
-import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Self
 
@@ -14,7 +13,10 @@ from hloom.dialect.context import prepare_context
 from hloom.dialect.errors import CompileError
 from hloom.runtime.engine import Engine
 from hloom.runtime.units import Units, is_definition
+from hloom.runtime.workers import Workers
 
+# Closing an engine takes a core for milliseconds, so this many wait until the objects are made.
+_OPEN_ENGINES = 24
 # LLVM leaves this first character of a name out of the object file.
 _VERBATIM = "\x01"
 
@@ -38,26 +40,30 @@ class Codegen:
         self._cpu = cpu
         self._for_library = for_library
         self._units = Units(module)
-        self._workers = _Workers(min(threads, len(os.sched_getaffinity(0))))
-        self._pending: deque[tuple[Engine, Future[None]]] = deque()
+        self._workers = Workers(max(1, min(threads, len(os.sched_getaffinity(0))) - 1))
+        self._open: deque[tuple[Engine, Future[None]]] = deque()
         self._objects: list[bytes] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for _, generated in self._pending:
-            generated.cancel()
-        while self._pending:
-            self._close(*self._pending.popleft())
+        try:
+            for _, generated in self._open:
+                generated.cancel()
+            while self._open:
+                self._workers.run(self._open.popleft()[0].close)
+        finally:
+            self._workers.dismiss()
 
     def add(self, ops: Iterable[Operation]) -> None:
         """Start on ops at the top of the module that will not change. They may be taken from it."""
         for unit in self._units.add(ops):
             n.lower_to_llvm(unit)
             self._start(unit, 0)
-        while self._pending and self._pending[0][1].done():
-            self._collect()
+        while len(self._open) > _OPEN_ENGINES and self._open[0][1].done():
+            self._objects.append(_object_file(*self._open[0]))
+            self._workers.run(self._open.popleft()[0].close)
 
     def finish(self) -> tuple[bytes, ...]:
         """Compile the rest of the module, by now in the LLVM dialect, and wait for all objects."""
@@ -65,56 +71,22 @@ class Codegen:
         for unit in self._units.rest() if inlines else ():
             self._start(unit, 0)
         self._start(self._module, 2 if inlines else 0)
-        prepare_context()
-        while self._pending:
-            self._collect()
+        self._workers.help()
+        for engine, generated in self._open:
+            if not generated.done():
+                prepare_context()
+            self._objects.append(_object_file(engine, generated))
         return tuple(self._objects)
 
     def _start(self, unit: Module, opt_level: int) -> None:
         engine = Engine(unit, *_symbols(unit, self._cpu), opt_level, self._for_library)
-        self._pending.append((engine, self._workers.run(engine.generate)))
-
-    def _collect(self) -> None:
-        """On this thread, since a worker would wait for the GIL at each of many steps."""
-        engine, generated = self._pending[0]
-        generated.result()
-        self._objects.append(engine.object_file())
-        self._close(*self._pending.popleft())
-
-    def _close(self, engine: Engine, generated: "Future[None]") -> None:
-        generated.add_done_callback(lambda _: self._workers.run(engine.close))
+        self._open.append((engine, self._workers.run(engine.generate)))
 
 
-class _Workers:
-    """Threads that end when there is no work. An executor would refuse it after the main thread."""
-
-    def __init__(self, count: int) -> None:
-        self._idle = count
-        self._waiting: deque[tuple[Callable[[], None], Future[None]]] = deque()
-        self._lock = threading.Lock()
-
-    def run(self, task: Callable[[], None]) -> "Future[None]":
-        future: Future[None] = Future()
-        with self._lock:
-            self._waiting.append((task, future))
-            is_short_handed = self._idle > 0
-            self._idle -= is_short_handed
-        if is_short_handed:
-            threading.Thread(target=self._work, name="hloom codegen", daemon=False).start()
-        return future
-
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                if not self._waiting:
-                    self._idle += 1
-                    return
-                task, future = self._waiting.popleft()
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(task())
-                except Exception as error:
-                    future.set_exception(error)
+def _object_file(engine: Engine, generated: "Future[None]") -> bytes:
+    """Not for a worker, which would wait for the GIL at each of many steps."""
+    generated.result()
+    return engine.object_file()
 
 
 def _symbols(module: Module, cpu: str | None) -> tuple[str, list[str]]:

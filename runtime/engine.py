@@ -52,6 +52,7 @@ class Engine:
         self, module: Module, export: str, imports: Sequence[str], opt_level: int, is_pic: bool
     ) -> None:
         self._export = export
+        self._lock = threading.Lock()
         with _activity.entered():
             self._handle = _create(capi.handle(module), opt_level, 0, None, True, is_pic)
             if not self._handle:
@@ -62,8 +63,8 @@ class Engine:
 
     def generate(self) -> None:
         """The long step, in one native call."""
-        with _activity.entered():
-            if not _look_up(self._handle, *_text(self._export)):
+        with self._lock, _activity.entered():
+            if self._handle and not _look_up(self._handle, *_text(self._export)):
                 raise CompileError("the generated code calls a function that this process lacks")
 
     def object_file(self) -> bytes:
@@ -93,8 +94,9 @@ class Engine:
 
     def close(self) -> None:
         """It takes milliseconds, since the engine compiles its own finalisers."""
-        with _activity.entered():
-            _destroy(self._handle)
+        with self._lock, _activity.entered():
+            handle, self._handle = self._handle, None
+            _destroy(handle)
 
 
 def _text(text: str) -> tuple[bytes, int]:
