@@ -215,7 +215,7 @@ class EntryBuilder:
         has_calls = any(map(imports.is_import, graph.walk(op)))
         self._copy(self._pairs(op.operands, op))
         yields = self._pairs(graph.yielded(body), op)
-        swapped = self._swappable(op, yields)
+        swapped = dict.fromkeys(self._swappable(op, yields))
         moving = [slot for pair in swapped for slot in pair]
         homes = [self._address(slot) for slot in moving]
 

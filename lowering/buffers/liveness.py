@@ -67,11 +67,6 @@ def analyse(function: Operation, kernels: dict[str, Operation]) -> Liveness:
     return _Analysis(kernels).run(graph.body(function))
 
 
-def is_invariant(loop: Operation, index: int) -> bool:
-    body = graph.body(loop, 1)
-    return bool(graph.terminator(body).operands[index] == body.arguments[index])
-
-
 def in_place_operands(op: Operation) -> dict[int, int]:
     """The result in whose memory a custom call wants each of some operands."""
     pairs = graph.integers(op, imports.IN_PLACE)
@@ -160,7 +155,8 @@ class _Analysis:
     def _loop(self, op: Operation, loop: _Construct) -> None:
         condition, body = graph.blocks(op)
         depth = loop.scope.loop_depth + 1
-        carried = [i for i in range(len(op.results)) if not is_invariant(op, i)]
+        yielded = graph.yielded(body)
+        carried = {i: x for i, x in enumerate(yielded) if x != body.arguments[i]}
         for index, (init, result) in enumerate(zip(op.operands, op.results, strict=True)):
             if index in carried:
                 self._copy(init, result, loop.scope, loop.start)
@@ -177,7 +173,7 @@ class _Analysis:
                 if block == condition:
                     self._use(block.arguments[index], scope, time)
                 else:
-                    self._copy(graph.yielded(body)[index], op.results[index], scope, time)
+                    self._copy(yielded[index], op.results[index], scope, time)
         loop.end = self._tick()
         for index in carried:
             self._define(op.results[index], loop.scope, loop.end)

@@ -1,7 +1,7 @@
 """Which kernels join the entry function, where small values stay in registers round a loop."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Block, Module, Operation
@@ -9,31 +9,34 @@ from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
-# LLVM's time grows faster than the size of the function.
-_MAX_LAUNCHES = 200
+# LLVM's time grows faster than the size of the function, here counted in arguments of launches.
+_MAX_ARGUMENTS = 1000
 
 
 def choose(module: Module, kernels: Sequence[Operation]) -> set[str]:
-    """The names of the small kernels that loops launch, as many as fit, inner loops first."""
+    """The names of the small kernels of as many loops as fit, inner loops first."""
     small = {graph.symbol(kernel) for kernel in kernels if _is_small(kernel)}
-    bodies = map(graph.body, graph.programs(module) if small else ())
-    launches = [launch for body in bodies for launch in _launches(body, 0) if launch[0] in small]
-    counts, chosen, room = Counter(name for name, _ in launches), set[str](), _MAX_LAUNCHES
-    for name, depth in sorted(launches, key=lambda launch: -launch[1]):
-        if depth and name not in chosen and counts[name] <= room:
-            chosen.add(name)
-            room -= counts[name]
-    return chosen
+    loops: list[tuple[int, set[str]]] = []
+    sizes: Counter[str] = Counter()
 
-
-def _launches(block: Block, depth: int) -> Iterator[tuple[str, int]]:
-    """Each with the number of loops round it."""
-    for op in graph.operations(block):
-        if op.name == "func.call":
-            yield op.attributes["callee"].value, depth
-        elif len(op.regions):
+    def visit(block: Block, depth: int, launched: set[str]) -> None:
+        for op in graph.operations(block):
+            if op.name == "func.call" and (name := op.attributes["callee"].value) in small:
+                launched.add(name)
+                sizes[name] += len(op.operands) + len(op.results)
+            elif op.name == "scf.while":
+                loops.append((depth, inside := set[str]()))
             for inner in graph.blocks(op):
-                yield from _launches(inner, depth + (op.name == "scf.while"))
+                visit(inner, depth + 1, inside if op.name == "scf.while" else launched)
+
+    for program in graph.programs(module) if small else ():
+        visit(graph.body(program), 0, set())
+    chosen, room = set[str](), _MAX_ARGUMENTS
+    for _, names in sorted(loops, key=lambda loop: -loop[0]):
+        if (size := sum(sizes[name] for name in names - chosen)) <= room:
+            chosen |= names
+            room -= size
+    return chosen
 
 
 def _is_small(kernel: Operation) -> bool:
