@@ -32,8 +32,9 @@ def _is_readable(x: object) -> bool:
     return isinstance(x, torch.Tensor) and tensors.is_supported(x)
 
 
-def _is_static(example: object) -> bool:
-    return _is_readable(example) and not has_free_symbols(example)
+def _is_static(example: Any) -> bool:
+    """An empty tensor may be the token of an effect, for which calls pass None."""
+    return _is_readable(example) and not has_free_symbols(example) and example.numel() > 0
 
 
 class Programs:

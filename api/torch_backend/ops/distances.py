@@ -39,7 +39,8 @@ def cdist(x: Tensor, y: Tensor, p: float, *_: Any) -> Tensor:
 
 @decomposes("_cdist_backward")
 def cdist_backward(grad: Tensor, x: Tensor, y: Tensor, p: float, norms: Tensor) -> Tensor:
-    return _slopes(grad, _each_from_each(x, y), p, norms).sum(-2)
+    slopes = _slopes(grad, _each_from_each(x, y), p, norms).sum(-2)
+    return slopes if slopes.numel() else torch.zeros_like(x)
 
 
 @decomposes("_pdist_forward")
