@@ -169,6 +169,13 @@ def sort_dimension(op: Operation) -> int:
     return dimension % graph.rank(op.operands[0])
 
 
+def callee_name(op: Operation) -> str | None:
+    """The name of a composite, or the target of a custom call."""
+    if op.name == "stablehlo.custom_call":
+        return str(op.attributes["call_target_name"].value)
+    return composite_name(op)
+
+
 def composite_name(op: Operation) -> str | None:
     if op.name != "stablehlo.composite":
         return None

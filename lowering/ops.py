@@ -25,6 +25,8 @@ LAPACK = "hloom.lapack"
 # (queries, keys, values, products, scores, probabilities, weights) {composite_attributes}, as in
 # `anchors.attention`.
 ATTENTION = "hloom.attention"
+# (parts...), with the attributes of a call in `transforms.fourier`.
+FFT = "hloom.fft"
 # Ends the region of a kernel kind that has no linalg form.
 YIELD = "hloom.yield"
 

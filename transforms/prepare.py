@@ -5,7 +5,7 @@ from collections.abc import Collection
 from hloom.dialect import abi, graph, traits
 from hloom.dialect.bindings import Block, Module, Operation, Value, func, ir
 from hloom.dialect.passes import Options, module_pass
-from hloom.transforms import cost, lapack
+from hloom.transforms import cost, fourier, lapack
 from hloom.transforms.fusion import kinds
 from hloom.transforms.simplify import induction
 
@@ -128,7 +128,7 @@ class Constants:
         if op.name == "stablehlo.while":
             return induction.trip_count(op) is not None
         if op.name == "stablehlo.custom_call":
-            return lapack.is_call(op)
+            return lapack.is_call(op) or fourier.is_call(op)
         return op.name != _BARRIER and not traits.has_side_effect(op)
 
     def _visit(self, block: Block) -> None:

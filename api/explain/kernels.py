@@ -145,7 +145,7 @@ def _refusals(call: Operation) -> list[str]:
 def _name(op: Operation) -> str:
     if lapack.is_call(op):
         return str(op.attributes[lapack.ROUTINE].value)
-    return str(views.composite_name(op) or op.name).partition(".")[2]
+    return (views.callee_name(op) or op.name).partition(".")[2]
 
 
 def _type(value: Value) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Operation, Value
-from hloom.transforms import cost
+from hloom.transforms import cost, fourier
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
 
@@ -81,6 +81,8 @@ def _anchor_flops(op: Operation) -> int:
     if kind is Kind.REDUCTION and op.name == "stablehlo.reduce_window":
         window = math.prod(views.Window.of(op).dimensions)
         return graph.size(op.results[0]) * window * _region_flops(op)
+    if kind is Kind.FFT:
+        return round(fourier.operations(op))
     if kind in (Kind.REDUCTION, Kind.SCAN):
         return graph.size(op.operands[0]) * _region_flops(op)
     return 0

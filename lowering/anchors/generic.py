@@ -25,9 +25,16 @@ def kept_loops(generic: Operation) -> list[int]:
     return [expr.position for expr in of_results.value.results]
 
 
-def result_index(fusion: Fusion, at: Sequence[Index]) -> list[Index]:
-    """Where the epilogue stores what it computes from the anchor's results `at`."""
-    return reshape(at, graph.shape(fusion.anchor.results[0]), graph.shape(fusion.roots[0]))
+def result_indices(fusion: Fusion, at: Sequence[Index]) -> list[list[list[Index]]]:
+    """Where each root has what the epilogue computes from the anchor's results `at`.
+
+    That is one index, or one for each part of a complex root.
+    """
+    shape, indices = graph.shape(fusion.anchor.results[0]), []
+    for result in fusion.results:
+        index, is_complex = reshape(at, shape, graph.shape(result)), graph.dtype(result).is_complex
+        indices.append([[*index, Index(part)] for part in range(2)] if is_complex else [index])
+    return indices
 
 
 def is_float_extremum(generic: Operation) -> bool:

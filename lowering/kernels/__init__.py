@@ -14,6 +14,7 @@ from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.kernels import (
     attention,
     contraction,
+    fft,
     lapack,
     loop,
     reduction,
@@ -34,6 +35,7 @@ from hloom.lowering.vectorize.widening import widen_vectors
 __all__ = [
     "attention",
     "contraction",
+    "fft",
     "lapack",
     "loop",
     "reduction",

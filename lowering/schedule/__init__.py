@@ -13,6 +13,7 @@ from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.schedule import (
     attention,
     contraction,
+    fft,
     inlining,
     lapack,
     loop,
@@ -33,6 +34,7 @@ from hloom.transforms.partition import Budget
 SCHEDULERS: dict[Kind, Callable[[Site], Schedule]] = {
     Kind.ATTENTION: attention.schedule_attention,
     Kind.CONTRACTION: contraction.schedule_contraction,
+    Kind.FFT: fft.schedule_fft,
     Kind.LAPACK: lapack.schedule_lapack,
     Kind.LOOP: loop.schedule_loop,
     Kind.REDUCTION: reduction.schedule_reduction,

@@ -33,6 +33,11 @@ class Choice(StrEnum):
     STREAM_PANELS = auto()
     SWAP_OPERANDS = auto()
     TILE_PRODUCTS = auto()
+    # Fourier transforms.
+    BLOCK_BUTTERFLIES = auto()
+    GROUP_SIGNALS = auto()
+    HALVE_REAL_TRANSFORMS = auto()
+    TRANSPOSE_SIGNALS = auto()
     # Scans.
     SCAN_BLOCKS_APART = auto()
     # Scatters.

@@ -9,7 +9,7 @@ from hloom.dialect.passes import Options
 from hloom.dialect.target import Target
 from hloom.lowering.anchors.block import WHOLE, Block
 from hloom.lowering.anchors.fusion import Fusion
-from hloom.lowering.anchors.generic import result_index
+from hloom.lowering.anchors.generic import result_indices
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.probe import Probe, Tracer
 from hloom.lowering.vectorize.buffer import Layout
@@ -59,7 +59,8 @@ class Site:
 
     def trace_epilogue(self, tracer: Tracer, at: Sequence[Index]) -> None:
         """Trace all that follows from the anchor's results `at`."""
-        index = result_index(self.fusion, at)
-        for root, output in zip(self.fusion.roots, self.outputs, strict=True):
-            tracer.read(root, index)
-            tracer.store(output, index)
+        places = result_indices(self.fusion, at)
+        for root, output, indices in zip(self.fusion.roots, self.outputs, places, strict=True):
+            for index in indices:
+                tracer.read(root, index)
+                tracer.store(output, index)

@@ -9,6 +9,7 @@ from hloom.lowering.to_linalg import (
     contractions,
     control_flow,
     elementwise,
+    fft,
     lapack,
     movement,
     reductions,
@@ -22,6 +23,7 @@ __all__ = [
     "attention",
     "contractions",
     "elementwise",
+    "fft",
     "lapack",
     "movement",
     "reductions",
@@ -55,7 +57,7 @@ def _lower_fusion(function: Operation, options: Options) -> None:
         for argument in block.arguments:
             tensors[argument] = cast(argument, held_type(argument))
         for op in ops:
-            lower = RULES.get(views.composite_name(op) or op.name, elementwise.lower)
+            lower = RULES.get(views.callee_name(op) or op.name, elementwise.lower)
             with op.location:
                 results: list[Value] = lower(op, tensors)
             tensors.update(zip(op.results, results, strict=True))

@@ -33,7 +33,7 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(*names: str) -> Callable[[Rule], Rule]:
-    """Register how the ops or composites `names` lower. Elementwise ops need only a formula."""
+    """Register how these ops, composites or custom calls lower. Elementwise ops have formulas."""
 
     def register(lower: Rule) -> Rule:
         RULES.update({name if "." in name else f"stablehlo.{name}": lower for name in names})

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from hloom.dialect import constants, graph, traits, views
 from hloom.dialect.bindings import Operation
-from hloom.transforms import lapack, scans
+from hloom.transforms import fourier, lapack, scans
 
 # On a fusion: pairs (argument, result), flattened. The result may be written over the argument.
 OVERWRITES = "hloom.overwrites"
@@ -37,6 +37,7 @@ class Kind(StrEnum):
     SORT = "sort"
     LAPACK = "lapack"
     ATTENTION = "attention"
+    FFT = "fft"
 
 
 _ANCHORS = {
@@ -51,7 +52,7 @@ _ANCHORS = {
     "stablehlo.sort": Kind.SORT,
 }
 # Elementwise ops on the anchor's result run before it is stored.
-WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION, Kind.SCAN, Kind.ATTENTION})
+WITH_EPILOGUE = frozenset({Kind.REDUCTION, Kind.CONTRACTION, Kind.SCAN, Kind.ATTENTION, Kind.FFT})
 
 
 def of_fusion(function: Operation) -> Kind:
@@ -64,6 +65,8 @@ def of_root(op: Operation) -> Kind | None:
         return Kind.SCAN
     if lapack.is_call(op):
         return Kind.LAPACK
+    if fourier.is_call(op):
+        return Kind.FFT
     name = views.composite_name(op) or op.name
     return _ANCHORS.get(name, Kind.LOOP if is_map(op) else None)
 

@@ -48,10 +48,18 @@ class Place:
     @cached_property
     def is_identity(self) -> bool:
         """Whether root element n reads element n, in row-major order, and no other."""
-        root = [i.bounds[1] + 1 for i in self.point]
-        if self.loops or self.guards or math.prod(root) != math.prod(self.shape):
+        return not self.guards and self._follows(self.point)
+
+    @property
+    def is_identity_of_part(self) -> bool:
+        """The same for one part of a root that a `complex` op makes, which is the one branch."""
+        return len(self.guards) == 1 and self._follows(self.point[:-1])
+
+    def _follows(self, point: Sequence[Index]) -> bool:
+        root = [i.bounds[1] + 1 for i in point]
+        if self.loops or math.prod(root) != math.prod(self.shape):
             return False
-        return linearize(self.at, row_major(self.shape)) == linearize(self.point, row_major(root))
+        return linearize(self.at, row_major(self.shape)) == linearize(point, row_major(root))
 
     @cached_property
     def terms(self) -> int:

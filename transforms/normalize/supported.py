@@ -8,7 +8,7 @@ from hloom.dialect import constants, dtypes, graph, imports, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.errors import UnsupportedError, unsupported
-from hloom.transforms import lapack
+from hloom.transforms import fourier, lapack
 
 _OTHERS = """
     composite constant convolution dot_general iota reduce reduce_window return scatter sort"""
@@ -61,6 +61,8 @@ def check_supported(module: Module) -> None:
     for op in ops:
         if lapack.is_call(op):
             lapack.Call.of(op)
+        if fourier.is_call(op):
+            fourier.check(op)
         if op.name == "stablehlo.constant" and not constants.is_dense(op):
             raise unsupported(
                 op, "is supported only with a dense<...> or dense_resource<...> value"
@@ -68,7 +70,8 @@ def check_supported(module: Module) -> None:
 
 
 def is_supported(op: Operation) -> bool:
-    return op.name in SUPPORTED_OPS or lapack.is_call(op) or imports.is_import(op)
+    calls = (fourier.is_call, lapack.is_call, imports.is_import)
+    return op.name in SUPPORTED_OPS or any(is_call(op) for is_call in calls)
 
 
 def refusal(op: Operation) -> UnsupportedError:

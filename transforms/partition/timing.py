@@ -5,7 +5,7 @@ import math
 from hloom.dialect import graph, views
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.target import Target
-from hloom.transforms import cost, lapack
+from hloom.transforms import cost, fourier, lapack
 from hloom.transforms.attention import composite as attention
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
@@ -14,6 +14,8 @@ from hloom.transforms.fusion.kinds import Kind
 _LAPACK_CALL_NANOSECONDS = 150
 # The instructions that check an index and go to its place. No vector shares them out.
 _SCALAR_ACCESS = 4
+# The butterflies keep few of a core's ports busy, and their points are copied in and out.
+_FFT_OVERHEAD = 3
 
 
 def nanoseconds(function: Operation, target: Target) -> float:
@@ -69,6 +71,8 @@ def _instructions(op: Operation, elements: int) -> float:
         return graph.size(op.result) * cost.contraction_depth(op)
     if kind is Kind.ATTENTION:
         return attention.instructions(op)
+    if kind is Kind.FFT:
+        return _FFT_OVERHEAD * fourier.operations(op) * graph.dtype(op.results[0]).bytes / 4
     if kind is Kind.SORT:
         length = graph.shape(op.results[0])[views.sort_dimension(op)]
         return elements * math.log2(length + 1) * 16

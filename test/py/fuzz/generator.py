@@ -8,6 +8,7 @@ from fuzz import (
     contractions,
     control,
     elementwise,
+    fourier,
     idioms,
     indexing,
     movement,
@@ -38,6 +39,7 @@ _FAMILIES = [
     [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
     [idioms.attention, reductions.normalize, contractions.matmul],
     [updates.conditional_updates, movement.dynamic_slice],
+    [fourier.fft, fourier.fft, movement.transpose, movement.pad],
     _CONTROL,
 ]
 _MIN_OPS = 5

@@ -1,29 +1,120 @@
-// RUN: hloom-opt --hloom-normalize %s | FileCheck %s
+// RUN: hloom-opt --split-input-file --hloom-normalize --hloom-simplify %s | FileCheck %s
 
-// CHECK-LABEL: func.func @short_is_one_matrix(
-// CHECK:         stablehlo.dot_general {{.*}} (tensor<3x64x1xf32>, tensor<66x64xf32>)
-// CHECK-NOT:     stablehlo.dot_general
-// CHECK:         return
-func.func @short_is_one_matrix(%x: tensor<3x64xf32>) -> tensor<3x33xcomplex<f32>> {
-  %0 = stablehlo.fft %x, type = RFFT, length = [64] : (tensor<3x64xf32>) -> tensor<3x33xcomplex<f32>>
-  return %0 : tensor<3x33xcomplex<f32>>
+// CHECK-LABEL: func.func @many_signals_are_one_call(
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 4096 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @many_signals_are_one_call(%x: tensor<9x4096xf32>)
+    -> tensor<9x2049xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = RFFT, length = [4096]
+    : (tensor<9x4096xf32>) -> tensor<9x2049xcomplex<f32>>
+  return %y : tensor<9x2049xcomplex<f32>>
 }
 
-// CHECK-LABEL: func.func @smooth_length_takes_two_passes(
-// CHECK-COUNT-2: stablehlo.dot_general {{.*}} (tensor<1x32x32xf32>, tensor<1x32x16xf32>)
-// CHECK-NOT:     stablehlo.dot_general
-// CHECK:         return
-func.func @smooth_length_takes_two_passes(%x: tensor<256xcomplex<f32>>) -> tensor<256xcomplex<f32>> {
-  %0 = stablehlo.fft %x, type = FFT, length = [256] : (tensor<256xcomplex<f32>>) -> tensor<256xcomplex<f32>>
-  return %0 : tensor<256xcomplex<f32>>
+// -----
+
+// CHECK-LABEL: func.func @a_short_signal_is_one_call(
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 255 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @a_short_signal_is_one_call(%x: tensor<255xcomplex<f32>>)
+    -> tensor<255xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = FFT, length = [255]
+    : (tensor<255xcomplex<f32>>) -> tensor<255xcomplex<f32>>
+  return %y : tensor<255xcomplex<f32>>
 }
 
-// CHECK-LABEL: func.func @prime_length_is_a_padded_convolution(
-// CHECK:         stablehlo.pad {{.*}} -> tensor<2x1x256x1xf32>
-// CHECK-COUNT-4: stablehlo.dot_general {{.*}} (tensor<1x32x32xf32>, tensor<1x32x16xf32>)
-// CHECK-NOT:     stablehlo.dot_general
-// CHECK:         return
-func.func @prime_length_is_a_padded_convolution(%x: tensor<127xcomplex<f32>>) -> tensor<127xcomplex<f32>> {
-  %0 = stablehlo.fft %x, type = IFFT, length = [127] : (tensor<127xcomplex<f32>>) -> tensor<127xcomplex<f32>>
-  return %0 : tensor<127xcomplex<f32>>
+// -----
+
+// CHECK-LABEL: func.func @few_signals_are_split(
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 64 :
+// CHECK:       stablehlo.multiply
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 64 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @few_signals_are_split(%x: tensor<8x4096xcomplex<f32>>)
+    -> tensor<8x4096xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = FFT, length = [4096]
+    : (tensor<8x4096xcomplex<f32>>) -> tensor<8x4096xcomplex<f32>>
+  return %y : tensor<8x4096xcomplex<f32>>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @long_signals_are_split(
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 128 :
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 128 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @long_signals_are_split(%x: tensor<99x16384xcomplex<f32>>)
+    -> tensor<99x16384xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = IFFT, length = [16384]
+    : (tensor<99x16384xcomplex<f32>>) -> tensor<99x16384xcomplex<f32>>
+  return %y : tensor<99x16384xcomplex<f32>>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @a_lone_real_signal_is_halved(
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 16 :
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.length = 16 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @a_lone_real_signal_is_halved(%x: tensor<512xf32>)
+    -> tensor<257xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = RFFT, length = [512]
+    : (tensor<512xf32>) -> tensor<257xcomplex<f32>>
+  return %y : tensor<257xcomplex<f32>>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @a_lone_prime_is_a_convolution(
+// CHECK-COUNT-6: hloom.length = 32 :
+// CHECK-NOT:   @hloom.fft(
+// CHECK:       return
+func.func @a_lone_prime_is_a_convolution(%x: tensor<509xcomplex<f32>>)
+    -> tensor<509xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = FFT, length = [509]
+    : (tensor<509xcomplex<f32>>) -> tensor<509xcomplex<f32>>
+  return %y : tensor<509xcomplex<f32>>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @tables_stay_small(
+// CHECK-COUNT-4: stablehlo.constant dense<"{{.*}} : tensor<32x1024xf32>
+// CHECK-NOT:   stablehlo.constant dense<"
+// CHECK:       return
+func.func @tables_stay_small(%x: tensor<1048576xcomplex<f32>>)
+    -> tensor<1048576xcomplex<f32>> {
+  %y = stablehlo.fft %x, type = FFT, length = [1048576]
+    : (tensor<1048576xcomplex<f32>>) -> tensor<1048576xcomplex<f32>>
+  return %y : tensor<1048576xcomplex<f32>>
+}
+
+// -----
+
+!columns = tensor<8x16xcomplex<f32>>
+!rows = tensor<16x8xcomplex<f32>>
+
+// CHECK-LABEL: func.func @transposes_cancel(
+// CHECK-NOT:   stablehlo.transpose
+// CHECK:       @hloom.fft(
+// CHECK-SAME:  hloom.dimension = 0
+// CHECK-NOT:   stablehlo.transpose
+// CHECK:       return
+func.func @transposes_cancel(%x: !columns) -> !columns {
+  %rows = stablehlo.transpose %x, dims = [1, 0] : (!columns) -> !rows
+  %z = stablehlo.fft %rows, type = FFT, length = [8] : (!rows) -> !rows
+  %y = stablehlo.transpose %z, dims = [1, 0] : (!rows) -> !columns
+  return %y : !columns
 }
