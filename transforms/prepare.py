@@ -166,7 +166,7 @@ def _inputs(op: Operation) -> list[Value]:
 
 
 def _is_worth_storing(op: Operation, source_bytes: int) -> bool:
-    if kinds.is_free(op) or op.name in _FREE_VIEWS:
+    if kinds.is_free(op) or op.name in _FREE_VIEWS or kinds.EXPANDS in op.attributes:
         return False
     if op.name == abi.CONSTANT:
         return True

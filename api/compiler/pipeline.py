@@ -19,6 +19,7 @@ from hloom.lowering.to_linalg import to_linalg
 from hloom.lowering.to_llvm import to_llvm
 from hloom.transforms.attention import match_attention
 from hloom.transforms.contractions.batch_products import batch_products
+from hloom.transforms.contractions.expansions import sink_expansions
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases
 from hloom.transforms.expand_gather import expand_gather
@@ -40,6 +41,7 @@ PASSES: tuple[Pass, ...] = (
     split_phases,
     expand_logistic,
     match_attention,
+    sink_expansions,
     pack_weights,
     split_fixed,
     prepare,

@@ -199,6 +199,22 @@ class Index:
     def moves(self, symbol: "Index") -> bool:
         return bool(self.coefficient(symbol)) or self.divides(symbol)
 
+    def slope(self, symbol: "Index") -> float:
+        """How much this grows with an index made by `Index.of`, on average."""
+        inner = (
+            n * x.numerator.slope(symbol) / x.divisor
+            for x, n in self.terms
+            if isinstance(x, Quotient)
+        )
+        return self.coefficient(symbol) + sum(inner)
+
+    def quotients(self, symbol: "Index") -> Iterator[Quotient]:
+        """Those in which an index made by `Index.of` occurs, however deep they lie."""
+        for atom, _ in self.terms:
+            if isinstance(atom, Quotient) and atom.numerator.moves(symbol):
+                yield atom
+                yield from atom.numerator.quotients(symbol)
+
     def is_function_of(self, symbols: Sequence["Index"]) -> bool:
         """Whether `symbols` decide this alone. One read from data may change with any of them."""
         known = {atom for symbol in symbols for atom, _ in symbol.terms}

@@ -10,12 +10,11 @@ from hloom.dialect import native
 from hloom.dialect.bindings import ir, llvm
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
-from hloom.lowering import formulas
+from hloom.lowering.microkernels.accumulators import OuterProduct
 from hloom.lowering.microkernels.table import Microkernel
 from hloom.lowering.microkernels.tiles import RegisterTile
 
 _PREFIX = "hloom.microkernel"
-_TOP_BITS = 0x80808080
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def _define(
         *rows, right, sums, ahead = parameters[: tile.rows + 3]
         steps, runs, left_step, left_run, right_step, right_run, *rest = parameters[tile.rows + 3 :]
         sums_row, accumulate, ahead_offset, ahead_row, ahead_stride, lines, interval = rest
-        body = _Tile(kernel, tile, target)
+        body = OuterProduct(kernel, tile, target)
 
         def fetch(_: Var, row: Var, offset: Var) -> list[Var]:
             llvm.Prefetch(native.offset(ahead, row + offset).value, 0, 2, 1)
@@ -108,7 +107,7 @@ def _define(
             def step(k: Var, *totals: Var) -> list[Var]:
                 along = number * left_run + k * left_step
                 panel = native.offset(right, number * right_run + k * right_step)
-                return body.step([native.offset(row, along) for row in rows], panel, totals)
+                return body.step(body.load_rows(rows, along), body.load_panel(panel), totals)
 
             def part(first: Var, row: Var, offset: Var, *totals: Var) -> list[Var]:
                 fetched = native.for_(0, lines, 1, fetch, [row, offset])
@@ -120,15 +119,8 @@ def _define(
             return _at_least_once(0, steps, interval, part, carried)
 
         start = [native.const(0, native.i64()), ahead_offset, *body.zeros()]
-        totals = body.without_bias(_at_least_once(0, runs, 1, run, start)[2:])
-        places = body.places(sums, sums_row)
-
-        def added() -> list[Var]:
-            return [x + native.load(at, x.type) for x, at in zip(totals, places, strict=True)]
-
-        results = native.if_(accumulate.ne(0), added, lambda: totals, [x.type for x in totals])
-        for x, at in zip(results, places, strict=True):
-            native.store(x, at)
+        totals = _at_least_once(0, runs, 1, run, start)[2:]
+        body.store(totals, sums, sums_row, accumulate.ne(0))
 
 
 def _at_least_once(
@@ -137,49 +129,3 @@ def _at_least_once(
     """A loop that is known not to be empty, so that no path leads the registers round it."""
     llvm.intr_assume((stop > start).value, [], [])
     return native.for_(start, stop, step, body, carries)
-
-
-class _Tile:
-    """The vectors of a tile, row by row. A biased microkernel's extra row comes last."""
-
-    def __init__(self, kernel: Microkernel, tile: RegisterTile, target: Target) -> None:
-        self._kernel = kernel
-        self._rows = tile.rows
-        self._target = target
-        self._lanes = lanes = min(tile.columns, target.lanes(kernel.accumulator.bytes))
-        self._starts = [min(at, tile.columns - lanes) for at in range(0, tile.columns, lanes)]
-        self._element = formulas.scalar_type(kernel.accumulator)
-
-    def zeros(self) -> list[Var]:
-        zero = native.const(0, native.vector_of(self._element, self._lanes))
-        return [zero] * ((self._rows + self._kernel.is_biased) * len(self._starts))
-
-    def step(self, rows: Sequence[Var], panel: Var, totals: Sequence[Var]) -> list[Var]:
-        kernel, lanes = self._kernel, self._lanes
-        lane = kernel.lane_type(kernel.right)
-        vector = native.vector_of(lane, lanes)
-        right = [native.load(native.offset(panel, at, lane), vector) for at in self._starts]
-        if kernel.widens:
-            right = [formulas.convert(y, kernel.right, kernel.accumulator) for y in right]
-        results: list[Var] = []
-
-        def add(x: Var) -> None:
-            for y in right:
-                results.append(kernel.multiply_add(x, y, totals[len(results)], self._target))
-
-        for row in rows:
-            x = native.splat(native.load(row, kernel.lane_type(kernel.left)), lanes)
-            add(x ^ _TOP_BITS if kernel.is_biased else x)
-        if kernel.is_biased:
-            add(native.const(_TOP_BITS, vector))
-        return results
-
-    def without_bias(self, totals: Sequence[Var]) -> list[Var]:
-        if not self._kernel.is_biased:
-            return list(totals)
-        count = len(self._starts)
-        return [x - totals[n % count - count] for n, x in enumerate(totals[:-count])]
-
-    def places(self, sums: Var, row_bytes: Var) -> list[Var]:
-        rows = [native.offset(sums, row_bytes * r) for r in range(self._rows)]
-        return [native.offset(row, at, self._element) for row in rows for at in self._starts]

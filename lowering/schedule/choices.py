@@ -23,7 +23,9 @@ class Choice(StrEnum):
     STREAM_COLUMNS = auto()
     UNROLL_WINDOWS = auto()
     # Contractions.
+    COMPUTE_PANELS = auto()
     COPY_SMALL_OPERANDS = auto()
+    DOT_PRODUCTS = auto()
     INLINE_MICROKERNELS = auto()
     NARROW_LAST_PANELS = auto()
     NARROW_MICROKERNELS = auto()

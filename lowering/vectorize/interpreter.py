@@ -5,6 +5,7 @@ reads lead on to other tensors. That is all the fusing there is. Indices and con
 worked out here; what becomes of data is up to a subclass.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -171,7 +172,7 @@ class Interpreter(ABC, Generic[Data, Memory]):
         negatives: tuple[Index, ...] = scalars[op.operands[0]].negatives
         self.trace.conditions += negatives
         then, otherwise = graph.blocks(op)
-        tests = [(negative, _negative_lanes(negative)) for negative in negatives]
+        tests = [(x, _negative_lanes(x)) for x in map(_uniform_if_alike, negatives)]
         if any(lanes is not None and not any(lanes) for _, lanes in tests):
             return self._run(otherwise, scalars, loops)[0]
         if open_ := [(negative, lanes) for negative, lanes in tests if not (lanes and all(lanes))]:
@@ -184,6 +185,15 @@ class Interpreter(ABC, Generic[Data, Memory]):
         result = build()
         self._known = known
         return result
+
+
+def _uniform_if_alike(index: Index) -> Index:
+    """The first lane, if all have its sign because it moves in steps that jump over them."""
+    if not index.lanes or not index.terms or index.is_scattered:
+        return index
+    step = math.gcd(*(n for _, n in index.terms))
+    are_alike = len({(index.constant + lane) // step for lane in index.lanes}) == 1
+    return index.uniform_part if are_alike else index
 
 
 def _negative_lanes(index: Index) -> list[bool] | None:

@@ -146,6 +146,17 @@ def repeat(count: int, body: Callable[..., Carries | None], carries: Carries = (
     return loop(0, count, (0, count), body, carries)
 
 
+def each(first: Index, count: int, end: int, body: Callable[[Index], None]) -> None:
+    """Visit `count` numbers from `first`, which is below `end`, or as many as are."""
+    if count == 1:
+        body(first)
+        return
+    # With bounds that are values, the loop is not unrolled: its body takes long to compile.
+    start = first.build()
+    stop = start + count if first.bounds[1] + count <= end else (start + count).min(end)
+    loop(start, stop, (0, end), body)
+
+
 def sweep(
     axes: Sequence[Axis],
     visit: Callable[..., Carries | None],

@@ -11,8 +11,6 @@ from hloom.transforms.fusion.dataflow import Dataflow, Node, Tensor
 # Repeating a computation pays while it is about as cheap as the store and the load it saves.
 _REPEATED_INSTRUCTIONS = 6
 _REPEATED_BYTES_PER_BYTE = 2.25
-# Eight bits for each f32 and their scales are under this, and bf16 is too.
-_EXPANDED_BYTES_PER_BYTE = 0.6
 _MAX_TRACKED_SLICES = 16
 
 _SLICES = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
@@ -91,11 +89,6 @@ class BlockFacts:
 
     def is_cheap_to_repeat(self, x: Tensor) -> bool:
         return self._cones[x].bytes <= _REPEATED_BYTES_PER_BYTE * x.type.bytes
-
-    def is_expansion(self, x: Tensor) -> bool:
-        """Whether a large tensor is cheaply made of far fewer bytes, as dequantised weights are."""
-        is_large = 2 * x.type.bytes >= self.target.l2_bytes
-        return is_large and self._cones[x].bytes <= _EXPANDED_BYTES_PER_BYTE * x.type.bytes
 
     def is_updated_by(self, x: Tensor, position: int) -> bool:
         """Whether an op at or before `position` would like to update `x` in place."""

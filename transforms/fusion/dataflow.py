@@ -47,6 +47,7 @@ class Form:
         self.is_pointwise = traits.is_elementwise(op) and op.name not in MOVES
         self.instructions = cost.instructions(op)
         self.is_expensive = cost.is_expensive(op)
+        self.expands = kinds.EXPANDS in op.attributes
         self.tied_operands = kinds.tied_operands(op)
         self.stored_operands = kinds.stored_operands(op)
 

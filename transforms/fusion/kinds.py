@@ -20,6 +20,8 @@ ROW_DIMS = "hloom.row_dims"
 STAGE = "hloom.stage"
 # On a multiply: it forms an FMA with its one user.
 CONTRACT = "hloom.contract"
+# On a map: it is a step in making weights of narrower ones, which only their reader may take.
+EXPANDS = "hloom.expands"
 # On a call: why the values that it computes were not fused into their users.
 REFUSALS = "hloom.refusals"
 

@@ -42,7 +42,7 @@ def should_fuse(node: Node, reads: Sequence[Read], facts: BlockFacts) -> Decisio
             return Decision.refuse(f"a long chain repeats from {name}, so its kernels can be equal")
         if name in traits.DATA_MOVEMENT and read.place.terms > _MAX_INDEX_TERMS:
             return Decision.refuse(f"the index at which {name} is read is too intricate")
-        if read.is_contracted and not _folds_into_packing(node, facts):
+        if read.is_contracted and not _folds_into_packing(node):
             return Decision.refuse(f"a contraction reads each element of {name} many times")
         if facts.is_overwritten_before(node, read.group.position):
             return Decision.refuse(f"the operand of {name} is updated in place before its use")
@@ -108,9 +108,9 @@ def _are_alike(x: Tensor, y: Tensor, generations: int) -> bool:
     return a.name == b.name and all(_are_alike(*pair, generations - 1) for pair in pairs)
 
 
-def _folds_into_packing(node: Node, facts: BlockFacts) -> bool:
+def _folds_into_packing(node: Node) -> bool:
     is_view = node.name in traits.DATA_MOVEMENT and not node.form.tied_operands
-    return is_view or node.name == "stablehlo.convert" or facts.is_expansion(node.results[0])
+    return is_view or node.name == "stablehlo.convert" or node.form.expands
 
 
 def _is_last_update(result: Tensor, reads: Sequence[Read]) -> bool:

@@ -37,7 +37,10 @@ def nanoseconds(function: Operation, target: Target) -> float:
     instructions = sum(_instructions(op, elements) for op in ops) / target.lanes(4)
     instructions += sum(_SCALAR_ACCESS * _scalar_accesses(op, elements) for op in ops)
     computing = instructions / target.machine.instructions_per_nanosecond
-    return computing + moved / target.machine.cached_bytes_per_nanosecond
+    # Weights are seldom in a near cache, and a product with few rows does little but wait for them.
+    machine, is_product = target.machine, kinds.of_fusion(function) is Kind.CONTRACTION
+    speed = machine.far_bytes_per_nanosecond if is_product else machine.cached_bytes_per_nanosecond
+    return computing + moved / speed
 
 
 def _scalar_accesses(op: Operation, elements: int) -> int:

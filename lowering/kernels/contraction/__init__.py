@@ -6,10 +6,11 @@ from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index
 from hloom.lowering import formulas
 from hloom.lowering.anchors import generic
+from hloom.lowering.kernels.contraction.dots import DotsBlock
 from hloom.lowering.kernels.contraction.product import ProductBlock
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.frame import Kernel
-from hloom.lowering.schedule.contraction.records import CopiedReduction, Copy, Product
+from hloom.lowering.schedule.contraction.records import CopiedReduction, Copy, Dots, Product
 from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Layout
@@ -29,6 +30,13 @@ def _product(plan: Product, kernel: Kernel) -> None:
         frame.each(
             math.prod(plan.grid), lambda n: ProductBlock(frame, plan, left, corner, n).build()
         )
+
+
+@emit.register
+def _dots(plan: Dots, kernel: Kernel) -> None:
+    corner = _corner(kernel)
+    with kernel.phase() as frame:
+        frame.each(math.prod(plan.grid), lambda n: DotsBlock(frame, plan, corner, n).build())
 
 
 @emit.register

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from functools import reduce
 
 from hloom.dialect import native
-from hloom.dialect.bindings import llvm
 from hloom.dialect.indexing.index import Index, delinearize, linearize, row_major
 from hloom.dialect.native import Var
-from hloom.lowering import formulas
 from hloom.lowering.anchors import generic
+from hloom.lowering.kernels.contraction import operands
 from hloom.lowering.kernels.contraction.place import Place
 from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.schedule.contraction.records import Packing, Product
-from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -46,7 +44,7 @@ def pack(frame: Frame, place: Place, packing: Packing) -> None:
 
     def visit(tile: Tile) -> None:
         *steps, column = positions = tile.positions([*depth, columns])
-        x = _lanes(frame, place, [*depth, columns], positions, tile.lanes)
+        x = right_lanes(frame, place, [*depth, columns], positions, tile.lanes)
         count = tile.extents[-1] if side == 1 else tile.extents[0]
         for first in range(0, tile.lanes, count):
             lanes = range(first, first + count)
@@ -59,7 +57,7 @@ def pack(frame: Frame, place: Place, packing: Packing) -> None:
     nest.sweep([columns, *depth] if side > 1 else [*depth, columns], visit)
 
 
-def _lanes(
+def right_lanes(
     frame: Frame, place: Place, axes: Sequence[Axis], positions: Sequence[Index], count: int
 ) -> Var:
     """`count` lanes of the microkernel's right operand."""
@@ -73,25 +71,24 @@ def _lanes(
         return point
 
     def read(point: Sequence[Index]) -> Var:
-        x = Evaluator(frame.sources).read_operand(anchor, right, point)
-        return formulas.convert(x, operand_types(anchor)[right], kernel.right)
+        return operands.read(Evaluator(frame.sources), anchor, right, point, kernel.right)
 
     if plan.grouped is None:
         return read(moved(range(count)))
     size, word = generic.loop_extents(anchor)[plan.grouped], kernel.lane_type(kernel.right)
-    if size % unit == 0:
+    if not plan.interleaves:
         point = moved([n // unit for n in range(count * unit)])
         x = read(place.in_elements(point, Index(lanes=list(range(unit)) * count)))
-        type_ = native.vector_of(word, count if count > 1 else None)
-        return Var(llvm.bitcast(type_, native.splat(x, count * unit).value))
+        return operands.in_units(native.splat(x, count * unit), word, count if count > 1 else None)
     # Zeros fill the last unit. All lanes are at one step, since such a block is never transposed.
     words = []
     for n in range(unit):
         point = place.in_elements(moved(range(count)), Index(n))
-        is_inside = point[plan.grouped].build() < size
+        is_inside = point[plan.grouped].build() < size if size % unit else None
         point[plan.grouped] = point[plan.grouped].at_most(size - 1)
         x = read(point).resize(native.element_bits(word), signed=False)
-        words.append(native.select(is_inside, x << n * kernel.right.bits, 0))
+        x <<= n * kernel.right.bits
+        words.append(x if is_inside is None else native.select(is_inside, x, 0))
     return reduce(Var.__or__, words)
 
 

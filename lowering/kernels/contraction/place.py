@@ -1,13 +1,10 @@
 """Where a block of a product lies among the loops of the contraction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.indexing.index import Index, delinearize
-from hloom.dialect.native import Var
 from hloom.lowering.schedule.contraction.records import Product
-from hloom.lowering.vectorize.evaluator import Evaluator, Source
 from hloom.lowering.vectorize.nest import Axis
 
 
@@ -49,6 +46,14 @@ class Place:
         axes = [split.part(1 if inner else tile, self.first_step, self.plan.blocks.steps)]
         return axes + [replace(a, tile=min(tile, a.size) if a is inner[-1] else 1) for a in inner]
 
+    def counts(self) -> list[Index]:
+        """How many steps each depth loop takes in this block."""
+        plan, counts = self.plan, [*map(Index, self.plan.block_shape)]
+        size = plan.depth[plan.blocks.split].size
+        if size % plan.blocks.steps:
+            counts[0] = (Index(size) - self.first_step).at_most(plan.blocks.steps)
+        return counts
+
     def start(self, axis: Axis, position: Index) -> list[Index]:
         """The point at the block's first step, and at `position` along the rows or the columns."""
         point = self.plan.depth[self.plan.blocks.split].moved(self.corner, self.first_step)
@@ -58,13 +63,3 @@ class Place:
         """A point whose depth counts in units, moved `within` its unit."""
         unit, grouped = self.plan.kernel.depth_unit, self.plan.grouped
         return [i * unit + within if d == grouped else i for d, i in enumerate(point)]
-
-
-def address(
-    sources: Mapping[Value, Source], anchor: Operation, operand: int, point: Sequence[Index]
-) -> Var:
-    """Of an element that is stored as it is, and so is the last thing that reading it loads."""
-    evaluator = Evaluator(sources)
-    evaluator.read_operand(anchor, operand, point)
-    buffer, offset = evaluator.trace.loads[-1]
-    return buffer.address(offset)

@@ -1,7 +1,7 @@
 """Builds one block of a product: its loops, the calls of the microkernel, and the epilogue."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hloom.dialect import native
@@ -10,14 +10,14 @@ from hloom.dialect.indexing.index import Index, delinearize, linearize
 from hloom.dialect.native import Var
 from hloom.lowering import formulas, microkernels
 from hloom.lowering.kernels import epilogue
-from hloom.lowering.kernels.contraction import packing
-from hloom.lowering.kernels.contraction.place import Place, address
+from hloom.lowering.kernels.contraction import operands, packing
+from hloom.lowering.kernels.contraction.place import Place
 from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.microkernels import Operand, Prefetch
 from hloom.lowering.schedule.contraction.records import Product
-from hloom.lowering.vectorize import nest
+from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Layout
-from hloom.lowering.vectorize.evaluator import Evaluator, Source
+from hloom.lowering.vectorize.evaluator import Source
 
 
 class ProductBlock:
@@ -38,7 +38,7 @@ class ProductBlock:
         self._sums = frame.scratch("sums", Layout.of(element, plan.sums_shape))
 
     def build(self) -> None:
-        _each(Index(), self._depth_blocks, self._depth_blocks, self._depth_block)
+        nest.each(Index(), self._depth_blocks, self._depth_blocks, self._depth_block)
 
     def _depth_block(self, along: Index) -> None:
         plan, count, anchor = self._plan, self._depth_blocks, self._frame.fusion.anchor
@@ -54,19 +54,22 @@ class ProductBlock:
                 for r in range(plan.tile.rows)
             ]
             points = [place.start(plan.rows, number) for number in numbers]
-            left = [address(self._left, anchor, plan.left, point) for point in points]
+            left = [operands.address(self._left, anchor, plan.left, point) for point in points]
 
             def multiply(panel: Index) -> None:
                 sums = self._sums.offset([held, (panel - place.first_panel) * plan.tile.columns])
-                self._multiply(place, along, tile, panel, left, self._sums.address(sums))
+                if plan.packing is None and not plan.right_steps:
+                    self._multiply_computed(place, along, panel, left, self._sums.address(sums))
+                else:
+                    self._multiply(place, along, tile, panel, left, self._sums.address(sums))
 
-            _each(place.first_panel, plan.blocks.columns, plan.column_tiles, multiply)
+            nest.each(place.first_panel, plan.blocks.columns, plan.column_tiles, multiply)
             if count == 1:
                 self._epilogue(place, tile, held)
             else:
                 native.if_(along.build().eq(count - 1), lambda: self._epilogue(place, tile, held))
 
-        _each(place.first_tile, plan.blocks.rows, plan.row_tiles, rows)
+        nest.each(place.first_tile, plan.blocks.rows, plan.row_tiles, rows)
 
     def _multiply(
         self, place: Place, along: Index, tile: Index, panel: Index, rows: Sequence[Var], sums: Var
@@ -74,11 +77,7 @@ class ProductBlock:
         """One tile, over the depth of a block."""
         plan, split = self._plan, self._plan.blocks.split
         right, right_steps = self._panel(place, panel)
-        left_steps, counts = plan.left_steps[split:], [*map(Index, plan.block_shape)]
-        if plan.depth[split].size % plan.blocks.steps:
-            counts[0] = (Index(plan.depth[split].size) - place.first_step).at_most(
-                plan.blocks.steps
-            )
+        left_steps, counts = plan.left_steps[split:], place.counts()
         outer, inner = plan.blocks.order[:-2], plan.blocks.order[-2:][::-1]
 
         def call(position: Sequence[Index], number: Index) -> None:
@@ -88,8 +87,8 @@ class ProductBlock:
                 return Operand(moved, *(steps[n] for n in inner))
 
             part = (tile - place.first_tile) * plan.calls + number
-            operands = operand(rows, left_steps), operand([right], right_steps)
-            steps, runs = [*(counts[n].build() for n in inner), 1][:2]
+            left, panel_ = operand(rows, left_steps), operand([right], right_steps)
+            steps, *runs = (counts[n].build() for n in inner)
             prefetch = self._prefetch(along, panel - place.first_panel, part)
 
             def of_width(columns: int) -> None:
@@ -97,11 +96,12 @@ class ProductBlock:
                     plan.kernel,
                     replace(plan.tile, columns=columns),
                     self._frame.target,
-                    *operands,
+                    left,
+                    panel_,
                     sums,
                     self._sums.strides[0] * plan.kernel.accumulator.bytes,
                     steps,
-                    runs,
+                    *runs,
                     accumulate=(along + number).build(),
                     prefetch=prefetch,
                     inline=plan.inlines_microkernel,
@@ -129,12 +129,56 @@ class ProductBlock:
 
         loops([], Index())
 
+    def _multiply_computed(
+        self, place: Place, along: Index, panel: Index, rows: Sequence[Var], sums: Var
+    ) -> None:
+        """The same, with the right operand computed in registers at each step."""
+        plan, frame, counts = self._plan, self._frame, place.counts()
+        split, width = plan.blocks.split, plan.tile.columns
+        lanes = frame.target.lanes(plan.kernel.accumulator.bytes)
+
+        def multiply(panel: Index, count: int) -> None:
+            tile = replace(plan.tile, columns=count + -count % lanes)
+            body = microkernels.OuterProduct(plan.kernel, tile, frame.target)
+            columns = panel * width + Index(lanes=range(count))
+
+            def loops(position: Sequence[Index], *totals: Var) -> Sequence[Var]:
+                if (n := len(position)) < len(counts):
+                    limits = (0, plan.block_shape[n])
+                    return nest.loop(
+                        0,
+                        counts[n].build(),
+                        limits,
+                        lambda i, *x: loops([*position, i], *x),
+                        totals,
+                    )
+                at = [place.first_step + position[0], *position[1:], columns]
+                x = packing.right_lanes(
+                    frame, place, [*plan.depth[split:], plan.columns], at, count
+                )
+                right = shuffles.split(operands.padded(x, count, tile.columns), lanes)
+                offset = linearize(position, plan.left_steps[split:]).build()
+                return body.step(body.load_rows(rows, offset), right, totals)
+
+            row_bytes = self._sums.strides[0] * plan.kernel.accumulator.bytes
+            body.store(loops([], *body.zeros()), sums, row_bytes, along.build().ne(0))
+
+        whole, rest = divmod(plan.columns.size, width)
+        if whole and rest:
+            native.if_(
+                panel.build() < whole,
+                lambda: multiply(panel.at_most(whole - 1), width),
+                lambda: multiply(Index(whole), rest),
+            )
+        else:
+            multiply(panel, rest or width)
+
     def _panel(self, place: Place, panel: Index) -> tuple[Var, Sequence[int]]:
         """Where a panel starts, and how many bytes it moves along each depth loop of the block."""
         plan, frame = self._plan, self._frame
         if plan.packing is None:
             point = place.start(plan.columns, panel * plan.tile.columns)
-            start = address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
+            start = operands.address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
             return start, plan.right_steps[plan.blocks.split :]
         buffer = packing.panels(frame, plan)
         step = plan.tile.columns * plan.kernel.right.bytes * plan.kernel.depth_unit
@@ -149,14 +193,12 @@ class ProductBlock:
         following = (self._number * count + along + 1).at_most(math.prod(plan.grid) * count - 1)
         place = Place.of(plan, self._corner, following // count, following % count)
         column = (place.first_panel + panel).at_most(plan.column_tiles - 1) * plan.tile.columns
-        evaluator = Evaluator(frame.sources)
-        evaluator.read_operand(
-            frame.fusion.anchor, 1 - plan.left, place.start(plan.columns, column)
-        )
-        buffer, offset = max(evaluator.trace.loads, key=lambda load: load[0].size)
+        point = place.start(plan.columns, column)
+        start = operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
+        assert start is not None
         line = frame.target.machine.line_bytes
         row, first = delinearize(part * ahead.share, [0, -(-ahead.row_bytes // line)])
-        pointer = native.offset(buffer.address(offset), (row * ahead.stride).build())
+        pointer = native.offset(start, (row * ahead.stride).build())
         return Prefetch(
             pointer,
             (first * line).build(),
@@ -181,15 +223,4 @@ class ProductBlock:
 
             nest.sweep([columns], visit)
 
-        _each(first_row, plan.tile.rows, plan.rows.size, row)
-
-
-def _each(first: Index, count: int, end: int, body: Callable[[Index], None]) -> None:
-    """Visit `count` numbers from `first`, which is below `end`, or as many as are."""
-    if count == 1:
-        body(first)
-        return
-    # With bounds that are values, the loop is not unrolled: its body takes long to compile.
-    start = first.build()
-    stop = start + count if first.bounds[1] + count <= end else (start + count).min(end)
-    nest.loop(start, stop, (0, end), body)
+        nest.each(first_row, plan.tile.rows, plan.rows.size, row)

@@ -9,7 +9,7 @@ from hloom.lowering.schedule import tiling
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.contraction import options
 from hloom.lowering.schedule.contraction.operands import Contraction
-from hloom.lowering.schedule.contraction.options import Option
+from hloom.lowering.schedule.contraction.options import Option, Panels
 from hloom.lowering.schedule.contraction.records import Blocks
 from hloom.lowering.vectorize.nest import Axis
 
@@ -24,6 +24,8 @@ _MAX_STREAMED_COLUMNS = 2048
 _TALL = 8
 # The hardware follows the rows of the right operand once they are this many panels long.
 _MIN_STREAMED_PANELS = 5
+# The most rows of weights that are packed into one row of words.
+_PER_WORD = 16
 # A loop of this many steps hides the cost of entering it.
 _LONG_LOOP = 16
 # Cycles for each step of a block, whatever its size.
@@ -55,9 +57,12 @@ def choose(problem: Contraction, option: Option, depth: Sequence[Axis], square: 
 def is_streamed(problem: Contraction, option: Option) -> bool:
     """Whether a few whole rows of the right operand are read at a time, as they lie in memory."""
     axis, right, target = option.columns[-1], option.right, problem.site.target
-    if not option.is_in_place or min(map(right.stride, problem.depth)) < axis.size:
+    row = right.slope(axis.dims[-1]) * axis.size
+    if option.panels is Panels.PACKED or min(map(right.slope, problem.depth)) * _PER_WORD < row:
         return False
-    is_large = problem.size(problem.depth) * axis.size * right.dtype.bytes > target.l2_bytes // 2
+    if option.is_in_place and min(map(right.stride, problem.depth)) < axis.size:
+        return False
+    is_large = problem.size(problem.depth) * axis.size * right.main_bytes > target.l2_bytes // 2
     is_wide = axis.size > (_MIN_STREAMED_PANELS - 1) * option.tile.columns
     return problem.site.choose(Choice.STREAM_PANELS, is_large and is_wide)
 
@@ -65,12 +70,14 @@ def is_streamed(problem: Contraction, option: Option) -> bool:
 def _limits(problem: Contraction, option: Option) -> tuple[int, int]:
     """The most steps and the most columns of a block."""
     target, tile, size = problem.site.target, option.tile, option.kernel.accumulator.bytes
-    is_tall = problem.size(problem.free[option.left]) > _TALL * tile.columns
-    if option.columns[-1].size <= tile.columns and is_tall:
+    rows = problem.size(problem.free[option.left])
+    if option.columns[-1].size <= tile.columns and rows > _TALL * tile.columns:
         # The rows are read once, and long runs of them stream best.
         return target.l2_bytes // _L2_PARTS // (tile.columns * size), _MAX_COLUMNS
     if is_streamed(problem, option):
-        return target.machine.streams, _MAX_STREAMED_COLUMNS
+        # A tile loads and stores its sums for each block, which only memory's own pace can hide.
+        is_memory_bound = option.right.main_bytes >= size and rows <= tile.rows
+        return target.machine.streams * (1 if is_memory_bound else 2), _MAX_STREAMED_COLUMNS
     return target.l1_bytes // (_ROWS_IN_L1 * size), _MAX_COLUMNS
 
 
@@ -85,7 +92,7 @@ def _tiles(
     budget = site.target.l2_bytes // _L2_PARTS // option.kernel.accumulator.bytes
     widest = max(1, min(budget // steps, broadest) // tile.columns)
     multiplying = microkernels.step_cycles(option.kernel, tile, site.target)
-    panel = options.PANEL_CYCLES + (0 if option.is_in_place else 3 * options.PACKING_CYCLES)
+    panel = options.PANEL_CYCLES + 3 * options.PACKING_CYCLES * (option.panels is Panels.PACKED)
 
     def cycles(blocks: tuple[int, int]) -> float:
         high, wide = blocks

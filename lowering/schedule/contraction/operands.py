@@ -14,11 +14,13 @@ from hloom.lowering.schedule.contraction.records import Copy
 from hloom.lowering.schedule.probe import Probe, Tracer
 from hloom.lowering.schedule.site import Site
 from hloom.lowering.to_linalg.contractions import operand_types
-from hloom.lowering.vectorize.buffer import Layout
+from hloom.lowering.vectorize.buffer import Layout, element_bytes
 from hloom.lowering.vectorize.interpreter import operand_index
+from hloom.transforms import cost
 
 # A copy of fewer elements is not worth sharing out.
 _MIN_SHARED_COPY = 16 << 10
+_FREE_OPS = ("arith.bitcast", "arith.constant")
 
 
 class Walk(NamedTuple):
@@ -44,6 +46,29 @@ class Operand:
         """How far a step along a loop moves the load that moves furthest."""
         symbol = self.probe.point[d]
         return max((abs(at.coefficient(symbol)) for _, at in self.probe.trace.loads), default=0)
+
+    @property
+    def _main(self) -> tuple[Layout, Index] | None:
+        return max(self.probe.trace.loads, key=lambda load: load[0].bytes, default=None)
+
+    @property
+    def main_bytes(self) -> int:
+        """The size of an element of the largest source."""
+        return element_bytes(self._main[0].element) if self._main else 0
+
+    def slope(self, d: int) -> float:
+        """By how many elements a step along a loop moves in the largest source, on average."""
+        return self._main[1].slope(self.probe.point[d]) if self._main else 0
+
+    def lies_along(self, d: int) -> bool:
+        return 0 < self.slope(d) <= 1
+
+    @property
+    def decoding(self) -> int:
+        """About how many instructions turn what is loaded into one vector of the operand."""
+        trace = self.probe.trace
+        ops = [name for name in trace.ops if name not in _FREE_OPS]
+        return cost.scalar_instructions(ops) + (self.dtype.bits < 32 and not self.dtype.is_integer)
 
     def walk(self, d: int) -> Walk | None:
         """Where the elements lie along a loop, if that is known without reading data."""
@@ -85,6 +110,7 @@ class Contraction:
 
     def __init__(self, site: Site) -> None:
         self.site = site
+        self._operands: dict[int, Operand] = {}
         self.anchor = site.fusion.anchor
         self.kept = generic.kept_loops(self.anchor)
         self.corner, self.extents = site.block.box(generic.loop_extents(self.anchor), self.kept)
@@ -108,7 +134,9 @@ class Contraction:
         return math.prod(self.extents[d] for d in loops)
 
     def operand(self, n: int) -> Operand:
-        return self._probed(self.site, n, self.types[n])
+        if n not in self._operands:
+            self._operands[n] = self._probed(self.site, n, self.types[n])
+        return self._operands[n]
 
     def copied(self, n: int, dtype: DType) -> Operand:
         """Operand `n` as its copy holds it."""
@@ -124,9 +152,10 @@ class Contraction:
         probe = site.probe(self.extents, run, self.corner)
         return Operand(dtype, probe, read[0] is not None and not probe.trace.conditions)
 
-    def with_results(self, n: int) -> Probe:
+    def with_results(self, *operands: int) -> Probe:
         def run(tracer: Tracer, loops: list[Index]) -> None:
-            tracer.read_operand(self.anchor, n, loops)
+            for n in operands:
+                tracer.read_operand(self.anchor, n, loops)
             self.site.trace_epilogue(tracer, [loops[d] for d in self.kept])
 
         return self.site.probe(self.extents, run, self.corner)

@@ -1,7 +1,8 @@
 """The ways to run a contraction: which operand gives the rows, and on which microkernel."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from hloom.lowering import microkernels
 from hloom.lowering.microkernels import Microkernel, RegisterTile
@@ -12,10 +13,13 @@ from hloom.lowering.vectorize.nest import Axis
 
 # Up to this many tiles of rows, packing would cost about as much as multiplying.
 _FEW_ROW_TILES = 3
+_FEW_COMPUTING_TILES = 3
 # So few rows of the left operand stay in L1 together, however far apart they are.
 _FEW_FAR_STEPS = 8
 # About how many rows share one packing of a panel.
 _ROWS_PER_PACKING = 512
+# A smaller operand is likely to be in cache, or costs little if it is not.
+PREFETCHED_BYTES = 128 << 10
 
 # Cycles for each element that is not in cache. Rows that come from memory are not prefetched, as
 # panels are.
@@ -26,7 +30,18 @@ PACKING_CYCLES = 0.1
 _TRANSPOSING_CYCLES = 0.2
 _CONDITION_CYCLES = 1.0
 _COPY_CYCLES = 0.7
+_SPILLED_COPY_CYCLES = 1.0
 _SCATTERED_RESULT_CYCLES = 2.0
+# Cycles for each instruction that widens or dequantises a vector.
+_DECODING_CYCLES = 0.8
+
+
+class Panels(Enum):
+    """How the microkernel gets its right operand."""
+
+    IN_PLACE = auto()
+    COMPUTED = auto()
+    PACKED = auto()
 
 
 @dataclass(frozen=True)
@@ -46,14 +61,18 @@ class Option:
     right: Operand
     columns: Sequence[Axis]
     grouped: int | None
-    is_in_place: bool
+    panels: Panels
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.panels is Panels.IN_PLACE
 
     def unit(self, d: int) -> int:
         return self.kernel.depth_unit if d == self.grouped else 1
 
 
 def best_option(problem: Contraction) -> Option:
-    return min(_options(problem), key=lambda option: _cycles(problem, option))
+    return min(_options(problem), key=lambda option: cycles(problem, option))
 
 
 def _options(problem: Contraction) -> Iterator[Option]:
@@ -85,11 +104,22 @@ def _option(
     tile = microkernels.best_tile(
         kernel, count, columns[-1].size, target, walk.width if walk else None
     )
-    option = Option(left, kernel, tile, rows, is_copied, right, columns, grouped, True)
+    option = Option(left, kernel, tile, rows, is_copied, right, columns, grouped, Panels.IN_PLACE)
     if _reads_panels_in_place(problem, option):
         yield option
     elif not kernel.widens:
-        yield Option(left, kernel, tile, rows, is_copied, right, columns, grouped, False)
+        is_computed = _computes_panels(problem, option)
+        yield replace(option, panels=Panels.COMPUTED if is_computed else Panels.PACKED)
+
+
+def _computes_panels(problem: Contraction, option: Option) -> bool:
+    """Each tile of rows computes them again, so there must be few."""
+    if not option.right.lies_along(option.columns[-1].dims[-1]):
+        return False
+    has_few_rows = (
+        problem.size(problem.free[option.left]) <= _FEW_COMPUTING_TILES * option.tile.rows
+    )
+    return problem.site.choose(Choice.COMPUTE_PANELS, has_few_rows)
 
 
 def _grouped(problem: Contraction, rows: Operand) -> int | None:
@@ -140,7 +170,7 @@ def may_overread(option: Option, columns: int) -> bool:
     return not columns or offset.bounds[1] + columns * option.kernel.depth_unit < memory.size
 
 
-def _cycles(problem: Contraction, option: Option) -> float:
+def cycles(problem: Contraction, option: Option) -> float:
     """For one product of the batch."""
     kernel, right, axis, left = option.kernel, option.right, option.columns[-1], option.left
     target, last = problem.site.target, axis.dims[-1]
@@ -153,16 +183,21 @@ def _cycles(problem: Contraction, option: Option) -> float:
         padded = depth // size * (size + -size % kernel.depth_unit)
     multiplying = microkernels.cover(kernel, option.tile, rows, axis.size, target) * padded
     panel = PANEL_CYCLES * right.dtype.bytes / kernel.accumulator.bytes
-    if not option.is_in_place:
-        panel += PACKING_CYCLES + _TRANSPOSING_CYCLES * (right.stride(last) != 1)
-        panel += _CONDITION_CYCLES * bool(right.probe.trace.conditions)
+    decoding = _DECODING_CYCLES / target.lanes(kernel.accumulator.bytes)
+    if option.panels is Panels.COMPUTED:
+        panel += decoding * max(1, right.decoding) * -(-rows // option.tile.rows)
+    elif option.panels is Panels.PACKED:
+        panel += decoding * right.decoding
+        panel += PACKING_CYCLES + _TRANSPOSING_CYCLES * (not right.lies_along(last))
+        lanes = right.probe.point[last]
+        panel += _CONDITION_CYCLES * any(x.moves(lanes) for x in right.probe.trace.conditions)
     copied = problem.copy_layout(left, kernel.left).size if option.is_copied else 0
     is_streamed = rows * depth * kernel.left.bytes > target.l2_bytes
     is_scattered = last != max([*problem.batch, *problem.free[0], *problem.free[1]])
     return (
         multiplying * (columns // axis.size)
         + panel * columns * depth * -(-rows // _ROWS_PER_PACKING)
-        + _COPY_CYCLES * copied / problem.size(problem.batch)
+        + (_COPY_CYCLES + _SPILLED_COPY_CYCLES * is_streamed) * copied / problem.size(problem.batch)
         + STREAMED_ROW_CYCLES * rows * depth * is_streamed
         + _SCATTERED_RESULT_CYCLES * rows * columns * is_scattered
     )

@@ -10,7 +10,7 @@ from hloom.lowering.schedule import tiling
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.contraction import blocks, options
 from hloom.lowering.schedule.contraction.operands import Contraction
-from hloom.lowering.schedule.contraction.options import Option
+from hloom.lowering.schedule.contraction.options import Option, Panels
 from hloom.lowering.schedule.contraction.records import Ahead, Packing, Product
 from hloom.lowering.schedule.record import scratch_bytes
 from hloom.lowering.vectorize import nest
@@ -25,18 +25,16 @@ _MIN_CALLED_CYCLES = 200
 _MIN_LAST_PANEL_SAVING = 0.04
 # With more vectors in a tile, the epilogue takes half of it at a time.
 _MAX_EPILOGUE_VECTORS = 3
-# A smaller operand is likely to be in cache, or costs little if it is not.
-_MIN_PREFETCHED_BYTES = 128 << 10
 # The fewest steps between prefetches.
 _MIN_INTERVAL = 64
 
 
-def schedule_product(problem: Contraction) -> Product:
-    site, option = problem.site, options.best_option(problem)
+def schedule_product(problem: Contraction, option: Option) -> Product:
+    site = problem.site
     kernel, tile, own = option.kernel, option.tile, problem.free[option.left]
     *others, columns = option.columns
     depth = _depth(problem, option)
-    square = 1 if option.is_in_place else _square(problem, option, depth)
+    square = _square(problem, option, depth) if option.panels is Panels.PACKED else 1
     is_halved = tile.columns > _MAX_EPILOGUE_VECTORS * site.target.lanes(kernel.accumulator.bytes)
     plan = Product(
         microkernel=kernel.name,
@@ -48,6 +46,7 @@ def schedule_product(problem: Contraction) -> Product:
         columns=columns,
         depth=depth,
         grouped=option.grouped,
+        interleaves=_interleaves(problem, option, square),
         blocks=blocks.choose(problem, option, depth, square),
         copy=problem.copy(option.left, kernel.left) if option.is_copied else None,
         left_steps=_steps(option, depth, is_left=True),
@@ -55,7 +54,7 @@ def schedule_product(problem: Contraction) -> Product:
         epilogue_lanes=tile.columns // 2 if is_halved else tile.columns,
     )
     private = {"sums": scratch_bytes([formulas.scalar_type(kernel.accumulator)], plan.sums_shape)}
-    if not option.is_in_place:
+    if option.panels is Panels.PACKED:
         is_flat = square > 1 and plan.blocks.split == 0 and _flat_step(option, depth) is not None
         plan = replace(plan, packing=Packing(square=square, is_flat=is_flat and len(depth) > 1))
         private["panels"] = scratch_bytes([kernel.lane_type(kernel.right)], plan.panels_shape)
@@ -103,13 +102,19 @@ def _steps(option: Option, depth: Sequence[Axis], is_left: bool) -> list[int]:
 
 
 def _square(problem: Contraction, option: Option, depth: Sequence[Axis]) -> int:
-    probe, site = option.right.probe, problem.site
-    strides = zip(probe.strides(option.columns[-1]), probe.strides(depth[-1]), strict=True)
-    is_transposed = any(across > MAX_DENSE_STRIDE and along == 1 for across, along in strides)
+    right, site = option.right, problem.site
+    across, along = option.columns[-1].dims[-1], depth[-1].dims[-1]
+    is_transposed = right.slope(across) > MAX_DENSE_STRIDE and right.lies_along(along)
     is_ragged = any(problem.extents[d] % option.unit(d) for d in problem.depth)
     if not is_transposed or is_ragged or not site.choose(Choice.TILE_TRANSPOSES, True):
         return 1
     return min(tiling.SQUARE, site.target.lanes(option.kernel.accumulator.bytes))
+
+
+def _interleaves(problem: Contraction, option: Option, square: int) -> bool:
+    if (d := option.grouped) is None or option.is_in_place or square > 1:
+        return False
+    return problem.extents[d] % option.unit(d) != 0 or not option.right.lies_along(d)
 
 
 def _last_columns(problem: Contraction, option: Option) -> int:
@@ -129,7 +134,7 @@ def _flat_step(option: Option, depth: Sequence[Axis]) -> int | None:
     probe = option.right.probe
     if probe.trace.conditions or not probe.trace.loads:
         return None
-    _, offset = max(probe.trace.loads, key=lambda load: load[0].size)
+    _, offset = max(probe.trace.loads, key=lambda load: load[0].bytes)
     loops = [probe.point[d] for axis in depth for d in axis.dims]
     sizes = [probe.shape[d] for axis in depth for d in axis.dims]
     steps = [offset.coefficient(symbol) for symbol in loops]
@@ -141,9 +146,11 @@ def _flat_step(option: Option, depth: Sequence[Axis]) -> int | None:
 def _prefetch(problem: Contraction, option: Option, plan: Product) -> Ahead | None:
     loads, site = option.right.probe.trace.loads, problem.site
     is_one_block = math.prod([*plan.grid[:-1], *plan.depth_grid]) == 1
-    if is_one_block or blocks.is_streamed(problem, option) or not (panel := _panel(option, plan)):
+    if is_one_block or option.panels is Panels.COMPUTED or blocks.is_streamed(problem, option):
         return None
-    is_large = max(memory.bytes for memory, _ in loads) >= _MIN_PREFETCHED_BYTES
+    if not (panel := _panel(option, plan)):
+        return None
+    is_large = max(memory.bytes for memory, _ in loads) >= options.PREFETCHED_BYTES
     if not site.choose(Choice.PREFETCH_PANELS, is_large):
         return None
     rows, row_bytes, stride = panel
@@ -166,7 +173,7 @@ def _panel(option: Option, plan: Product) -> tuple[int, int, int] | None:
         return plan.block_steps, width * kernel.right.bytes * kernel.depth_unit, step
     if (along := _flat_step(option, plan.depth[plan.blocks.split :])) is None:
         return None
-    memory, offset = max(probe.trace.loads, key=lambda load: load[0].size)
+    memory, offset = max(probe.trace.loads, key=lambda load: load[0].bytes)
     size, depth = element_bytes(memory.element), plan.block_steps * kernel.depth_unit
     across = offset.coefficient(probe.point[plan.columns.dims[-1]])
     if across == 1:

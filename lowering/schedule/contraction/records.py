@@ -29,6 +29,48 @@ class CopiedReduction(Schedule, strategy="copied_reduction"):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RowsAhead:
+    """Each tile of rows fetches `columns` of the weights, from `distance` columns on.
+
+    A column starts `stride` bytes after the one before, and has `bits` for each element.
+    """
+
+    stride: int
+    bits: int
+    distance: int
+    columns: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dots(Schedule, strategy="dots"):
+    """A batch of products with few rows. Lanes run along the depth, and nothing is packed.
+
+    Attributes:
+        rows, columns: Their tiles make the register tile, which has a vector for each result.
+        depth: A tile of the last is one step, of whole vectors.
+        block: How many columns wait for the epilogue together.
+    """
+
+    microkernel: str
+    left: int
+    outer: Sequence[Axis] = ()
+    rows: Axis
+    columns: Axis
+    depth: Sequence[Axis]
+    block: int
+    prefetch: RowsAhead | None = None
+
+    @property
+    def grid(self) -> list[int]:
+        return [*(axis.size for axis in self.outer), -(-self.columns.size // self.block)]
+
+    @property
+    def sums_shape(self) -> list[int]:
+        """A last tile that moves back may start before its block."""
+        return [self.rows.size, self.columns.tile + self.block]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Blocks:
     """
     Attributes:
@@ -79,8 +121,10 @@ class Product(Schedule, strategy="product"):
         last_columns: The width of the last panel's tile.
         outer: Loops that each start a product of their own.
         grouped: The loop of the contraction that `depth` counts in the microkernel's depth units.
+        interleaves: Whether the elements of a right unit are read one by one, and not side by side.
         left_steps, right_steps: How many bytes the operands move along each of `depth`. The right
-            one has steps if it is read in place, and `packing` if not.
+            one has steps if it is read in place, and `packing` if it is packed. With neither, it is
+            computed in registers as it is multiplied.
         epilogue_lanes: How many results the epilogue takes at a time.
     """
 
@@ -93,6 +137,7 @@ class Product(Schedule, strategy="product"):
     columns: Axis
     depth: Sequence[Axis]
     grouped: int | None = None
+    interleaves: bool = False
     blocks: Blocks
     copy: Copy | None = None
     left_steps: Sequence[int]

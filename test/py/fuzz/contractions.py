@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzz import movement, views
 from fuzz.reductions import padding_attribute, windows
-from fuzz.values import COMPLEX, F32, F64, I32, INTEGERS, is_float, summed
+from fuzz.values import COMPLEX, F32, F64, FLOATS, I32, INTEGERS, is_float, moved, summed
 
 # Bounds the oracle's time.
 _MAX_PRODUCTS = 12_000_000
@@ -75,6 +75,41 @@ def matmul(b, x):
     side = 2 * math.isqrt(b.elements)
     shape = [max(b.extent(side), b.extent(side)) for _ in range(2)]
     return dot_general(b, views.operand(b, [b.extent(4)] * b.chance(0.3) + shape, x.dtype))
+
+
+def _unpacked(b, shape, d, dtype):
+    """Codes of 8 bits, or of 4 that share bytes with their neighbours or across a run along `d`."""
+    if shape[d] % 2 or b.chance(0.4):
+        return b.convert(views.operand(b, shape, np.dtype(b.choose(["i1", "u1"]))), dtype)
+    run = b.choose([n for n in (1, 4, 8, 16, 16, 64, shape[d] // 2) if shape[d] // 2 % n == 0])
+    q = b.fresh([*shape[:d], shape[d] // 2 // run, run, *shape[d + 1 :]], np.dtype("u1"))
+    steps = ("and", 15), ("shift_right_logical", 4)
+    halves = [b.apply(name, q, b.full(q.shape, n, q.dtype)) for name, n in steps]
+    codes = b.op("concatenate", halves, moved(lambda *a: np.concatenate(a, d + 1)), dimension=d + 1)
+    return b.reshape(b.convert(codes, dtype), shape)
+
+
+def _for_groups(b, shape, d, dtype):
+    """A value for each group along `d`."""
+    group = b.choose([n for n in (2, 16, 32, 32, 128, shape[d]) if shape[d] % n == 0])
+    counts = [*shape[:d], shape[d] // group, *shape[d + 1 :]]
+    x = b.convert(b.fresh(counts, b.choose(FLOATS[:3]) if is_float(dtype) else dtype), dtype)
+    spread = [*counts[: d + 1], group, *counts[d + 1 :]]
+    return b.reshape(b.broadcast(x, spread, [n for n in range(3) if n != d + 1]), shape)
+
+
+def narrow_product(b, x):
+    """A few rows, or many, times weights that are dequantised."""
+    dtype = x.dtype if x.dtype in FLOATS else b.choose([F32, I32])
+    depth, columns = b.choose([2, 32, 32]) * b.between(3, 12), b.choose([b.between(1, 70), 300])
+    d = b.between(0, 1)
+    shape = [columns, depth][:: 1 if d else -1]
+    weights = _unpacked(b, shape, d, dtype)
+    for name in b.subset(["subtract", "multiply"], 0.6 if is_float(dtype) else 0.1):
+        weights = b.apply(name, weights, _for_groups(b, shape, d, dtype))
+    rows = [b.choose([1, 1, 2, 3, 4, 7, 13, 40]), depth]
+    x = views.operand(b, rows, dtype) if is_float(dtype) else _unpacked(b, rows, 1, dtype)
+    return dot(b, x, weights, ([], []), ([1], [d]))
 
 
 def _image(b, dtype):

@@ -35,6 +35,7 @@ _FAMILIES = [
     [*[reductions.reduce, reductions.normalize] * 2, reductions.argmax, reductions.variadic],
     [reductions.reduce_window, reductions.cumulative, reductions.normalize, sorting.sort],
     [contractions.dot_general, contractions.dot_general, contractions.matmul],
+    [contractions.narrow_product, contractions.dot_general],
     [contractions.convolution, contractions.convolution, reductions.reduce_window],
     [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
     [idioms.attention, reductions.normalize, contractions.matmul],

@@ -331,3 +331,87 @@ func.func @convolution(%x: tensor<1x16x16x8xi8>, %w: tensor<3x3x8x24xi8>) -> ten
     : (tensor<1x16x16x8xi8>, tensor<3x3x8x24xi8>) -> tensor<1x16x16x24xi32>
   return %y : tensor<1x16x16x24xi32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @dot_products(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  prefetch = {bits = 8 : i64
+// CHECK-SAME:  strategy = "dots"
+func.func @dot_products(
+    %x: tensor<3x512xf32>, %q: tensor<512x512xi8>) -> tensor<3x512xf32> {
+  %c = stablehlo.convert %q : (tensor<512x512xi8>) -> tensor<512x512xf32>
+  %s = stablehlo.constant dense<0.5> : tensor<512x512xf32>
+  %w = stablehlo.multiply %c, %s {hloom.expands} : tensor<512x512xf32>
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
+    : (tensor<3x512xf32>, tensor<512x512xf32>) -> tensor<3x512xf32>
+  return %y : tensor<3x512xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @dot_products_beat_packing(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "dots"
+func.func @dot_products_beat_packing(
+    %x: tensor<10x512xf32>, %w: tensor<512x512xf32>) -> tensor<10x512xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
+    : (tensor<10x512xf32>, tensor<512x512xf32>) -> tensor<10x512xf32>
+  return %y : tensor<10x512xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @dot_products__not_many_rows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "product"
+func.func @dot_products__not_many_rows(
+    %x: tensor<64x512xf32>, %w: tensor<512x512xf32>) -> tensor<64x512xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
+    : (tensor<64x512xf32>, tensor<512x512xf32>) -> tensor<64x512xf32>
+  return %y : tensor<64x512xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @dot_products__not_few_columns(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "reduction"
+func.func @dot_products__not_few_columns(
+    %x: tensor<3x512xf32>, %w: tensor<15x512xf32>) -> tensor<3x15xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
+    : (tensor<3x512xf32>, tensor<15x512xf32>) -> tensor<3x15xf32>
+  return %y : tensor<3x15xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @compute_panels(
+// CHECK:       hloom.schedule =
+// CHECK-NOT:   packing
+// CHECK-NOT:   right_steps
+// CHECK-SAME:  strategy = "product"
+func.func @compute_panels(
+    %x: tensor<2x512xf32>, %q: tensor<512x512xi8>) -> tensor<2x512xf32> {
+  %c = stablehlo.convert %q : (tensor<512x512xi8>) -> tensor<512x512xf32>
+  %s = stablehlo.constant dense<0.5> : tensor<512x512xf32>
+  %w = stablehlo.multiply %c, %s {hloom.expands} : tensor<512x512xf32>
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<2x512xf32>, tensor<512x512xf32>) -> tensor<2x512xf32>
+  return %y : tensor<2x512xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @compute_panels__not_many_rows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  packing = {}
+func.func @compute_panels__not_many_rows(
+    %x: tensor<64x512xf32>, %q: tensor<512x512xi8>) -> tensor<64x512xf32> {
+  %c = stablehlo.convert %q : (tensor<512x512xi8>) -> tensor<512x512xf32>
+  %s = stablehlo.constant dense<0.5> : tensor<512x512xf32>
+  %w = stablehlo.multiply %c, %s {hloom.expands} : tensor<512x512xf32>
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<64x512xf32>, tensor<512x512xf32>) -> tensor<64x512xf32>
+  return %y : tensor<64x512xf32>
+}

@@ -227,17 +227,3 @@ def test_a_network_with_channels_first():
     )
     for one, other in zip(got, expected, strict=True):
         np.testing.assert_array_equal(one, other)
-
-
-@pytest.mark.parametrize("spec", ["ik,kj->ij", "ik,jk->ij"])
-@pytest.mark.parametrize("rows", [1, 7, 40])
-def test_weights_are_dequantised_where_they_are_read(rows, spec):
-    rng = np.random.default_rng(0)
-    x, scales = (small_integers(rng, shape, "float32") for shape in ((rows, 401), (401,)))
-    weights = small_integers(rng, (401, 401), "int8")
-
-    def program(xp, x, weights, scales):
-        return xp.einsum(spec, x, (weights.astype("float32") - 1) * scales)
-
-    got = run(partial(program, jnp), x, weights, scales)
-    np.testing.assert_array_equal(got, program(np, x, weights, scales))

@@ -58,6 +58,17 @@ MM, MT, TM = "ik,kj->ij", "ik,jk->ij", "ki,kj->ij"
         ("Product", MM, (1, 2, 3), "f4", "tile_products", ""),
         ("Product", MT, (2, 3, 1), "f4", "tile_products", ""),
         ("CopiedReduction", MM, (7, 9, 3), "f4", "copy_small_operands", ""),
+        ("Dots", MT, (7, 19, 3), "f4", "dot_products", ""),
+        ("RowsAhead", MT, (3, 43, 37), BF16, "prefetch_panels", ""),
+        ("reduction=Dots", MM, (21, 19, 3), "f4", "copy_small_operands", ""),
+        (
+            "right_steps=(), packing=None",
+            MM,
+            (5, 19, 29),
+            "f4",
+            "compute_panels",
+            "read_panels_in_place",
+        ),
         ("left=1", TM, (64, 17, 2), "f4", "tile_products", ""),
         ("copy=Copy", MM, (7, 19, 9), "f4", "", "read_rows_in_place"),
         ("last_columns=13", MM, (29, 37, 61), "f4", "read_panels_in_place", ""),
@@ -97,7 +108,7 @@ def random_options(rng):
 def test_random_choices(seed):
     rng = np.random.default_rng(seed)
     spec = rng.choice([MM, MT, TM, "jk,ik->ji", "bik,bkj->bij", "ikl,ljk->ij", "bikl,kmlj->bimj"])
-    sizes = dict(zip("ijk", rng.choice([2, 5, 12, 16, 35, 64, 100], 3), strict=True))
+    sizes = dict(zip("ijk", rng.choice([1, 2, 5, 12, 16, 35, 64, 100, 131], 3), strict=True))
     sizes |= dict(zip("blm", rng.choice([2, 3, 4], 3), strict=True))
     *types, wide = TYPES[seed % len(TYPES)]
     a, b = operands(rng, spec, sizes, types)

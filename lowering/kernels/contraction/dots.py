@@ -1,0 +1,121 @@
+"""Builds one block of dot products. Weights are dequantised in registers, as they are read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hloom.dialect import native
+from hloom.dialect.bindings import llvm
+from hloom.dialect.indexing.index import Index, delinearize, linearize, row_major
+from hloom.dialect.native import Var
+from hloom.lowering import formulas, microkernels
+from hloom.lowering.kernels import epilogue
+from hloom.lowering.kernels.contraction import operands
+from hloom.lowering.kernels.frame import Frame
+from hloom.lowering.schedule.contraction.records import Dots
+from hloom.lowering.vectorize import nest, shuffles
+from hloom.lowering.vectorize.buffer import Layout
+from hloom.lowering.vectorize.evaluator import Evaluator
+
+
+class DotsBlock:
+    """The block of results numbered `number` in the plan's grid."""
+
+    def __init__(self, frame: Frame, plan: Dots, corner: Sequence[Index], number: Index) -> None:
+        self._frame, self._plan, self._kernel = frame, plan, microkernels.named(plan.microkernel)
+        *outer, block = delinearize(number, plan.grid)
+        for axis, position in zip(plan.outer, outer, strict=True):
+            corner = axis.moved(corner, position)
+        self._corner, self._first = corner, block * plan.block
+        self._lanes = frame.target.lanes(self._kernel.accumulator.bytes)
+        self._accumulators = microkernels.Accumulators(
+            self._kernel, plan.rows.tile, plan.columns.tile, self._lanes, frame.target
+        )
+        element, margin = formulas.scalar_type(self._kernel.accumulator), plan.columns.tile
+        layout = Layout.of(element, plan.sums_shape, [Index(), self._first - margin])
+        self._sums = frame.scratch("sums", layout)
+
+    def build(self) -> None:
+        plan, rows, columns = self._plan, self._plan.rows, self._plan.columns
+
+        def tiles(number: Index) -> None:
+            # A last tile that is ragged moves back, and computes some results again.
+            column = (number * columns.tile).at_most(columns.size - columns.tile)
+            nest.each(Index(), rows.tiles, rows.tiles, lambda n: self._multiply(n, column))
+
+        nest.each(self._first // columns.tile, plan.block // columns.tile, columns.tiles, tiles)
+        nest.each(Index(), rows.size, rows.size, self._epilogue)
+
+    def _multiply(self, number: Index, column: Index) -> None:
+        plan, width = self._plan, self._plan.columns.tile
+        row = (number * plan.rows.tile).at_most(plan.rows.size - plan.rows.tile)
+        rows = [plan.rows.moved(self._corner, row + n) for n in range(plan.rows.tile)]
+        columns = [plan.columns.moved(self._corner, column + n) for n in range(width)]
+        elements = self._lanes * self._kernel.depth_unit
+
+        ahead = self._ahead(columns[0], number)
+
+        def step(tile: nest.Tile, *totals: Var) -> Sequence[Var]:
+            evaluator, sums = Evaluator(self._frame.sources), list(totals)
+            for first in range(0, tile.extents[-1], elements):
+                count = min(elements, tile.extents[-1] - first)
+                starts = (*tile.starts[:-1], tile.starts[-1] + first)
+                part = replace(tile, starts=starts, extents=(*tile.extents[:-1], count))
+                right = [self._read(evaluator, 1 - plan.left, part, at) for at in columns]
+                left = (self._read(evaluator, plan.left, part, at) for at in rows)
+                sums = self._accumulators.step(left, right, sums)
+            if ahead is not None:
+                self._prefetch(tile, ahead)
+            return sums
+
+        totals = self._accumulators.without_bias(
+            nest.sweep(plan.depth, step, self._accumulators.zeros())
+        )
+        for n in range(plan.rows.tile):
+            index = [row + n, column + Index(lanes=range(width))]
+            self._sums.write(index, _sum_lanes(totals[n * width : (n + 1) * width]))
+
+    def _read(self, evaluator: Evaluator, n: int, tile: nest.Tile, origin: Sequence[Index]) -> Var:
+        """A whole vector of operand `n`, with zeros past the end of the depth."""
+        kernel, anchor = self._kernel, self._frame.fusion.anchor
+        dtype = kernel.left if n == self._plan.left else kernel.right
+        x = operands.read(evaluator, anchor, n, tile.index(origin), dtype)
+        x = operands.padded(x, tile.lanes, self._lanes * kernel.depth_unit)
+        return operands.in_units(x, kernel.lane_type(dtype), self._lanes)
+
+    def _ahead(self, column: Sequence[Index], number: Index) -> Var | None:
+        """Each tile of rows fetches its share of the columns to come, which starts here."""
+        plan, frame = self._plan, self._frame
+        if (ahead := plan.prefetch) is None:
+            return None
+        start = operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, column)
+        first = (number * ahead.columns).at_most(plan.columns.tile - 1) + ahead.distance
+        return None if start is None else native.offset(start, (first * ahead.stride).build())
+
+    def _prefetch(self, tile: nest.Tile, start: Var) -> None:
+        plan, line = self._plan, self._frame.target.machine.line_bytes
+        assert plan.prefetch is not None
+        position = linearize(tile.starts, row_major([axis.size for axis in plan.depth]))
+        start = native.offset(start, (position * plan.prefetch.bits // 8).build())
+        for n in range(plan.prefetch.columns):
+            for at in range(0, tile.lanes * plan.prefetch.bits // 8, line):
+                llvm.Prefetch(native.offset(start, n * plan.prefetch.stride + at).value, 0, 2, 1)
+
+    def _epilogue(self, row: Index) -> None:
+        plan = self._plan
+        corner = plan.rows.moved(self._corner, row)
+        columns = plan.columns.part(plan.block, self._first, plan.block)
+
+        def visit(at: nest.Tile) -> None:
+            x = self._sums.read([row, *at.positions([columns])])
+            epilogue.store_results(self._frame, at.index(corner), [x])
+
+        nest.sweep([columns], visit)
+
+
+def _sum_lanes(vectors: Sequence[Var]) -> Var:
+    """A lane for each vector, whose number is a power of two."""
+    x, count = shuffles.concatenate(vectors), len(vectors)
+    while (size := (x.lanes or 1) // count) > 1:
+        low = [n * size + i for n in range(count) for i in range(size // 2)]
+        x = shuffles.take(x, low) + shuffles.take(x, [i + size // 2 for i in low])
+    return x
