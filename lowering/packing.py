@@ -185,7 +185,7 @@ def _panels(op: Operation, n: int, options: Options) -> Panels | None:
         return None
     (free, depth), shape, types = found, graph.shape(x), held_types(op)
     left, right, wide = types[1 - n], types[n], types[2]
-    free, depth = ([d for d in dims if shape[d] > 1] for dims in (free, depth))
+    free, depth = (tuple(d for d in dims if shape[d] > 1) for dims in (free, depth))
     others = math.prod(shape[d] for d in views.other_dims(len(shape), tuple(depth)))
     columns, lanes = math.prod(shape[d] for d in free), target.lanes(wide.bytes)
     if not free or not depth or graph.dtype(x).bits != right.bits:

@@ -13,6 +13,13 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
+# Those of SciPy's wheels, and of the libraries that distributions link it to.
+_THREAD_FUNCTIONS = (
+    ("scipy_openblas_get_num_threads", "scipy_openblas_set_num_threads"),
+    ("openblas_get_num_threads", "openblas_set_num_threads"),
+    ("MKL_Get_Max_Threads", "MKL_Set_Num_Threads"),
+)
+
 
 def symbols(routines: Sequence[str]) -> dict[str, int]:
     """The address of the symbol of each routine. They need no GIL."""
@@ -27,6 +34,18 @@ def symbols(routines: Sequence[str]) -> dict[str, int]:
         ) from error
     capsules = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
     return {abi.LAPACK_PREFIX + name: capsule_address(capsules[name]) for name in routines}
+
+
+def thread_functions() -> list[int]:
+    """The addresses of the functions that get and set the library's thread count, or zeros."""
+    from scipy.linalg import cython_lapack
+
+    # A lookup goes through the libraries that this one is linked to.
+    library = ctypes.CDLL(cython_lapack.__file__)
+    for names in _THREAD_FUNCTIONS:
+        if hasattr(library, names[0]):
+            return [ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in names]
+    return [0, 0]
 
 
 def capsule_address(capsule: object) -> int:

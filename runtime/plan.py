@@ -52,6 +52,9 @@ class Plan:
             imports.update(zip(abi.call_symbols(index), binding[:2], strict=True))
         release = ctypes.PYFUNCTYPE(None, ctypes.c_size_t)(functions()[execute.RELEASE])
         words = execute.plan_words(loaded)
+        if loaded.routines:
+            at = Field.BLAS_THREADS // WORD
+            words[at : at + 2] = lapack.thread_functions()
         code = loader.link(loaded.objects, imports)
         addresses = {
             Field.MAIN: code.symbols[image.MAIN],

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from hloom.dialect import graph
-from hloom.dialect.bindings import Attribute, Operation, Type
+from hloom.dialect.bindings import Attribute, Operation, Type, ir
 from hloom.dialect.dtypes import C64, C128, F32, F64, I32, DType
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
@@ -18,6 +18,11 @@ from hloom.dialect.graph import Shape
 TARGET = "hloom.lapack"
 ROUTINE = "hloom.routine"
 FLAGS = "hloom.flags"
+
+# The families of routines that the lowering has code of its own for, up to some size.
+GENERATED = frozenset({"geqrf", "getrf", "gtsv", "orgqr", "potrf", "syevd", "trsm"})
+# Past this order a triangle no longer stays in the cache from one group of columns to the next.
+MAX_TRIANGLE = 512
 
 _DTYPES = {"s": F32, "d": F64, "c": C64, "z": C128}
 # Workspaces are LAPACK's documented minimum, plus room for its largest block size.
@@ -45,6 +50,11 @@ class Array:
     def bytes(self) -> int:
         return math.prod(self.shape) * self.dtype.bytes
 
+    @property
+    def name(self) -> str:
+        """That of an array which is not workspace."""
+        return f"operand{self.operand}" if self.result is None else f"result{self.result}"
+
     def stored(self, batch: int) -> Type:
         return self.dtype.part.tensor([batch, *self.shape[::-1], *[2] * self.dtype.is_complex])
 
@@ -57,6 +67,10 @@ class Call:
     """A routine applied to operands whose shapes, without the batch, are `shapes`.
 
     Raises `ValueError` if the flags or the number and ranks of the operands are not the routine's.
+
+    Attributes:
+        family: The name of the real routine that does the same, without its first letter.
+        visible: The arrays that are operands or results.
     """
 
     def __init__(
@@ -64,8 +78,10 @@ class Call:
     ) -> None:
         self.routine, self.shapes, self._flags = routine, shapes, flags
         self.dtype = _DTYPES[routine[0]]
+        self.family = ROUTINES[routine].__name__.lstrip("_")
         self.arguments = ROUTINES[routine](self)
         self.arrays = [x for x in self.arguments if isinstance(x, Array)]
+        self.visible = [x for x in self.arrays if (x.operand, x.result) != (None, None)]
         self.operands = dict(sorted((x.operand, x) for x in self.arrays if x.operand is not None))
         self.results = dict(sorted((x.result, x) for x in self.arrays if x.result is not None))
         sizes = [math.prod(x.shape) for x in self.arrays]
@@ -93,8 +109,14 @@ class Call:
     @property
     def operations(self) -> int:
         """Roughly how many multiplications one matrix takes."""
-        largest = max(self.shapes, key=math.prod)
-        return math.prod(largest) * min(self.shapes[0])
+        if self.family == "gtsv":
+            return 8 * math.prod(self.shapes[-1])
+        extent = self.shapes[-1] if self.family == "trsm" else max(self.shapes, key=math.prod)
+        return math.prod(extent) * min(self.shapes[0])
+
+    @property
+    def is_lower(self) -> bool:
+        return self.letter("uplo", "LU") == "L"
 
     def number(self, name: str) -> int:
         if not isinstance(value := getattr(self._flags.get(name), "value", None), int):
@@ -130,6 +152,15 @@ class Call:
         """One complex vector, or the real and imaginary parts of one."""
         count = 1 if self.dtype.is_complex else 2
         return [Array((n,), self.dtype, result=first + i) for i in range(count)]
+
+
+def routine_for(name: str, dtype: DType) -> str:
+    return next(letter for letter, each in _DTYPES.items() if each is dtype) + name
+
+
+def letter_flags(letters: Mapping[str, str]) -> Attribute:
+    byte = ir.IntegerType.get_unsigned(8)
+    return ir.DictAttr.get({k: ir.IntegerAttr.get(byte, ord(x)) for k, x in letters.items()})
 
 
 def is_call(op: Operation) -> bool:

@@ -44,7 +44,7 @@ class Settings:
             threads=_threads(raw.threads),
             fast_math=bool(raw.fast_math),
             target=_target(raw.target),
-            plugins=load(raw.plugins),
+            plugins=load(given.get("plugins", ())),
         )
         return replace(settings, disable=_disabled(raw.disable, settings))
 

@@ -35,7 +35,8 @@ def register() -> None:
 
 
 def _capsules(addresses: Mapping[str, int]) -> Any:
-    return {name: jax.ffi.pycapsule(ctypes.c_void_p(x)) for name, x in addresses.items()}
+    capsule: Any = jax.ffi.pycapsule
+    return {name: capsule(ctypes.c_void_p(x)) for name, x in addresses.items()}
 
 
 @cache

@@ -85,7 +85,7 @@ def _constant(array: Any) -> Any:
 
 def _packed_bits(type_: Any) -> int | None:
     dtype = dtypes.SUB_BYTE.get(str(getattr(type_, "element_type", "")))
-    return dtype and dtype.bits
+    return None if dtype is None else dtype.bits
 
 
 def _unsigned(type_: Any, bits: int) -> Any:

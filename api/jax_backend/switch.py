@@ -41,7 +41,7 @@ def install(options: dict[str, Any]) -> None:
     _hook()
     if settings != _installed:
         _installed = settings
-        jax.clear_caches()
+        jax.clear_caches()  # type: ignore[no-untyped-call]
 
 
 def stand_for_cpu(name: str, platforms: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ import hashlib
 import json
 import struct
 from dataclasses import dataclass, fields
+from typing import Any
 
 from hloom.compiler.options import NAMES, Settings
 from hloom.compiler.plugins import Plugin
@@ -43,7 +44,7 @@ class Recipe:
 
     @classmethod
     def of(cls, name: str, entry: str, settings: Settings) -> "Recipe":
-        plain = {
+        plain: dict[str, Any] = {
             "disable": tuple(sorted(settings.disable)),
             "target": settings.target and settings.target.instruction_set,
             "plugins": tuple((plugin.name, plugin.source) for plugin in settings.plugins),
@@ -103,9 +104,10 @@ def decode(data: bytes) -> tuple[Recipe, bytes]:
             sections.append(data[start:position])
         text, artifact, *sources = sections
         header = json.loads(text)
-        given = {field.name: header[field.name] for field in fields(Recipe)}
+        given: dict[str, Any] = {field.name: header[field.name] for field in fields(Recipe)}
         plugins = tuple(zip(given["plugins"], sources, strict=True))
-        recipe = Recipe(**given | {"disable": tuple(given["disable"]), "plugins": plugins})
+        given.update(disable=tuple(given["disable"]), plugins=plugins)
+        recipe = Recipe(**given)
     except (struct.error, KeyError, TypeError, ValueError) as error:
         raise _corrupt(f"its sections are malformed ({error})") from None
     return recipe, artifact

@@ -10,7 +10,7 @@ from hloom.lowering import ops
 from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.kernels.frame import Frame, Kernel, pieces
-from hloom.lowering.schedule.record import Schedule
+from hloom.lowering.schedule.record import ROUND, Schedule
 
 
 class Launched(Kernel):
@@ -67,9 +67,21 @@ class Launched(Kernel):
         with native.function(ops.launcher(self._name), types, **flags) as (*pointers, context):
             arena = native.field(context, abi.Context.ARENA)
             pointers += [native.offset(arena, at) for at in (shared_offset, private_offset)]
-            for name, tasks in phases.items():
-                if tasks > 1:
-                    closure = native.alloca(8 * len(pointers))
-                    ops.run_tasks(context, f"{name}.task", closure, pointers, tasks)
+            closure = native.alloca(8 * len(pointers)) if threaded else None
+
+            def run(name: str) -> None:
+                if closure is not None and name in threaded:
+                    ops.run_tasks(context, f"{name}.task", closure, pointers, phases[name])
                 else:
                     native.call(name, [*pointers, native.const(0, native.i64())])
+
+            def run_round(number: native.Var) -> None:
+                counter = pieces(pointers[-2], self._schedule.shared)[ROUND]
+                native.store(number, native.offset(counter.base, counter.offset))
+                run([*phases][-1])
+
+            rounds = self._schedule.rounds
+            for name in phases if rounds == 1 else [*phases][:-1]:
+                run(name)
+            if rounds > 1:
+                native.for_(0, rounds, 1, run_round)

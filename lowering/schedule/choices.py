@@ -59,6 +59,10 @@ class Choice(StrEnum):
     PACK_STREAMED_KEYS = auto()
     SKIP_MASKED_BLOCKS = auto()
     STREAM_KEYS = auto()
+    # Linear algebra.
+    FACTOR_IN_PANELS = auto()
+    GENERATE_SMALL_ROUTINES = auto()
+    SOLVE_ACROSS_COLUMNS = auto()
     # Rows.
     OVERWRITE_STAGES = auto()
     PREFETCH_ROWS = auto()

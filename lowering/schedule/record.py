@@ -17,6 +17,7 @@ from hloom.lowering.vectorize.buffer import Layout
 
 # On a fusion: its `Schedule`.
 SCHEDULE = "hloom.schedule"
+ROUND = "round"
 _STRATEGY = "strategy"
 
 
@@ -28,6 +29,7 @@ class Schedule:
 
     Attributes:
         tasks: How many tasks each phase has. A phase starts when the one before has ended.
+        rounds: How often the last phase runs. If more than once, the shared piece `ROUND` counts.
         shared: The bytes of each piece of scratch memory that all tasks and phases see.
         private: The same for the pieces that each thread has to itself, within one task.
         inline: Whether the kernel joins its caller, so that its values can stay in registers.
@@ -37,6 +39,7 @@ class Schedule:
     strategy: ClassVar[str] = "nothing"
 
     tasks: Sequence[int] = ()
+    rounds: int = 1
     shared: Mapping[str, int] = field(default_factory=dict)
     private: Mapping[str, int] = field(default_factory=dict)
     inline: bool = False

@@ -15,7 +15,7 @@ from hloom.dialect import abi
 from hloom.dialect import native as n
 from hloom.dialect.image import Image
 from hloom.dialect.native import Var
-from hloom.runtime.native import blocks, pool
+from hloom.runtime.native import blas, blocks, pool
 from hloom.runtime.native import system as s
 
 EXECUTE, PREPARE, RELEASE = "hloom.execute", "hloom.prepare_once", "hloom.release"
@@ -38,7 +38,8 @@ class Field(IntEnum):
     CODE = 48  # a mapping that goes with the plan
     CODE_BYTES = 56
     ALIAS_COUNT = 64
-    PREPARED = 72  # a block, once `PREPARE` has run
+    BLAS_THREADS = 72  # the two functions of `blas`, if the code calls LAPACK
+    PREPARED = 88  # a block, once `PREPARE` has run
     ARENAS = 128  # the blocks that no call is using, among zeros
     ALIASES = ARENAS + _KEPT_ARENAS * s.WORD  # an `_Alias` for each
 
@@ -71,6 +72,7 @@ def build() -> None:
     ptr, i32 = n.ptr(), n.int_type(32)
     pool.build_pool()
     blocks.build_allocate()
+    blas.build()
     s.zeros(_UNWATCHED, len(abi.Watch) * s.WORD)
     with n.function(_ENTER, [ptr] * 8, i32, no_inline=True) as arguments:
         s.return_(_enter(*arguments))
@@ -117,7 +119,8 @@ def _enter(
     def call() -> Var:
         s.c_do("fegetmode", mode)
         s.c_do("fesetmode", s.to_pointer(_DEFAULT_MODE))
-        (status,) = n.call(entry, [buffers, context], n.int_type(32))
+        with blas.single_threaded(n.offset(plan, Field.BLAS_THREADS)):
+            (status,) = n.call(entry, [buffers, context], n.int_type(32))
         s.c_do("fesetmode", mode)
         return status
 

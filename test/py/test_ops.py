@@ -46,7 +46,7 @@ def test_the_page_lists_every_type():
 
 @pytest.mark.parametrize("dtype", dtypes.ALL.values(), ids=str)
 def test_type(dtype):
-    x = np.array([1, 2, 4], np.float32)
+    x = np.array([1, 2, 4] if dtype.bits > 2 else [1, 0, 1], np.float32)
     result = single_op.run("convert", [x], [x.astype(dtype.numpy)], "")
     assert result.tobytes() == x.astype(dtype.numpy).tobytes()
 

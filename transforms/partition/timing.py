@@ -12,6 +12,8 @@ from hloom.transforms.fusion.kinds import Kind
 
 # LAPACK on a small matrix is scalar code, and has a price for each call.
 _LAPACK_CALL_NANOSECONDS = 150
+# The eigenproblem takes about one rotation for each element, and each waits for the one before.
+_ROTATION_NANOSECONDS = 60
 # The instructions that check an index and go to its place. No vector shares them out.
 _SCALAR_ACCESS = 4
 # The butterflies keep few of a core's ports busy, and their points are copied in and out.
@@ -25,8 +27,7 @@ def nanoseconds(function: Operation, target: Target) -> float:
         symbols = ir.SymbolTable(function.parent)
         return sum(nanoseconds(symbols[call.attributes["callee"].value], target) for call in ops)
     if kinds.of_fusion(function) is Kind.LAPACK:
-        each = _LAPACK_CALL_NANOSECONDS + lapack.Call.of(ops[-1]).operations
-        return graph.shape(ops[-1].operands[0])[0] * each
+        return graph.shape(ops[-1].operands[0])[0] * _per_matrix(lapack.Call.of(ops[-1]), target)
     # Producers are computed where they are read, so a slice of a large value costs the slice.
     elements = max(map(_elements_visited, [ops[-1], *(op for op in ops if not kinds.is_map(op))]))
     written = [] if kinds.TIED in function.attributes else graph.yielded(block)
@@ -53,6 +54,14 @@ def _scalar_accesses(op: Operation, elements: int) -> int:
     else:
         return 0
     return min(elements, graph.size(indices) // max(1, len(components)))
+
+
+def _per_matrix(call: lapack.Call, target: Target) -> float:
+    if call.family not in lapack.GENERATED:
+        return _LAPACK_CALL_NANOSECONDS + call.operations
+    steps = _ROTATION_NANOSECONDS * call.shapes[0][0] ** 2 if call.family == "syevd" else 0
+    moved = sum(array.bytes for array in call.visible) / target.machine.far_bytes_per_nanosecond
+    return moved + (call.operations + steps) / target.lanes(call.dtype.bytes)
 
 
 def _elements_visited(op: Operation) -> int:

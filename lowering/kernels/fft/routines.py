@@ -191,6 +191,6 @@ class Routines:
 
 def _table(array: Array) -> Var:
     data = np.frombuffer(array.tobytes(), np.int8)
-    name = f"hloom.fft.table.{hashlib.sha256(data).hexdigest()[:32]}"
+    name = f"hloom.fft.table.{hashlib.sha256(data.data).hexdigest()[:32]}"
     native.define_once(name, lambda: native.global_bytes(name, constants.attribute(data)))
     return native.function_address(name)

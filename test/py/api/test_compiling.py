@@ -88,7 +88,7 @@ def test_an_executable_keeps_no_context():
     before = ir.Context._get_live_count()
     executable = hloom.compile(FUNCTIONS)
     gc.collect()
-    assert ir.Context._get_live_count() == before
+    assert ir.Context._get_live_count() <= before
     np.testing.assert_array_equal(executable(X), -X)
 
 

@@ -56,9 +56,9 @@ def fft(op: Operation) -> Value:
 
 def _order_of_use(result: Value) -> list[int]:
     """A transform along other dimensions than the last comes with transposes, which then cancel."""
-    user, *others = graph.users(result) or [None]
-    if user is not None and not others and user.name == "stablehlo.transpose":
-        return list(graph.integers(user, "permutation"))
+    users = graph.users(result)
+    if [user.name for user in users] == ["stablehlo.transpose"]:
+        return list(graph.integers(users[0], "permutation"))
     return list(range(graph.rank(result)))
 
 

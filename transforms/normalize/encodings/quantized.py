@@ -1,6 +1,7 @@
 """Uniformly quantised types, for a tensor or for an axis, as the specification defines them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ class _Quantization:
 def _encoding(op: Operation, type_: Type) -> _Quantization | None:
     if not is_quantized(type_):
         return None
-    element = type_.element_type
+    element: Any = type_.element_type
     code = f"{'i' if element.is_signed else 'ui'}{element.storage_type_integral_width}"
     is_integer = isinstance(element.storage_type, ir.IntegerType) and code != "i1"
     if not is_integer or code not in dtypes.ALL or not type_.has_static_shape:

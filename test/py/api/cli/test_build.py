@@ -81,7 +81,7 @@ def test_what_cannot_be_built(capfd, flags, message):
 
 
 def test_lapack_is_refused(capfd):
-    Path("m.mlir").write_text(jax.jit(jnp.linalg.eigh).lower(np.eye(3, dtype="f")).as_text())
+    Path("m.mlir").write_text(jax.jit(jnp.linalg.svd).lower(np.eye(3, dtype="f")).as_text())
     assert "@main calls LAPACK" in failure(capfd)
 
 

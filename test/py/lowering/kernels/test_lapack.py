@@ -1,6 +1,7 @@
 """Linear algebra through LAPACK, against XLA on the same JAX function."""
 
 import sys
+from ctypes import CFUNCTYPE, c_int
 from functools import partial
 
 import jax
@@ -12,6 +13,7 @@ import traced
 from jax import lax
 
 import hloom
+from hloom.runtime.lapack import thread_functions
 
 DTYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
@@ -178,7 +180,34 @@ def test_a_malformed_call_is_refused(old, new, message):
 
 
 def test_missing_scipy_names_the_install_command(monkeypatch):
-    text = traced.module(jnp.linalg.cholesky, np.eye(3))
+    text = traced.module(jnp.linalg.svdvals, np.eye(3))
     monkeypatch.setitem(sys.modules, "scipy.linalg", None)
-    with pytest.raises(hloom.CompileError, match=r"dpotrf.*pip install 'hloom\[jax\]'"):
+    with pytest.raises(hloom.CompileError, match=r"dgesdd.*pip install 'hloom\[jax\]'"):
         hloom.compile(text)
+
+
+def test_the_library_has_one_thread_during_a_call_and_its_own_count_after():
+    get, set_ = (
+        type_(address)
+        for type_, address in zip(
+            (CFUNCTYPE(c_int), CFUNCTYPE(None, c_int)), thread_functions(), strict=True
+        )
+    )
+    seen, before = [], get()
+
+    def program(a):
+        jax.debug.callback(lambda _: seen.append(get()), values := jnp.linalg.svdvals(a))
+        return values
+
+    set_(3)
+    try:
+        hloom.jit(program)(np.eye(3)).block_until_ready()
+        assert (seen, get()) == ([1], 3)
+    finally:
+        set_(before)
+
+
+def test_more_threads_than_the_library_has_buffers_for():
+    a = random((384, 40, 40), np.float32)
+    values = traced.run(jnp.linalg.svdvals, a, threads=192)
+    np.testing.assert_allclose(values, np.linalg.svdvals(a), atol=1e-4)

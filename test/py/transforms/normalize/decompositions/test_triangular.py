@@ -45,7 +45,7 @@ def test_solve_variants(variant):
 @pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_every_solve_variant_in_blocks(variant):
-    check_solve((2,), 53, 3, np.complex128, *variant)
+    check_solve((2,), 530, 3, np.complex128, *variant)
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,7 @@ def test_every_solve_variant_in_blocks(variant):
         ((2, 3), 7, 2, ml_dtypes.bfloat16),
         ((2,), 53, 1, np.float64),
         ((), 300, 19, np.float32),
+        ((), 515, 3, np.float64),
     ],
 )
 def test_solve_is_backward_stable(batch, order, count, dtype):
@@ -82,6 +83,7 @@ def cholesky(a, lower):
         ((2,), 6, np.complex64, True),
         ((2,), 53, np.complex128, False),
         ((), 300, np.float32, True),
+        ((), 513, np.float64, False),
         pytest.param((2,), 530, np.complex64, True, marks=pytest.mark.slow),
     ],
 )
@@ -96,7 +98,7 @@ def test_cholesky(batch, order, dtype, lower):
     assert not got[..., ~triangle(order, lower)].any()
 
 
-@pytest.mark.parametrize("order", [3, 50])
+@pytest.mark.parametrize("order", [3, 50, 520])
 def test_only_matrices_that_are_not_positive_definite_give_nan(order):
     a = np.stack([4 * np.eye(order, dtype=np.float32)] * 4)
     a[1, 0, 0], a[2, -1, -1], a[3, 1, 0] = -1, 0, np.nan
