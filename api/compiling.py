@@ -1,12 +1,11 @@
 """`hloom.compile`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hloom import pickling
 from hloom.compiler import programs
 from hloom.compiler.executable import Executable
-from hloom.compiler.fixed import FixedProgram
 from hloom.compiler.options import Settings
 from hloom.compiler.plugins import PluginLike
 from hloom.dialect.target import Target
@@ -26,6 +25,7 @@ def compile(
     target: str | Target | None = None,
     plugins: PluginLike | Iterable[PluginLike] = (),
     fixed: Mapping[int, Any] | None = None,
+    custom_calls: Mapping[str, Callable[..., Any]] | None = None,
 ) -> Executable:
     """Compile a function of a StableHLO module for this CPU.
 
@@ -41,6 +41,7 @@ def compile(
         plugins: More rules and passes for this compilation: paths of Python files, modules, or
             the rules and passes themselves.
         fixed: Arrays that will not change, by the position of their argument. Calls leave them out.
+        custom_calls: Python functions of NumPy arrays, by the target that each stands for.
 
     Raises:
         hloom.Error: An option or a plugin is wrong, or the module is invalid or unsupported.
@@ -55,6 +56,6 @@ def compile(
     )
     module = Source.of(source)
     origin = Origin(module.held, Recipe.of(module.name, entry, settings))
-    if fixed is not None:
-        return pickling.fixed_executable(FixedProgram(module, entry, settings, fixed), origin)
+    if fixed is not None or custom_calls is not None:
+        return pickling.bound_executable(module, entry, settings, origin, fixed, custom_calls)
     return pickling.executable(programs.build(module, entry, settings), origin)

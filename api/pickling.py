@@ -2,15 +2,17 @@
 
 import weakref
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hloom.compiler import programs
 from hloom.compiler.executable import Executable
 from hloom.compiler.fixed import FixedProgram
+from hloom.compiler.options import Settings
 from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Program
+from hloom.runtime.python import callbacks
 from hloom.source import Source
 from hloom.source.held import Held
 from hloom.storage.origin import Origin
@@ -31,17 +33,32 @@ def executable(program: Program | DynamicProgram, origin: Origin) -> Executable:
     return Executable(program, lambda: (load, (origin.stored(),)))
 
 
-def fixed_executable(program: FixedProgram, origin: Origin) -> Executable:
-    """`program` as an executable that pickles as `origin` and its fixed arguments."""
-    return Executable(program, lambda: (load_fixed, (origin.stored(), program.fixed)))
+def bound_executable(
+    source: Source,
+    entry: str,
+    settings: Settings,
+    origin: Origin,
+    fixed: Mapping[int, Any] | None,
+    custom_calls: Mapping[str, Callable[..., Any]] | None,
+) -> Executable:
+    """One that is bound to Python's objects. They are pickled beside `origin`."""
+    functions = callbacks.checked(custom_calls)
+    program: Program | DynamicProgram | FixedProgram
+    if fixed is None:
+        program = programs.build(source, entry, settings, functions)
+    else:
+        program = FixedProgram(source, entry, settings, fixed, functions)
+        fixed = program.fixed
+    return Executable(program, lambda: (load_bound, (origin.stored(), fixed, functions)))
 
 
-def load_fixed(data: bytes, fixed: Mapping[int, Any]) -> Executable:
+def load_bound(
+    data: bytes, fixed: Mapping[int, Any] | None, custom_calls: Mapping[str, Callable[..., Any]]
+) -> Executable:
     """Like `load`, it can never move or take other arguments."""
     checked_digest(data)
-    recipe, source = _opened(data)
-    program = FixedProgram(source, recipe.entry, recipe.settings(), fixed)
-    return fixed_executable(program, Origin(Held(data)))
+    (recipe, source), origin = _opened(data), Origin(Held(data))
+    return bound_executable(source, recipe.entry, recipe.settings(), origin, fixed, custom_calls)
 
 
 def load(data: bytes) -> Executable:

@@ -60,7 +60,10 @@ def main() -> None:
                 a = rng.standard_normal((batch, n, n)).astype(options.dtype)
                 a = a @ a.mT + np.eye(n, dtype=a.dtype) if name != "lu" else a
                 module = jax.jit(PROGRAMS[name]).lower(a).as_text()
-                own, library = seconds(module, a, target=forced), seconds(module, a, disable=[choice])
+                own, library = (
+                    seconds(module, a, target=forced),
+                    seconds(module, a, disable=[choice]),
+                )
                 cells.append(f"{n:4}: {own / batch * 1e6:8.3f} us {library / own:5.1f}x")
             print(f"{name:10} x{batch:<4}", *cells, flush=True)
 

@@ -21,7 +21,7 @@ from hloom.lowering.kernels import emit_kernels, vectorize
 from hloom.runtime import Program, build_image
 from hloom.runtime.codegen import Codegen
 from hloom.source import Source
-from hloom.transforms.normalize import inline_and_flatten
+from hloom.transforms.normalize import inline_and_flatten, mark_imports
 from hloom.transforms.normalize.shapes import check_dynamic
 
 _Built = TypeVar("_Built")
@@ -50,6 +50,7 @@ def build(
             signature, bounds = entries.signature(function), entries.bounds(function)
             by_value = entries.global_constants(function)
             inline_and_flatten(module)
+            mark_imports(module, options.custom_calls)
             check_dynamic(module, skip_branches=bool(by_value))
         return DynamicProgram(signature, bounds, by_value, build_for)
 

@@ -15,6 +15,16 @@ from hloom.runtime.python import arguments, trampoline
 from hloom.runtime.python.memory import Array
 
 
+def checked(functions: object) -> dict[str, Callable[..., Any]]:
+    """A copy of what a user gave as `custom_calls`."""
+    functions = {} if functions is None else functions
+    if isinstance(functions, Mapping) and all(
+        isinstance(target, str) and callable(function) for target, function in functions.items()
+    ):
+        return dict(functions)
+    raise Error("custom_calls must map the names of targets to functions")
+
+
 def bind_addresses(function: Callable[[int, int], object]) -> Binding:
     """Call `function(buffers, host)`. Its exception stops the program, and stays set."""
     return Binding(trampoline.functions()[trampoline.CALL_BACK], id(function), function)

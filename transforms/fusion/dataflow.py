@@ -7,7 +7,7 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from hloom.dialect import dtypes, graph, traits
+from hloom.dialect import constants, dtypes, graph, traits
 from hloom.dialect.bindings import Block, Operation, Type, Value, ir
 from hloom.dialect.graph import Shape
 from hloom.dialect.indexing.movement import MOVES
@@ -110,6 +110,8 @@ class Catalog:
 
 
 def _attributes(op: Operation) -> Hashable:
+    if op.name == "stablehlo.constant":
+        return constants.identity(op)
     attributes = op.attributes
     return tuple(attributes.items()) if len(attributes) else ()
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Module, Operation, Value, ir
@@ -10,14 +11,15 @@ from hloom.dialect.bindings import Module, Operation, Value, ir
 # apply builds nothing and returns None. What it builds may need decomposing in turn, but never
 # back into the op itself.
 Decomposition = Callable[[Operation], Value | Sequence[Value] | None]
+_Function = TypeVar("_Function", bound=Decomposition)
 
 _DECOMPOSITIONS: defaultdict[str, list[Decomposition]] = defaultdict(list)
 
 
-def decomposition(*names: str) -> Callable[[Decomposition], Decomposition]:
+def decomposition(*names: str) -> Callable[[_Function], _Function]:
     """Register a decomposition of the ops with these full names. The first that applies wins."""
 
-    def register(function: Decomposition) -> Decomposition:
+    def register(function: _Function) -> _Function:
         for name in names:
             _DECOMPOSITIONS[name].append(function)
         return function

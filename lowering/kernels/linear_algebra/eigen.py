@@ -21,7 +21,7 @@ from hloom.lowering.kernels.statements import Variable, backwards, loop, when
 
 # After this many sweeps for each eigenvalue, LAPACK reports a failure.
 _MAX_SWEEPS = 30
-# The eigenvalues are at most `2 * order` times the largest element, and their squares must be finite.
+# Eigenvalues are at most `2 * order` times the largest element, and their squares must be finite.
 _HEADROOM_BITS = 4
 
 
@@ -168,7 +168,7 @@ class _Iteration:
         e.set(top, lead.get(), mask)
 
     def _solve_pair(self, top: Var, mask: Var, is_mirrored: Var) -> None:
-        """A block of two, in closed form. Its first row before any mirroring gets the larger value."""
+        """A block of two, in closed form. The first row, unmirrored, gets the larger value."""
         d, b = self._d, self._e[top]
         a, c = select(is_mirrored, d[top + 1], d[top]), select(is_mirrored, d[top], d[top + 1])
         trace, gap, twice = a + c, a - c, b + b

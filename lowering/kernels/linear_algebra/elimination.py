@@ -30,7 +30,7 @@ def lu(a: Matrix, pivots: Matrix, status: Matrix) -> None:
 def tridiagonal_solve(
     below: Matrix, diagonal: Matrix, above: Matrix, b: Matrix, status: Matrix
 ) -> None:
-    """Each diagonal is indexed by its row. Swaps fill a second one above, which replaces `below`."""
+    """Each diagonal is indexed by its row. Swaps fill a second one above, kept in `below`."""
     n, columns = b.shape
     with loop(0, n - 1) as i:
         upper, lower = (diagonal[i], above[i]), (below[i + 1], diagonal[i + 1])

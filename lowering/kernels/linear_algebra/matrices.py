@@ -121,7 +121,7 @@ def swap_rows(matrices: Sequence[Reals], i: Position, k: Position, mask: Var) ->
 
 
 def bring_up_greatest(matrices: Sequence[Reals], k: Var, key: Callable[[Var], Var]) -> Var:
-    """Swap row `k` with the first from there on whose key is greatest, and return which that was."""
+    """Swap row `k` with the first from there on whose key is greatest, and return its number."""
     first, end = key(k), len(matrices[0])
     greatest, chosen = Variable(first), Variable(in_lanes(k, first))
     with loop(k + 1, end) as i:

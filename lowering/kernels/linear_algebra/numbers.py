@@ -33,7 +33,7 @@ def in_lanes(position: Position, like: Var) -> Var:
 
 
 def scales(largest: Var, exponent: int = 0) -> tuple[Var, Var]:
-    """The power of two that brings `largest` as near to `2 ** exponent` as any can, and its inverse."""
+    """The power of two that brings `largest` nearest to `2 ** exponent`, and its inverse."""
     digits, bias = limits(largest).nmant, limits(largest).maxexp - 1
     biased = ((largest.to_bits() >> digits) - exponent).max(1).min(2 * bias - 1)
     down, up = ((x << digits).bitcast(largest.element) for x in (2 * bias - biased, biased))

@@ -78,6 +78,7 @@ def best_option(problem: Contraction) -> Option:
 def _options(problem: Contraction) -> Iterator[Option]:
     site, operands = problem.site, [problem.operand(n) for n in range(2)]
     sides = [left for left in range(2) if problem.free[1 - left]]
+    sides = [left for left in sides if not _is_narrow_and_large(problem, left)] or sides
     for left in sides if site.choose(Choice.SWAP_OPERANDS, True) else sides[:1]:
         columns = tiling.loops(site, problem.with_results(1 - left), problem.free[1 - left])
         types = problem.types[left], problem.types[1 - left], problem.accumulator
@@ -85,6 +86,14 @@ def _options(problem: Contraction) -> Iterator[Option]:
             is_wide = kernel.right is kernel.accumulator
             if is_wide or site.choose(Choice.NARROW_MICROKERNELS, True):
                 yield from _option(problem, left, kernel, operands, columns)
+
+
+def _is_narrow_and_large(problem: Contraction, n: int) -> bool:
+    """As the rows, such weights would be widened into a copy."""
+    operand, (own, other) = problem.operand(n), (problem.size(problem.free[i]) for i in (n, 1 - n))
+    wide = own * problem.size(problem.depth) * operand.dtype.bytes
+    is_narrow = 0 < operand.main_bytes < operand.dtype.bytes and not operand.is_stored
+    return is_narrow and own > other and wide > problem.site.target.l2_bytes
 
 
 def _option(

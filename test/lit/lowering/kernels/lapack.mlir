@@ -1,7 +1,7 @@
 // RUN: hloom-opt --hloom-normalize --hloom-normalize --hloom-fuse --hloom-partition=threads=2 --split-input-file --verify-diagnostics %s | FileCheck %s
 // RUN: hloom-opt --hloom-normalize --hloom-outline --hloom-to-linalg --hloom-plan-buffers --hloom-vectorize --split-input-file --verify-diagnostics %s | FileCheck %s --check-prefix=LOWERED
 
-// The routine reads memory, so its producers are a kernel of their own. Threads share the batch.
+// The routine reads memory, so its producers are a kernel of their own.
 // CHECK-LABEL: func.func @many_small(
 // CHECK:         hloom.fusion = "loop"
 // CHECK:         stablehlo.negate
@@ -9,8 +9,7 @@
 // CHECK:         hloom.fusion = "lapack"
 // CHECK-NEXT:    stablehlo.custom_call @hloom.lapack(%arg0) {hloom.flags = {uplo = 76 : ui8}, hloom.routine = "spotrf"}
 // CHECK-NEXT:    return
-// LOWERED:       hloom.lapack = ["spotrf"]
-// LOWERED:       llvm.call @lapack_spotrf(
+// LOWERED:       llvm.func @hloom_many_small(
 func.func @many_small(%a: tensor<500x4x4xf32>) -> tensor<500x4x4xf32> {
   %0 = stablehlo.negate %a : tensor<500x4x4xf32>
   %1:2 = stablehlo.custom_call @lapack_spotrf_ffi(%0) {mhlo.backend_config = {uplo = 76 : ui8}, operand_layouts = [dense<[1, 2, 0]> : tensor<3xindex>], result_layouts = [dense<[1, 2, 0]> : tensor<3xindex>, dense<0> : tensor<1xindex>]} : (tensor<500x4x4xf32>) -> (tensor<500x4x4xf32>, tensor<500xi32>)
@@ -19,11 +18,12 @@ func.func @many_small(%a: tensor<500x4x4xf32>) -> tensor<500x4x4xf32> {
 
 // -----
 
-// Large matrices are left to LAPACK's own threads. A complex number is a pair.
+// Large matrices are left to LAPACK. A complex number is a pair.
 // CHECK-LABEL: func.func @few_large(
 // CHECK:         hloom.fusion = "lapack"
 // CHECK-NEXT:    (tensor<2x100x200x2xf64>) -> (tensor<2x100x200x2xf64>, tensor<2x100xi32>, tensor<2xi32>)
 // LOWERED:       hloom.lapack = ["zgetrf"]
+// LOWERED:       llvm.call @lapack_zgetrf(
 func.func @few_large(%a: tensor<2x200x100xcomplex<f64>>) -> tensor<2x100xi32> {
   %0:3 = stablehlo.custom_call @lapack_zgetrf_ffi(%a) {operand_layouts = [dense<[1, 2, 0]> : tensor<3xindex>], result_layouts = [dense<[1, 2, 0]> : tensor<3xindex>, dense<[1, 0]> : tensor<2xindex>, dense<0> : tensor<1xindex>]} : (tensor<2x200x100xcomplex<f64>>) -> (tensor<2x200x100xcomplex<f64>>, tensor<2x100xi32>, tensor<2xi32>)
   return %0#1 : tensor<2x100xi32>

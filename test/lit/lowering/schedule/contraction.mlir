@@ -354,10 +354,10 @@ func.func @dot_products(
 // CHECK:       hloom.schedule =
 // CHECK-SAME:  strategy = "dots"
 func.func @dot_products_beat_packing(
-    %x: tensor<10x512xf32>, %w: tensor<512x512xf32>) -> tensor<10x512xf32> {
+    %x: tensor<6x512xf32>, %w: tensor<512x512xf32>) -> tensor<6x512xf32> {
   %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
-    : (tensor<10x512xf32>, tensor<512x512xf32>) -> tensor<10x512xf32>
-  return %y : tensor<10x512xf32>
+    : (tensor<6x512xf32>, tensor<512x512xf32>) -> tensor<6x512xf32>
+  return %y : tensor<6x512xf32>
 }
 
 // -----

@@ -97,7 +97,9 @@ def test_triangular_solve(seed):
     a = case.random(n, n) / n + np.eye(n, dtype=b.dtype) * 2
     is_read = np.tri(n, k=-(diagonal == "U"), dtype=bool)
     a = np.where(is_read if uplo == "L" else is_read.T, a, np.nan)
-    (solved,) = case.run(partial(calls.trsm, side=side, uplo=uplo, trans_x=form, diag=diagonal), a, b)
+    (solved,) = case.run(
+        partial(calls.trsm, side=side, uplo=uplo, trans_x=form, diag=diagonal), a, b
+    )
     flags = side == "R", uplo == "L", "NTC".index(form), diagonal == "U"
     for x, y, got in zip(a, b, solved, strict=True):
         case.close(got, case.routine("trsm", blas)(1, x, y, *flags))
