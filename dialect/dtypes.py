@@ -128,11 +128,21 @@ I2, I4 = map(_signed, (2, 4))
 U2, U4 = map(_unsigned, (2, 4))
 F4, F6E2M3, F6E3M2 = map(_small_float, (4, 6, 6), ("E2M1FN", "E2M3FN", "E3M2FN"))
 ALL = DTYPES | SUB_BYTE
+_BY_KEY: dict[object, DType] = {}
 _BY_NUMPY = {dtype.numpy: dtype for dtype in ALL.values()}
 
 
 def from_mlir(element_type: Type) -> DType:
-    return _named(str(element_type))
+    # Printing a type takes ten times as long as this.
+    if isinstance(element_type, ir.IntegerType):
+        key: object = element_type.width, element_type.is_unsigned, element_type.is_signless
+    elif isinstance(element_type, ir.FloatType):
+        key = type(element_type)
+    else:
+        return _named(str(element_type))
+    if key not in _BY_KEY:
+        _BY_KEY[key] = _named(str(element_type))
+    return _BY_KEY[key]
 
 
 def _named(name: str) -> DType:

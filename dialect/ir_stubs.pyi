@@ -28,6 +28,7 @@ class Type:
     def parse(text: str, context: _Context = None) -> Type: ...
 
 class IntegerType(Type):
+    is_signless: bool
     is_unsigned: bool
     @staticmethod
     def get_signless(width: int) -> Type: ...

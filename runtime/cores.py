@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from hloom.dialect.errors import Error
@@ -28,7 +29,12 @@ def default_threads() -> int:
 
 
 def usable_cores() -> int:
-    return min(len(os.sched_getaffinity(0)), MAX_THREADS, *cpu_quotas())
+    return min(len(os.sched_getaffinity(0)), _least_quota())
+
+
+@cache
+def _least_quota() -> int:
+    return min([MAX_THREADS, *cpu_quotas()])
 
 
 def cpu_quotas(root: Path = Path("/")) -> Iterator[int]:

@@ -8,7 +8,7 @@ from hloom.dialect.bindings import Module, Operation, ir, llvm
 
 # A unit has a fixed cost of about 300 ops. The first ones are small all the same, so that the other
 # cores start early, and so that a short program uses them at all.
-_FIRST_OPS, _MOST_OPS = 150, 1200
+_FIRST_OPS, _MOST_OPS = 100, 1200
 
 _ENTRIES = (abi.ENTRY_PREFIX, image.MAIN, image.PREPARE)
 _REFERENCES = {"llvm.call": "callee", "llvm.mlir.addressof": "global_name"}

@@ -51,7 +51,8 @@ class Workers:
 def _run(task: Callable[[], None], future: "Future[None]") -> None:
     if future.set_running_or_notify_cancel():
         try:
-            future.set_result(task())
+            task()
+            future.set_result(None)
         except BaseException as error:
             future.set_exception(error)
             if not isinstance(error, Exception):

@@ -41,15 +41,16 @@ def rename_to_main(module: Module, function: Operation) -> None:
 def signature(function: Operation) -> Signature:
     key = DECLARED_TYPE if DECLARED_TYPE in function.attributes else "function_type"
     type_ = function.attributes[key].value
+    distinct = dict.fromkeys([*type_.inputs, *type_.results])
+    specs = {x: [_spec(function, leaf) for leaf in leaf_types([x])] for x in distinct}
     arguments, results = (
-        tuple(_spec(function, leaf) for leaf in leaf_types(types))
-        for types in (type_.inputs, type_.results)
+        tuple(spec for x in types for spec in specs[x]) for types in (type_.inputs, type_.results)
     )
     return Signature(graph.symbol(function), arguments, results)
 
 
 def is_dynamic(function: Operation) -> bool:
-    inputs = leaf_types(function.attributes["function_type"].value.inputs)
+    inputs = leaf_types(set(function.attributes["function_type"].value.inputs))
     return any(map(graph.is_dynamic, inputs)) or bool(global_constants(function))
 
 

@@ -83,7 +83,7 @@ def intrinsic(name: str, arguments: Sequence[Var], output: Type | None = None) -
 def _fill(block: Block, body: Body) -> list[Var]:
     with ir.InsertionPoint(block):
         values = list(body(*map(Var, block.arguments)) or [])
-        scf.YieldOp([value.value for value in values])
+        ir.Operation.create("scf.yield", [], [value.value for value in values])
     return values
 
 
@@ -92,13 +92,14 @@ def for_(
 ) -> list[Var]:
     """`body(i, *carries)` for i64 `i` in `range(start, stop, step)`; returns the last carries."""
     bounds = [const(x, i64()) if isinstance(x, int) else x for x in (start, stop, step)]
-    op = scf.ForOp(*(bound.value for bound in bounds), [carry.value for carry in carries])
+    types, operands = [x.type for x in carries], [x.value for x in (*bounds, *carries)]
+    op = ir.Operation.create("scf.for", types, operands, regions=1)
     is_short = all(isinstance(x, int) for x in (start, stop, step)) and (
         len(range(start, stop, step)) <= _UNROLLED_TRIPS  # type: ignore[arg-type]
     )
     if not is_short:
         op.attributes["loop_annotation"] = ir.Attribute.parse(_AS_WRITTEN)
-    _fill(op.body, body)
+    _fill(op.regions[0].blocks.append(bounds[0].type, *types), body)
     return [Var(result) for result in op.results]
 
 
@@ -116,10 +117,10 @@ def if_(
     condition: Var, then: Body, otherwise: Body | None = None, types: Sequence[Type] = ()
 ) -> list[Var]:
     """Branch on a scalar. With `types`, both bodies yield values of them."""
-    op = scf.IfOp(condition.value, list(types), has_else=otherwise is not None)
-    _fill(op.then_block, then)
+    op = ir.Operation.create("scf.if", list(types), [condition.value], regions=2)
+    _fill(op.regions[0].blocks.append(), then)
     if otherwise is not None:
-        _fill(op.else_block, otherwise)
+        _fill(op.regions[1].blocks.append(), otherwise)
     return [Var(result) for result in op.results]
 
 

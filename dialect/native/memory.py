@@ -54,8 +54,8 @@ def store(x: Var, pointer: Var, **flags: object) -> None:
 
 def alloca(size: int, alignment: int = 64) -> Var:
     """`size` bytes of stack. Build it outside any loop, or each trip takes more."""
-    count = const(size, i64()).value
-    return Var(llvm.AllocaOp(ptr(), count, int_type(8), alignment=alignment).result)
+    attributes = {"elem_type": ir.TypeAttr.get(int_type(8)), "alignment": i64_attribute(alignment)}
+    return build("llvm.alloca", ptr(), [const(size, i64()).value], attributes)
 
 
 def memcpy(destination: Var, source: Var, size: Var | int) -> None:
@@ -65,8 +65,7 @@ def memcpy(destination: Var, source: Var, size: Var | int) -> None:
 
 def field(table: Var, index: int) -> Var:
     """One entry of an array of pointers."""
-    place = Var(llvm.GEPOp(ptr(), table.value, [], [index], ptr(), None).result) if index else table
-    return load(place, ptr())
+    return load(offset(table, index, table.type), table.type)
 
 
 def global_bytes(name: str, data: Attribute) -> None:

@@ -1,6 +1,7 @@
 """Builds the entry function of a program: its kernels, copies and control flow, on pointers."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 
 from hloom.dialect import abi, graph, imports, native
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
@@ -85,7 +86,10 @@ class EntryBuilder:
 
     def _address(self, slot: Slot) -> Var:
         if slot not in self._addresses:
-            with self._prologue:
+            # An address that is loaded where it is first used need not wait on the stack.
+            is_outermost = ir.InsertionPoint.current.block == self._prologue.block
+            is_loaded_here = is_outermost and slot.home is not Home.TEMPORARY
+            with nullcontext() if is_loaded_here else self._prologue:
                 self._addresses[slot] = self._allocate(slot)
         return self._addresses[slot]
 

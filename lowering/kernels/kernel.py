@@ -58,8 +58,8 @@ class Launched(Kernel):
         threaded = [name for name, tasks in phases.items() if tasks > 1]
         for name in threaded:
             with native.function(f"{name}.task", ops.task_parameters(), **ops.GLUE) as parameters:
-                closure, index, worker = parameters
-                *pointers, private = (native.field(closure, n) for n in range(count + 2))
+                fields, index, worker = parameters
+                *pointers, private = (native.field(fields, n) for n in range(count + 2))
                 own = native.offset(private, worker * self._schedule.private_bytes)
                 native.call(name, [*pointers, own, index])
         flags = ops.GLUE if threaded else {"always_inline": True}

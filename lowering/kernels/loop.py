@@ -6,6 +6,7 @@ from dataclasses import replace
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
 from hloom.dialect.indexing.index import Index, linearize
+from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.frame import Kernel
 from hloom.lowering.schedule.loop import Loop, Update
@@ -55,5 +56,8 @@ def _update(schedule: Update, kernel: Kernel) -> None:
     with kernel.phase() as frame:
         (whole,), evaluator = frame.outputs, Evaluator(frame.sources)
         shift = linearize([evaluator.scalar(start) for start in starts], whole.strides)
-        window = replace(whole, origin=shift * -1)
+        # Once kernels are inlined, LLVM would make a masked store of a select between the old
+        # window and a new one. On AMD's CPUs that takes ten times as long.
+        is_volatile = schedule.inline and whole.bytes > SMALL_BYTES
+        window = replace(whole, origin=shift * -1, is_volatile=is_volatile)
         materialize([update], [window], frame.sources, nest.of_task(schedule.axes, frame.task))

@@ -63,7 +63,7 @@ def promote_variables() -> None:
 
 
 def _enclosing(name: str) -> Operation:
-    op = ir.InsertionPoint.current.block.owner.operation
+    op: Operation = ir.InsertionPoint.current.block.owner.operation
     while op.name != name:
         op = op.parent
     return op

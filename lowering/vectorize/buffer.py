@@ -63,11 +63,13 @@ class Buffer(Layout):
 
     Attributes:
         ahead: Other memory that each load prefetches at its own offset.
+        is_volatile: Whether LLVM must leave its vector stores as they are.
     """
 
     pointer: Var
     target: Target
     ahead: Sequence["Buffer"] = ()
+    is_volatile: bool = False
 
     def address(self, offset: Index | Var) -> Var:
         type_ = stored_type(self.element)
@@ -153,7 +155,7 @@ class Buffer(Layout):
             return
         base = self.address(offset.uniform_part)
         if offset.lanes == tuple(range(len(offset.lanes))):
-            native.store(x, base)
+            native.store(x, base, **({"volatile_": True} if self.is_volatile else {}))
             return
         position = {at: lane for lane, at in enumerate(offset.lanes)}
         for start, stop in _runs(list(position), 1):

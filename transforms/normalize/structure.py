@@ -37,15 +37,18 @@ def leaf_types(types: Iterable[Type]) -> list[Type]:
     return leaves
 
 
+def is_structured(type_: Type) -> bool:
+    return leaf_types([type_]) != [type_]
+
+
 def flatten_structure(module: Module) -> None:
     """Replace each tuple by its tensors and each token by an empty one, and drop encodings."""
     for function in graph.programs(module):
-        if any(leaf_types([type_]) != [type_] for type_ in graph.types(function)):
-            _keep_token_order(function)
-            declared = leaf_types(function.attributes["function_type"].value.results)
-            _Flattener().run(function)
-            type_ = ir.FunctionType.get(graph.body(function).arguments.types, declared)
-            function.attributes["function_type"] = ir.TypeAttr.get(type_)
+        _keep_token_order(function)
+        declared = leaf_types(function.attributes["function_type"].value.results)
+        _Flattener().run(function)
+        type_ = ir.FunctionType.get(graph.body(function).arguments.types, declared)
+        function.attributes["function_type"] = ir.TypeAttr.get(type_)
 
 
 def _keep_token_order(function: Operation) -> None:

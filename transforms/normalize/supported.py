@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from hloom.dialect import constants, dtypes, graph, imports, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
@@ -32,13 +32,9 @@ MAX_TENSOR_BYTES = 1 << 48
 MAX_RANK = 32
 
 
-def check_ranks(module: Module) -> None:
+def check_ranks(module: Module, types: Iterable[Type]) -> None:
     """This comes early, since many steps take time quadratic in the rank."""
-    deep = {
-        t
-        for t in graph.types(module.operation)
-        if getattr(t, "has_rank", False) and t.rank > MAX_RANK
-    }
+    deep = {t for t in types if getattr(t, "has_rank", False) and t.rank > MAX_RANK}
     for op in graph.walk(module.operation) if deep else ():
         arguments = (value for block in graph.blocks(op) for value in block.arguments)
         if found := deep & {value.type for value in (*op.results, *arguments)}:

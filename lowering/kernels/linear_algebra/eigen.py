@@ -111,7 +111,8 @@ class _Iteration:
 
     def _is_negligible(self, i: Var) -> Var:
         x, info = self._e[i], limits(self._e[i])
-        bound = abs(self._d[i]) * (float(info.eps) / 2) ** 2 * abs(self._d[i + 1]) + info.tiny
+        squared, tiny = float(info.eps / 2) ** 2, float(info.tiny)
+        bound = abs(self._d[i]) * squared * abs(self._d[i + 1]) + tiny
         return x.eq(0) | (x * x <= bound)
 
     def _mirror(self, mask: Var) -> None:

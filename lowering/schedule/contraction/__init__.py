@@ -69,7 +69,7 @@ def _thin(problem: Contraction, small: int) -> Schedule:
 def _with_copy(problem: Contraction, small: int) -> CopiedReduction | None:
     """A small operand that is read many times is laid out along the depth, as the other is."""
     site, sizes = problem.site, [problem.size(free) for free in problem.free]
-    if sizes[small] == 1 or site.block.sizes:
+    if site.block.sizes:
         return None
     is_along = [_lies_along_depth(problem, n) for n in (small, 1 - small)]
     pays = min(max(sizes), problem.size(problem.depth)) >= _MIN_REUSE

@@ -4,8 +4,10 @@ Afterwards a complex value is a function's argument, read by `real` and `imag`, 
 by `complex`. While the pass runs, a `complex` op stands for each value that is already split.
 """
 
+from collections.abc import Iterable
+
 from hloom.dialect import graph, hlo
-from hloom.dialect.bindings import Module, Operation, Value, ir
+from hloom.dialect.bindings import Module, Operation, Type, Value, ir
 from hloom.transforms.normalize.complex.parts import all_parts, has_known_type, is_complex, parts
 from hloom.transforms.normalize.complex.regions import VARIADIC, split_variadic
 from hloom.transforms.normalize.complex.rules import RULES
@@ -13,12 +15,16 @@ from hloom.transforms.normalize.complex.rules import RULES
 _PROJECTIONS = {"stablehlo.real": 0, "stablehlo.imag": 1}
 
 
-def split_complex(module: Module) -> bool:
-    """Split the complex values, and say whether there were any.
+def split_complex(module: Module, types: Iterable[Type]) -> bool:
+    """Split the complex values, and say whether there were any. `types` are the module's.
 
     An op or a type that has no rule stays, for `check_supported` to refuse.
     """
-    functions = [function for function in graph.functions(module) if _has_complex(function)]
+    elements = (getattr(type_, "element_type", None) for type_ in types)
+    is_needed = any(isinstance(element, ir.ComplexType) for element in elements) or any(
+        op.name in _PROJECTIONS for op in graph.walk(module.operation)
+    )
+    functions = list(graph.functions(module)) if is_needed else []
     for function in functions:
         _split_arguments(function)
         # A stack in program order, so an op's operands are split before it is.
@@ -30,13 +36,6 @@ def split_complex(module: Module) -> bool:
             if is_glue and graph.is_unused(op.result):
                 op.erase()
     return bool(functions)
-
-
-def _has_complex(function: Operation) -> bool:
-    elements = (getattr(type_, "element_type", None) for type_ in graph.types(function))
-    return any(isinstance(element, ir.ComplexType) for element in elements) or any(
-        op.name in _PROJECTIONS for op in graph.walk(function)
-    )
 
 
 def _split_arguments(function: Operation) -> None:

@@ -70,11 +70,11 @@ def _check_known(op: Operation) -> None:
         raise supported.refusal(op)
 
 
-def refine_shapes(module: Module) -> None:
+def refine_shapes(module: Module, is_dynamic: bool) -> None:
     """Give every value a static shape, and replace the ops that compute with shapes."""
     for function in graph.programs(module):
         inputs = function.attributes["function_type"].value.inputs
-        is_dynamic = any(map(graph.is_dynamic, graph.types(function).union(inputs)))
+        is_dynamic |= any(map(graph.is_dynamic, set(inputs)))
         if not is_dynamic and not any(rule_key(op) in RULES for op in graph.walk(function)):
             continue
         for argument in graph.body(function).arguments:

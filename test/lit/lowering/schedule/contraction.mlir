@@ -415,3 +415,16 @@ func.func @compute_panels__not_many_rows(
     : (tensor<64x512xf32>, tensor<512x512xf32>) -> tensor<64x512xf32>
   return %y : tensor<64x512xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @a_strided_vector_is_copied(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  strategy = "copied_reduction"
+func.func @a_strided_vector_is_copied(
+    %a: tensor<400x400xf64>, %v: tensor<400x21xf64>) -> tensor<400x1xf64> {
+  %x = stablehlo.slice %v [0:400, 3:4] : (tensor<400x21xf64>) -> tensor<400x1xf64>
+  %y = stablehlo.dot_general %a, %x, contracting_dims = [1] x [0]
+    : (tensor<400x400xf64>, tensor<400x1xf64>) -> tensor<400x1xf64>
+  return %y : tensor<400x1xf64>
+}
