@@ -1,6 +1,5 @@
 """A CPU compiler for StableHLO."""
 
-import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -23,9 +22,6 @@ __all__ = [
     "install",
     "jit",
 ]
-
-# The disk cache is not used by a process whose source has changed since.
-_IMPORTED_AT = time.time_ns()
 
 # Importing any subpackage runs this file, so the layers above it load only on first use.
 _HOMES = {

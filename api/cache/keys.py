@@ -14,7 +14,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-import hloom
+from hloom.dialect import IMPORTED_AT
 
 _PACKAGES = ("hloom", "hloom.dialect", "hloom.lowering", "hloom.runtime", "hloom.transforms")
 # The lines of /proc/cpuinfo from which LLVM chooses instructions and their order.
@@ -86,7 +86,7 @@ def _is_unchanged(imported: int) -> bool:
         times = [os.stat(path).st_ctime_ns for _, path in _source_files()]
     except OSError:
         return False
-    return bool(times) and max(times) < hloom._IMPORTED_AT
+    return bool(times) and max(times) < IMPORTED_AT
 
 
 def _source_files() -> Iterator[tuple[str, str]]:
