@@ -51,6 +51,7 @@ class Context(IntEnum):
     CONSTANTS = 4  # an array of the addresses of the large constants
     PREPARED = 5  # the results of `PREPARE`, one after another, each aligned to `ALIGNMENT`
     HOST = 6  # handed to custom calls
+    EXTENTS = 7  # the entry function puts the argument of `dialect.extents` here
 
 
 class Watch(IntEnum):

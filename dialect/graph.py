@@ -167,6 +167,14 @@ def erase_dead(block: Block) -> None:
                 op.erase()
 
 
+def add_argument(function: Operation, type_: Type, location: ir.Location) -> Value:
+    """A new last argument. `update_function_type` has to follow."""
+    if "arg_attrs" in function.attributes:
+        attributes = [*function.attributes["arg_attrs"], ir.DictAttr.get({})]
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(attributes)
+    return body(function).add_argument(type_, location)
+
+
 def functions(module: Module) -> Iterator[Operation]:
     return (op for op in operations(module.body) if op.name == "func.func")
 

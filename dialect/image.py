@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from hloom.dialect import dtypes
 from hloom.dialect.signature import Signature, TensorSpec
+from hloom.dialect.sizes import SizeRule
 
 # The symbols of an image's entry functions, whose convention is that of `dialect.abi`.
 MAIN = "hloom.entry.main"
@@ -58,6 +59,7 @@ class Image:
         calls: The code's other imports, in the order of `abi.call_symbols`.
         polls: Whether it has a `while`, which Ctrl-C can stop.
         derived: How the caller gets the last arguments of `signature` from fixed ones.
+        sizes: If `signature` has labels, the extents and the results' shapes, from the open sizes.
     """
 
     signature: Signature
@@ -72,6 +74,7 @@ class Image:
     calls: tuple[CustomCall, ...]
     polls: bool
     derived: tuple[Derivation, ...] = ()
+    sizes: SizeRule | None = None
 
     @property
     def declared(self) -> tuple[TensorSpec, ...]:
@@ -96,6 +99,7 @@ class Image:
             "constants": tuple(Constant(_spec(*spec), kept) for spec, kept in header["constants"]),
             "aliases": tuple(map(tuple, header["aliases"])),
             "derived": tuple(Derivation(tuple(at), text) for at, text in header["derived"]),
+            "sizes": header["sizes"] and SizeRule(*header["sizes"]),
             "routines": tuple(header["routines"]),
             "calls": tuple(
                 CustomCall(

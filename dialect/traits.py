@@ -2,6 +2,7 @@
 
 from hloom.dialect import dtypes, graph, views
 from hloom.dialect.bindings import Operation, ir
+from hloom.dialect.extents import OPS
 from hloom.dialect.indexing.movement import MOVES
 
 
@@ -99,7 +100,7 @@ def has_side_effect(op: Operation) -> bool:
         return graph.flag(op, "has_side_effect")
     if name == "stablehlo.composite":
         return not str(views.composite_name(op)).startswith(("hloom.", "chlo."))
-    return name in _SIDE_EFFECTS or not name.startswith(("stablehlo.", "chlo."))
+    return name in _SIDE_EFFECTS or not (name.startswith(("stablehlo.", "chlo.")) or name in OPS)
 
 
 def is_pure(op: Operation) -> bool:

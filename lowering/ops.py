@@ -9,7 +9,7 @@ from hloom.dialect.native import Var
 
 # (pointers of the arguments and results..., context) {callee}: runs a fusion.
 LAUNCH = "hloom.launch"
-# (destination, source, context) {bytes}
+# (destination, source, context, true bytes?) {bytes}
 COPY = "hloom.copy"
 # (inputs..., inits...) {dimension, reverse} and a region
 SCAN = "hloom.scan"
@@ -52,8 +52,8 @@ def launch(callee: str, pointers: Sequence[Var], context: Var) -> None:
     _create(LAUNCH, [*pointers, context], {"callee": ir.FlatSymbolRefAttr.get(callee)})
 
 
-def copy(destination: Var, source: Var, size: int, context: Var) -> None:
-    _create(COPY, [destination, source, context], {"bytes": graph.i64_attribute(size)})
+def copy(destination: Var, source: Var, size: int, context: Var, *true: Var) -> None:
+    _create(COPY, [destination, source, context, *true], {"bytes": graph.i64_attribute(size)})
 
 
 def yield_(values: Sequence[Var]) -> None:
@@ -64,11 +64,12 @@ def task_parameters() -> list[Type]:
     return [native.ptr(), native.i64(), native.i64()]
 
 
-def run_tasks(context: Var, task: str, closure: Var, fields: Sequence[Var], count: int) -> None:
+def run_tasks(
+    context: Var, task: str, closure: Var, fields: Sequence[Var], count: Var | int
+) -> None:
     """Fill `closure` with 8-byte `fields`, and have the pool run `count` calls of `task` on it."""
     for index, value in enumerate(fields):
         native.store(value, native.offset(closure, 8 * index))
     pool, run = (native.field(context, n) for n in (abi.Context.POOL, abi.Context.RUN))
-    native.call(
-        run, [pool, native.function_address(task), closure, native.const(count, native.i64())]
-    )
+    tasks = native.const(count, native.i64()) if isinstance(count, int) else count
+    native.call(run, [pool, native.function_address(task), closure, tasks])

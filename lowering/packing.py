@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from hloom.dialect import dtypes, graph, hlo, views
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.dtypes import DType
+from hloom.dialect.extents import Extents
 from hloom.dialect.graph import Shape
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import microkernels
@@ -181,7 +182,7 @@ def _outside(x: Value, loop: Operation) -> Value:
 def _panels(op: Operation, n: int, options: Options) -> Panels | None:
     """The layout in which `op` will want operand `n`, unless that lies well enough."""
     x, found, target = stored_operand(op, n)[0], _roles(op, n), options.target
-    if found is None or not graph.size(op.result):
+    if found is None or not graph.size(op.result) or Extents.of(op).any_varies([x]):
         return None
     (free, depth), shape, types = found, graph.shape(x), held_types(op)
     left, right, wide = types[1 - n], types[n], types[2]

@@ -36,18 +36,17 @@ def _lower_entry(function: Operation, options: Options) -> bool:
         with ir.InsertionPoint(op), op.location:
             if op.name == ops.LAUNCH:
                 native.call(ops.launcher(op.attributes["callee"].value), operands)
-            elif (
-                size := graph.integer(op, "bytes")
-            ) < 2 * _COPY_TASK_BYTES or options.threads == 1:
-                native.memcpy(operands[0], operands[1], size)
             else:
-                if closure is None:
-                    with ir.InsertionPoint.at_block_begin(graph.body(function)):
-                        closure = native.alloca(24)
-                fields = [*operands[:2], native.const(size, native.i64())]
-                ops.run_tasks(
-                    operands[2], _COPY_TASK, closure, fields, -(-size // _COPY_TASK_BYTES)
-                )
+                (destination, source, context, *true), most = operands, graph.integer(op, "bytes")
+                size = true[0] if true else native.const(most, native.i64())
+                if most < 2 * _COPY_TASK_BYTES or options.threads == 1:
+                    native.memcpy(destination, source, size)
+                else:
+                    if closure is None:
+                        with ir.InsertionPoint.at_block_begin(graph.body(function)):
+                            closure = native.alloca(24)
+                    tasks = ((size if true else most) + _COPY_TASK_BYTES - 1) // _COPY_TASK_BYTES
+                    ops.run_tasks(context, _COPY_TASK, closure, [destination, source, size], tasks)
         op.erase()
     return closure is not None
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from hloom.dialect import abi, graph, traits
 from hloom.dialect.bindings import Block, Module, Operation, Value, func, ir
+from hloom.dialect.extents import Extents
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms import cost, fourier, lapack
 from hloom.transforms.fusion import kinds
@@ -78,7 +79,7 @@ class Constants:
 
     def __init__(self, function: Operation, fixed: Collection[int] = ()) -> None:
         self.ops: list[Operation] = []
-        self._function = function
+        self._function, self._extents = function, Extents.of(function)
         # For each value, the values in memory from which a call would compute it.
         self._sources: dict[Value, frozenset[Value]] = {
             x: frozenset([x]) for i, x in enumerate(graph.body(function).arguments) if i in fixed
@@ -114,10 +115,7 @@ class Constants:
         """Make `values` the function's last arguments, and erase what computed them."""
         main = self._function
         for value in values:
-            value.replace_all_uses_with(graph.body(main).add_argument(value.type, main.location))
-        if "arg_attrs" in main.attributes:
-            added = [ir.DictAttr.get({})] * len(values)
-            main.attributes["arg_attrs"] = ir.ArrayAttr.get([*main.attributes["arg_attrs"], *added])
+            value.replace_all_uses_with(graph.add_argument(main, value.type, main.location))
         graph.update_function_type(main)
         for op in reversed(self.ops):
             if all(map(graph.is_unused, op.results)):
@@ -125,6 +123,8 @@ class Constants:
 
     def admits(self, op: Operation) -> bool:
         """Whether `op` may run early. A loop must be known to end: a call might not reach it."""
+        if self._extents.touches(op):
+            return False
         if op.name == "stablehlo.while":
             return induction.trip_count(op) is not None
         if op.name == "stablehlo.custom_call":

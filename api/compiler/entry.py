@@ -80,14 +80,14 @@ def bounds(function: Operation) -> list[Shape | None]:
 
 
 def specialize(module: Module, function: Operation, specialization: Specialization) -> None:
-    """Give the arguments static shapes, which normalisation carries through the function."""
+    """Give the arguments their shapes, which normalisation carries through the function."""
     inline_and_flatten(module)
     block = graph.body(function)
-    for i, (argument, shape) in enumerate(zip(block.arguments, specialization.shapes, strict=True)):
+    for argument, shape in zip(block.arguments, specialization.shapes, strict=True):
         argument.set_type(graph.dtype(argument).tensor(shape))
-        if i in specialization.values:
-            with ir.InsertionPoint.at_block_begin(block):
-                argument.replace_all_uses_with(hlo.full_like(argument, specialization.values[i]))
+    for i, value in specialization.values:
+        with ir.InsertionPoint.at_block_begin(block):
+            block.arguments[i].replace_all_uses_with(hlo.full_like(block.arguments[i], value))
 
 
 def _spec(function: Operation, type_: Type) -> TensorSpec:

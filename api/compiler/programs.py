@@ -4,12 +4,14 @@ The passes take long to import, and are imported only if they have to run.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from hloom import cache
 from hloom.cache import entries, keys
 from hloom.cache.entries import Compiled
+from hloom.compiler.loading import Loader
 from hloom.compiler.options import Settings
 from hloom.compiler.specialization import DynamicProgram
 from hloom.dialect import locks
@@ -25,22 +27,25 @@ def build(
     entry: str,
     settings: Settings,
     custom_calls: Mapping[str, Callable[..., Any]] | None = None,
-    load: Callable[..., Program] = Program,
-    **internal: Any,
+    fixed: dict[int, Any] | None = None,
 ) -> Program | DynamicProgram:
-    """`internal` are the fields of `Options` that users do not set."""
-    options = settings.options(custom_calls=frozenset(custom_calls or ()), **internal)
-    load = partial(load, custom_calls=custom_calls)
+    options = settings.options(
+        custom_calls=frozenset(custom_calls or ()), fixed=frozenset(fixed or ())
+    )
+    loader = Loader(partial(derivation, settings), custom_calls, fixed)
     key, found = _look_up(source, entry, options, settings)
     if found is not None:
-        return load(*found)
+        return loader.only(found)
     with locks.importing:
         from hloom.compiler import driver
-    return driver.build(source, entry, options, settings.pipeline(), load, key)
+    return driver.build(source, entry, options, settings.pipeline(), loader, key)
 
 
 def compiled(source: Source, settings: Settings, **internal: Any) -> Compiled:
-    """The image of `main`, whose shapes are static, for a caller that loads it itself."""
+    """The image of `main`, whose shapes are static, for a caller that loads it itself.
+
+    `internal` are the fields of `Options` that users do not set.
+    """
     options = settings.options(**internal)
     key, found = _look_up(source, "main", options, settings)
     if found is not None:
@@ -48,6 +53,11 @@ def compiled(source: Source, settings: Settings, **internal: Any) -> Compiled:
     with locks.importing:
         from hloom.compiler import driver
     return driver.compiled(source, "main", options, settings.pipeline(), key)
+
+
+def derivation(settings: Settings, text: str) -> Compiled:
+    """The image of a module that derives a value from fixed arguments."""
+    return compiled(Source.of(text), replace(settings, plugins=()))
 
 
 def _look_up(

@@ -1,7 +1,7 @@
 """The compile time, call time and memory of a program, built as `hloom.compile` builds it."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import TypeAlias
@@ -43,6 +43,8 @@ class Benchmark:
     memory: dict[str, int]
     inputs: list[Array]
     results: list[Array]
+    why_specialized: str
+    extents: Sequence[int]
 
 
 def time_calls(call: Callable[[], object], seconds: float, limit: int = _MAX_CALLS) -> list[float]:
@@ -74,13 +76,16 @@ def benchmark(
     returned = program.call(*arrays)
     first_call = perf_counter() - start
     calls = time_calls(lambda: program.call(*arrays), seconds)
+    why_specialized, extents = "", list[int]()
     if isinstance(program, DynamicProgram):
+        why_specialized, extents = program.why_specialized, list(program.extents)
         # It compiles in its first call.
         compile_seconds += max(0, first_call - statistics.median(calls))
     results = list(returned) if isinstance(returned, tuple) else [returned]
     passed = {"arguments": arrays, "results": results}
     memory = {name: sum(array.nbytes for array in group) for name, group in passed.items()}
-    return Benchmark(Timing(compile_seconds, calls), memory | held, arrays, results)
+    timing = Timing(compile_seconds, calls)
+    return Benchmark(timing, memory | held, arrays, results, why_specialized, extents)
 
 
 def _held_memory(module: Module, threads: int) -> dict[str, int]:

@@ -56,7 +56,7 @@ def _data(found: Profile) -> dict[str, Any]:
         "compileSeconds": found.plain.timing.compile_seconds,
         "callSeconds": found.plain.timing.median,
         "memory": found.plain.memory,
-        "caveat": found.caveat,
+        "caveat": " ".join(found.notes),
         "nodes": [
             asdict(node) | {"lines": [numbers[line] for line in node.lines]} for node in found.nodes
         ],

@@ -1,6 +1,6 @@
 """Compiles a program with timers in it, and records what each pass made of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -9,6 +9,7 @@ from hloom.compiler import entry as entries
 from hloom.compiler.pipeline import Pipeline
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, Operation, ir
+from hloom.dialect.extents import Extents
 from hloom.dialect.passes import Options, Pass
 from hloom.explain import assembly, kernels
 from hloom.explain.benchmark import Benchmark, Inputs, benchmark
@@ -57,7 +58,12 @@ class Profile:
         return sum(node.seconds for node in self.nodes)
 
     @property
-    def caveat(self) -> str:
+    def notes(self) -> list[str]:
+        why = self.plain.why_specialized
+        specialized = why and f"These shapes have a program of their own, because {why}."
+        return list(filter(None, [specialized, self._caveat()]))
+
+    def _caveat(self) -> str:
         """A warning for when the times of the kernels do not add up to that of a call."""
         share = self.kernel_seconds / self.plain.timing.median
         if 0.75 <= share <= 1.25:
@@ -112,6 +118,8 @@ class _Recorder:
     def parsed(self, module: Module) -> None:
         if not self._found.stages:
             self._record("input", 0, module)
+        # An attempt to compile for bounds may have failed.
+        del self._found.stages[1:]
         inline_calls(module, with_call_sites=True)
 
     def run(self, step: Pass, module: Module, options: Options) -> None:
@@ -122,7 +130,8 @@ class _Recorder:
             self._found.origins.set_constants_aside(module)
         self._run_and_record(step, module, options)
         if step is partition:
-            self._found.nodes = KernelGraph(module, self._found.origins).nodes
+            true = _at_true_sizes(module, self._found.plain.extents)
+            self._found.nodes = KernelGraph(true, self._found.origins).nodes
         if step is schedule:
             _add_schedules(self._found.nodes, module)
 
@@ -169,6 +178,19 @@ def _copy(module: Module) -> Module:
     with ir.InsertionPoint(copy.body):
         for op in graph.operations(module.body):
             op.clone()
+    return copy
+
+
+def _at_true_sizes(module: Module, sizes: Sequence[int]) -> Module:
+    """If it has labels, a copy without them, which is fit only for counting work."""
+    extents = Extents.of(module.operation)
+    if not extents or not sizes:
+        return module
+    copy, true = _copy(module), Extents(extents.argument, extents.labels, sizes)
+    for op in graph.walk(copy.operation):
+        for x in (*op.results, *(x for block in graph.blocks(op) for x in block.arguments)):
+            if extents.any_varies([x]):
+                x.set_type(graph.dtype(x).tensor(list(map(true.greatest, graph.shape(x)))))
     return copy
 
 

@@ -46,7 +46,7 @@ def kernel_table(found: Profile) -> str:
     ]
     call = duration(found.plain.timing.median)
     summary = f"{duration(total)} in {count(len(nodes), 'kernel')}; a call takes {call}."
-    return "\n".join([*lines, "", summary, found.caveat]).rstrip()
+    return "\n".join([*lines, "", summary, *found.notes])
 
 
 def _row(node: Node, total: float) -> list[str]:

@@ -76,7 +76,8 @@ class Timers:
 
 
 def _size(copy: Operation) -> int:
-    return graph.integer(copy, "bytes")
+    """Zero if it is known only at run time."""
+    return graph.integer(copy, "bytes") * (len(copy.operands) == 3)
 
 
 def _is_real_copy(op: Operation) -> bool:

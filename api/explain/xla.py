@@ -60,7 +60,7 @@ def _as_main(source: Source, entry: str, inputs: Sequence[Array]) -> str:
             isinstance(t, ir.RankedTensorType) and t.has_static_shape
             for t in (*type_.inputs, *type_.results)
         ):
-            values = {i: int(inputs[i]) for i in entries.global_constants(function)}
+            values = tuple((i, int(inputs[i])) for i in entries.global_constants(function))
             shapes = tuple(array.shape for array in inputs)
             entries.specialize(module, function, Specialization(shapes, values))
             normalize.run(module, Options())

@@ -7,13 +7,15 @@ tensors, and last as long as they do.
 import itertools
 import weakref
 from collections.abc import Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from hloom.compiler.fixed import Derivations, Fixed
+from hloom.compiler import programs
+from hloom.compiler.derivations import Derivations, Fixed
 from hloom.compiler.options import Settings
 from hloom.dialect.image import Image
 from hloom.runtime.python import memory
@@ -45,7 +47,7 @@ class Frozen:
     """The derived arguments of `image`, for each set of weights that it is called with."""
 
     def __init__(self, image: Image, settings: Settings) -> None:
-        self._image, self._settings = image, settings
+        self._image, self._compile = image, partial(programs.derivation, settings)
         self._positions = sorted({at for derived in image.derived for at in derived.positions})
         self._known: dict[tuple[int, ...], Derived] = {}
 
@@ -60,7 +62,7 @@ class Frozen:
             found = None
             self._known.pop(key, None)
             fixed = dict(zip(self._positions, map(_fixed, weights), strict=True))
-            arrays = _derivations.arguments(self._image, fixed, self._settings)
+            arrays = _derivations.arguments(self._image, fixed, self._compile)
             forget = _forgetting(weakref.ref(self), key)
             references = [weakref.ref(weight, forget) for weight in weights]
             found = Derived(arrays, list(map(memory.address, arrays)), state, references)

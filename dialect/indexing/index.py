@@ -137,10 +137,13 @@ class Index:
         fine = [(atom, n) for atom, n in self.terms if n % step]
         return Index(0, coarse), Index(self.constant, fine, self.lanes)
 
-    def at_most(self, limit: int) -> "Index":
-        """The lesser of `limit` and an index that is the same in all lanes."""
-        low, high = self.bounds
-        return self if high <= limit else Index.of(self.build().min(limit), min(low, limit), limit)
+    def at_most(self, limit: "Index | int") -> "Index":
+        """The lesser of two indices that are the same in all lanes."""
+        other = Index(limit) if isinstance(limit, int) else limit
+        (low, high), (least, most) = self.bounds, other.bounds
+        if high <= least:
+            return self
+        return Index.of(self.build().min(other.build()), min(low, least), min(high, most))
 
     @cached_property
     def bounds(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from hloom.dialect import graph, views
+from hloom.dialect import extents, graph, views
 from hloom.dialect.bindings import Operation
 from hloom.dialect.graph import Shape
 from hloom.dialect.indexing import index as indices
@@ -40,7 +40,9 @@ def _moves(
 ) -> Callable[[Map], Map]:
     def register(element: Map) -> Map:
         for name in names:
-            MOVES[f"stablehlo.{name}"] = Move(element, by_dimension, dimensions)
+            MOVES[name if "." in name else f"stablehlo.{name}"] = Move(
+                element, by_dimension, dimensions
+            )
         return element
 
     return register
@@ -115,18 +117,43 @@ def padded(
 @_moves("concatenate", by_dimension=(), dimensions=("dimension",))
 def _concatenate(op: Operation, index: Sequence[Index], scope: Scope) -> Element:
     d = graph.integer(op, "dimension")
-    sizes = {n: size for n, x in enumerate(op.operands) if (size := graph.shape(x)[d])}
-    operands, starts = list(sizes), list(itertools.accumulate(sizes.values(), initial=0))
+    sizes = [graph.shape(x)[d] for x in op.operands]
+    return _joined(index, d, [*map(Index, itertools.accumulate(sizes[:-1], initial=0))], sizes)
 
-    def search(first: int, stop: int) -> Element:
-        if stop - first == 1:
-            return Load(operands[first], [*index[:d], index[d] - starts[first], *index[d + 1 :]])
-        middle = (first + stop) // 2
-        share = (starts[middle] - starts[first]) / (starts[stop] - starts[first])
-        halves = search(first, middle), search(middle, stop)
-        return Branch([index[d] - starts[middle]], share, *halves)
 
-    return search(0, len(operands))
+def _joined(index: Sequence[Index], d: int, starts: Sequence[Index], sizes: list[int]) -> Element:
+    def search(operands: Sequence[int]) -> Element:
+        if len(operands) == 1:
+            return Load(operands[0], [*index[:d], index[d] - starts[operands[0]], *index[d + 1 :]])
+        first, second = operands[: len(operands) // 2], operands[len(operands) // 2 :]
+        share = sum(sizes[n] for n in first) / sum(sizes[n] for n in operands)
+        return Branch([index[d] - starts[second[0]]], share, search(first), search(second))
+
+    return search([n for n, size in enumerate(sizes) if size])
+
+
+def _given_starts(op: Operation, limit: int, scope: Scope) -> list[Index]:
+    """Those of a window or a join. The last operands give the ones that the attribute does not."""
+    given = graph.integers(op, "starts")
+    operands = itertools.count(len(op.operands) - given.count(extents.RUN_TIME))
+    return [
+        scope.start(Load(next(operands), ()), limit) if start == extents.RUN_TIME else Index(start)
+        for start in given
+    ]
+
+
+@_moves(extents.WINDOW, by_dimension=(), dimensions=("dimension",))
+def _window(op: Operation, index: Sequence[Index], scope: Scope) -> Element:
+    d, step = graph.integer(op, "dimension"), graph.integer(op, "step")
+    (start,) = _given_starts(op, graph.shape(op.operands[0])[d] - 1, scope)
+    return Load(0, [*index[:d], index[d] * step + start, *index[d + 1 :]])
+
+
+@_moves(extents.JOIN, by_dimension=(), dimensions=("dimension",))
+def _join(op: Operation, index: Sequence[Index], scope: Scope) -> Element:
+    d = graph.integer(op, "dimension")
+    sizes = [graph.shape(x)[d] for x in op.operands if graph.rank(x)]
+    return _joined(index, d, _given_starts(op, graph.shape(op.result)[d], scope), sizes)
 
 
 def starts(op: Operation, sizes: Shape, scope: Scope) -> list[Index]:

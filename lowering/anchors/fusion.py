@@ -6,6 +6,7 @@ from typing import TypeVar
 from hloom.dialect import graph
 from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.errors import unsupported
+from hloom.dialect.extents import Extents
 from hloom.dialect.locks import cached_property
 from hloom.lowering import ops
 from hloom.transforms.fusion import kinds
@@ -44,6 +45,10 @@ class Fusion:
     def sources(self, memory: Sequence[T]) -> dict[Value, T]:
         """Where each input is, given where each argument is."""
         return dict(zip([*self.arguments, *self.inputs], [*memory, *memory], strict=True))
+
+    @cached_property
+    def extents(self) -> Extents:
+        return Extents.of(self.function)
 
     @cached_property
     def anchor(self) -> Operation:

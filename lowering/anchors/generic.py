@@ -7,6 +7,7 @@ from hloom.dialect.bindings import Operation, Type, ir
 from hloom.dialect.indexing.index import Index, reshape
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
+from hloom.lowering.vectorize.interpreter import operand_index
 
 
 def loop_extents(generic: Operation) -> list[int]:
@@ -23,6 +24,11 @@ def kept_loops(generic: Operation) -> list[int]:
     """The loop of each dimension of the results."""
     *_, of_results = generic.attributes["indexing_maps"]
     return [expr.position for expr in of_results.value.results]
+
+
+def reach(generic: Operation, operand: int, lengths: Sequence[Index]) -> list[Index]:
+    """The size of the box of an operand that loops of these lengths read."""
+    return [last + 1 for last in operand_index(generic, operand, [x - 1 for x in lengths])]
 
 
 def result_indices(fusion: Fusion, at: Sequence[Index]) -> list[list[list[Index]]]:

@@ -10,10 +10,11 @@ from hloom.lowering import ops as ops
 from hloom.lowering.buffers.calls import Calls
 from hloom.lowering.buffers.constants import Constants
 from hloom.lowering.buffers.entry import EntryBuilder
+from hloom.lowering.buffers.liveness import VIEWS
 
 _PROGRAM_OPS = frozenset(
     {
-        *("func.func", "func.return", "stablehlo.constant", "stablehlo.reshape"),
+        *("func.func", "func.return", "stablehlo.constant", *VIEWS),
         *("scf.condition", "scf.index_switch", "scf.while", "scf.yield"),
         *("arith.index_castui", "tensor.extract"),
     }

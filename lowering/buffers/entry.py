@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from hloom.dialect import abi, graph, imports, native
 from hloom.dialect.bindings import Block, Module, Operation, Value, ir, llvm, scf
+from hloom.dialect.extents import Extents
 from hloom.dialect.native import Var
 from hloom.dialect.passes import Options
 from hloom.lowering import ops
@@ -12,6 +13,7 @@ from hloom.lowering.buffers import donation, liveness, slots
 from hloom.lowering.buffers.calls import Calls
 from hloom.lowering.buffers.constants import Constants
 from hloom.lowering.buffers.slots import SMALL_BYTES, Home, Slot
+from hloom.lowering.vectorize.lengths import Lengths, product
 from hloom.transforms.fusion import kinds
 
 _STACK_BYTES = 64 << 10
@@ -62,6 +64,7 @@ class EntryBuilder:
             returned = graph.yielded(block)
             results = [self._slots.result(index) for index in range(len(returned))]
             self._place([*map(self._slots.of, block.arguments)], results)
+            self._lengths = self._publish_extents()
             self._block(block)
             self._copy(zip(map(self._slots.of, returned), results, strict=True))
             llvm.ReturnOp(arg=native.load(self._status, status_type).value)
@@ -72,6 +75,14 @@ class EntryBuilder:
         for slot, op in self._arena_offsets.items():
             op.attributes["value"] = graph.i64_attribute(offsets[slot])
         return size
+
+    def _publish_extents(self) -> Lengths:
+        extents = Extents.of(self._function)
+        if not extents or graph.symbol(self._function) == abi.PREPARE:
+            return Lengths(Extents())
+        pointer = native.field(self._buffers, extents.argument)
+        native.store(pointer, native.offset(self._context, abi.Context.EXTENTS, native.ptr()))
+        return Lengths(extents, pointer)
 
     def _place(self, arguments: list[Slot], results: list[Slot]) -> None:
         """Prepared values are the results of one function and the last arguments of the other."""
@@ -116,7 +127,7 @@ class EntryBuilder:
         }
         free: dict[str, Callable[[Operation], None]] = {
             "stablehlo.constant": self._constant,
-            "stablehlo.reshape": lambda op: None,
+            **dict.fromkeys(liveness.VIEWS, lambda op: None),
         }
         place = ir.InsertionPoint.current
         first = guarded = self._exits - may_have_stopped
@@ -189,7 +200,7 @@ class EntryBuilder:
         direct = []
         for source, destination in pending:
             if source in written:
-                staging = Slot(source.size, Home.TEMPORARY, [source.hull])
+                staging = Slot(source.size, Home.TEMPORARY, [source.hull], source.factors)
                 self._move(source, staging)
                 source = staging
             direct.append((source, destination))
@@ -197,7 +208,11 @@ class EntryBuilder:
             self._move(source, destination)
 
     def _move(self, source: Slot, destination: Slot) -> None:
-        ops.copy(self._address(destination), self._address(source), source.size, self._context)
+        self._copy_bytes(self._address(destination), self._address(source), source)
+
+    def _copy_bytes(self, destination: Var, source: Var, slot: Slot) -> None:
+        true = [product(self._lengths(slot.factors)).build()] if slot.factors else []
+        ops.copy(destination, source, slot.size, self._context, *true)
 
     def _pairs(self, sources: Sequence[Value], op: Operation) -> list[tuple[Slot, Slot]]:
         """The slots to copy between so that the results of `op` hold `sources`."""
@@ -243,7 +258,7 @@ class EntryBuilder:
     def _bring_home(self, carry: Slot, address: Var) -> None:
         home = self._address(carry)
         is_away = Var(llvm.ICmpOp(llvm.ICmpPredicate.ne, home.value, address.value).result)
-        native.if_(is_away, lambda: ops.copy(home, address, carry.size, self._context))
+        native.if_(is_away, lambda: self._copy_bytes(home, address, carry))
 
     def _swappable(
         self, loop: Operation, yields: Sequence[tuple[Slot, Slot]]

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from hloom.dialect import graph, imports
+from hloom.dialect import extents, graph, imports
 from hloom.dialect.bindings import Block, Operation, Value, ir
 from hloom.transforms.fusion import kinds
 
 Range: TypeAlias = tuple[int, int]
+# Their results are the memory of their operands.
+VIEWS = ("stablehlo.reshape", extents.REGROUP)
 
 
 class Copy(NamedTuple):
@@ -121,7 +123,7 @@ class _Analysis:
             time = self._tick()
             if op.name == "func.call":
                 self._call(op, scope, time)
-            elif op.name == "stablehlo.reshape":
+            elif op.name in VIEWS:
                 self._view(op.result, op.operands[0])
             elif op.name == "scf.while":
                 self._loop(op, _Construct(True, time, scope))

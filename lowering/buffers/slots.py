@@ -2,12 +2,13 @@
 
 import heapq
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.extents import Extents
 from hloom.lowering.buffers.liveness import Liveness, Range
 
 # Values this small live on the stack or in globals, where LLVM can keep them in registers.
@@ -23,11 +24,16 @@ class Home(Enum):
 
 @dataclass(eq=False)
 class Slot:
-    """Memory that holds one value after another. `ranges` are sorted and apart."""
+    """Memory that holds one value after another. `ranges` are sorted and apart.
+
+    Attributes:
+        factors: If its values have extents, sizes whose true product is their bytes.
+    """
 
     size: int
     home: Home
     ranges: list[Range]
+    factors: Sequence[int] = ()
     merged_into: "Slot | None" = None
 
     @property
@@ -51,13 +57,21 @@ class Slots:
     def __init__(self, function: Operation, liveness: Liveness, aliases: Mapping[int, int]) -> None:
         self._liveness = liveness
         arguments = set(graph.body(function).arguments)
+        extents = Extents.of(function)
+
+        def slot(x: Value, home: Home, ranges: list[Range]) -> Slot:
+            if not extents.any_varies([x]):
+                return Slot(graph.size_in_bytes(x), home, ranges)
+            factors = [*graph.shape(x), graph.dtype(x).bytes]
+            return Slot(extents.greatest_bytes(x), home, ranges, factors)
+
         self._slots = {
-            value: Slot(graph.size_in_bytes(value), _home(value, arguments), _disjoint(ranges))
+            value: slot(value, _home(value, arguments), _disjoint(ranges))
             for value, ranges in liveness.ranges.items()
         }
         returned = graph.yielded(graph.body(function))
         end = liveness.end + 1
-        self._results = [Slot(graph.size_in_bytes(x), Home.RESULT, [(end, end)]) for x in returned]
+        self._results = [slot(x, Home.RESULT, [(end, end)]) for x in returned]
         for index, argument in aliases.items():
             donor = self.of(graph.body(function).arguments[argument])
             donor.home = Home.TEMPORARY
@@ -104,6 +118,7 @@ def _merge(first: Slot, second: Slot) -> None:
     for range_ in small.ranges:
         insort(large.ranges, range_)
     large.home = Home.RESULT if Home.RESULT in homes else Home.TEMPORARY
+    large.size = max(large.size, small.size)
     small.merged_into = large
 
 

@@ -9,6 +9,7 @@ from operator import ne
 from hloom.dialect import abi, graph
 from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.passes import Options, module_pass
+from hloom.dialect.target import Target
 from hloom.lowering import schedule as schedules
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.kernels import (
@@ -26,10 +27,10 @@ from hloom.lowering.kernels import (
     transposition,
 )
 from hloom.lowering.kernels.emitters import emit
-from hloom.lowering.kernels.kernel import Launched
+from hloom.lowering.kernels.kernel import Launched, build_choice
 from hloom.lowering.math import expand_math
 from hloom.lowering.schedule import record
-from hloom.lowering.schedule.record import Schedule
+from hloom.lowering.schedule.record import Schedule, Versions
 from hloom.lowering.vectorize.widening import widen_vectors
 
 # Importing them registers their emitters.
@@ -68,9 +69,7 @@ def emit_kernels(module: Module, options: Options) -> Iterator[list[Operation]]:
             "builtin.module", regions=1, ip=ir.InsertionPoint.at_block_begin(module.body)
         )
         with ir.InsertionPoint(holder.regions[0].blocks.append()), function.location:
-            kernel = Launched(Fusion(function), options.target, schedule)
-            emit(schedule, kernel)
-            kernel.finish(*offsets)
+            _emit(Fusion(function), schedule, options.target, offsets)
         shared = list(takewhile(partial(ne, holder), (op.operation for op in module.body)))
         for root in (*shared, holder):
             widen_vectors(root, options.target)
@@ -82,6 +81,18 @@ def emit_kernels(module: Module, options: Options) -> Iterator[list[Operation]]:
         yield [*shared, *own]
     for function in filter(graph.is_fusion, graph.functions(module)):
         function.erase()
+
+
+def _emit(fusion: Fusion, schedule: Schedule, target: Target, offsets: tuple[int, int]) -> None:
+    versions = {graph.symbol(fusion.function): schedule}
+    if isinstance(schedule, Versions):
+        versions = {f"{name}.v{n}": x for name in versions for n, x in enumerate(schedule.versions)}
+    for name, version in versions.items():
+        kernel = Launched(fusion, target, version, name)
+        emit(version, kernel)
+        kernel.finish(*offsets)
+    if isinstance(schedule, Versions):
+        build_choice(fusion, schedule, list(versions))
 
 
 def _reserve_scratch(module: Module, chosen: Sequence[Schedule]) -> tuple[int, int]:

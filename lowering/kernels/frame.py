@@ -18,6 +18,8 @@ from hloom.lowering.buffers.slots import aligned
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Source
+from hloom.lowering.vectorize.lengths import Lengths
+from hloom.lowering.vectorize.nest import Axis
 
 
 class Piece(NamedTuple):
@@ -52,17 +54,24 @@ class Frame:
     task: Var | None
     tasks: int
     pieces: Mapping[str, Piece]
+    lengths: Lengths
 
-    def share(self, count: int) -> tuple[nest.Bound, nest.Bound]:
+    def share(self, count: Index | int) -> tuple[nest.Bound, nest.Bound]:
         """The start and the end of this task's part of `count` items."""
-        return (0, count) if self.task is None else nest.part(count, self.tasks, self.task)
+        total = nest.bound(Index() + count)
+        return (0, total) if self.task is None else nest.part(total, self.tasks, self.task)
 
-    def each(self, count: int, visit: Callable[[Index], None]) -> None:
+    def each(self, count: Index | int, visit: Callable[[Index], None]) -> None:
         """Visit the items of this task's part."""
-        if self.task is not None and count == self.tasks:
-            visit(Index.of(self.task, 0, count - 1))
+        count = Index() + count
+        if self.task is not None and count == Index(self.tasks):
+            visit(Index.of(self.task, 0, self.tasks - 1))
         else:
-            nest.loop(*self.share(count), (0, count), visit)
+            nest.loop(*self.share(count), (0, count.bounds[1]), visit)
+
+    def axes(self, axes: Sequence[Axis], lengths: Sequence[Index]) -> list[Axis]:
+        """This task's part of `axes`, in a space whose dimensions have these true sizes."""
+        return nest.of_task(nest.sized(axes, lengths), self.task)
 
     def scratch(self, name: str, layout: Layout, offset: int = 0) -> Buffer:
         """A tensor in a piece of scratch memory, `offset` bytes in."""

@@ -1,46 +1,55 @@
 """The functions of a kernel that is launched: one for each phase, and one that runs them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from hloom.dialect import abi, graph, native
-from hloom.dialect.bindings import ir
+from hloom.dialect.bindings import Value, ir
+from hloom.dialect.indexing.elements import held_shape
+from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import ops
 from hloom.lowering.anchors.block import WHOLE
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.kernels.frame import Frame, Kernel, pieces
-from hloom.lowering.schedule.record import ROUND, Schedule
+from hloom.lowering.schedule.record import ROUND, Schedule, Versions
+from hloom.lowering.vectorize.buffer import Buffer
+from hloom.lowering.vectorize.dense import DenseBuffer
+from hloom.lowering.vectorize.lengths import Lengths, product
+from hloom.transforms.partition import THRESHOLD
 
 
 class Launched(Kernel):
-    def __init__(self, fusion: Fusion, target: Target, schedule: Schedule) -> None:
+    """Its phases take the addresses of its tensors, any extents, and its scratch memory."""
+
+    def __init__(self, fusion: Fusion, target: Target, schedule: Schedule, name: str) -> None:
         super().__init__(fusion, target, WHOLE)
-        self._schedule = schedule
-        self._name = graph.symbol(fusion.function)
+        self._schedule, self._name = schedule, name
         self._values = [*fusion.arguments, *fusion.results]
+        self._count = len(self._values) + bool(fusion.extents) + 2
         self._phases = enumerate(schedule.tasks)
 
     @contextmanager
     def _next_frame(self) -> Iterator[Frame]:
         (number, tasks), schedule = next(self._phases), self._schedule
         aliased = graph.integers(self.fusion.function, ops.ALIASED)
-        count, inputs = len(self._values) + 2, len(self.fusion.arguments)
+        inputs = len(self.fusion.arguments)
         own = {"llvm.noalias": ir.UnitAttr.get()}
         read = own | {native.READ_ONLY: ir.UnitAttr.get()}
         attributes = [
             ir.DictAttr.get({} if n in aliased else read if n < inputs else own)
-            for n in range(count)
+            for n in range(self._count)
         ]
         with native.function(
             f"{self._name}.{number}",
-            [*[native.ptr()] * count, native.i64()],
+            [*[native.ptr()] * self._count, native.i64()],
             arg_attrs=ir.ArrayAttr.get([*attributes, ir.DictAttr.get({})]),
             always_inline=schedule.inline,
             no_inline=not schedule.inline,
         ) as (*pointers, shared, private, task):
-            pairs = zip(self._values, pointers, strict=True)
-            buffers = [WHOLE.layout(x).at(pointer, self.target) for x, pointer in pairs]
+            lengths = Lengths(self.fusion.extents, *pointers[len(self._values) :])
+            pairs = zip(self._values, pointers, strict=False)
+            buffers = [self._buffer(x, pointer, lengths) for x, pointer in pairs]
             yield Frame(
                 self.fusion,
                 self.target,
@@ -49,34 +58,50 @@ class Launched(Kernel):
                 task if tasks > 1 else None,
                 tasks,
                 pieces(shared, schedule.shared) | pieces(private, schedule.private),
+                lengths,
             )
+
+    def _buffer(self, value: Value, pointer: Var, lengths: Lengths) -> Buffer:
+        buffer = WHOLE.layout(value).at(pointer, self.target)
+        if not lengths.extents:
+            return buffer
+        return DenseBuffer.holding(buffer, held_shape(value), lengths(held_shape(value)))
 
     def finish(self, shared_offset: int, private_offset: int) -> None:
         """Build the function that a launch calls, given where scratch lies in the arena."""
-        count = len(self._values)
         phases = {f"{self._name}.{n}": tasks for n, tasks in enumerate(self._schedule.tasks)}
         threaded = [name for name, tasks in phases.items() if tasks > 1]
         for name in threaded:
             with native.function(f"{name}.task", ops.task_parameters(), **ops.GLUE) as parameters:
                 fields, index, worker = parameters
-                *pointers, private = (native.field(fields, n) for n in range(count + 2))
+                *pointers, private = (native.field(fields, n) for n in range(self._count))
                 own = native.offset(private, worker * self._schedule.private_bytes)
                 native.call(name, [*pointers, own, index])
-        flags = ops.GLUE if threaded else {"always_inline": True}
-        types = [native.ptr()] * (count + 1)
-        with native.function(ops.launcher(self._name), types, **flags) as (*pointers, context):
+        with _launcher(self.fusion, self._name, not threaded) as (*pointers, context):
+            extents = [native.field(context, abi.Context.EXTENTS)] if self.fusion.extents else []
             arena = native.field(context, abi.Context.ARENA)
-            pointers += [native.offset(arena, at) for at in (shared_offset, private_offset)]
+            shared, private = (native.offset(arena, at) for at in (shared_offset, private_offset))
+            pointers += [*extents, shared, private]
             closure = native.alloca(8 * len(pointers)) if threaded else None
+            is_small = self._is_small(*extents) if threaded and extents else None
 
             def run(name: str) -> None:
-                if closure is not None and name in threaded:
-                    ops.run_tasks(context, f"{name}.task", closure, pointers, phases[name])
-                else:
-                    native.call(name, [*pointers, native.const(0, native.i64())])
+                def alone(task: Var) -> None:
+                    native.call(name, [*pointers, task])
 
-            def run_round(number: native.Var) -> None:
-                counter = pieces(pointers[-2], self._schedule.shared)[ROUND]
+                def together() -> None:
+                    assert closure is not None
+                    ops.run_tasks(context, f"{name}.task", closure, pointers, phases[name])
+
+                if name not in threaded:
+                    alone(native.const(0, native.i64()))
+                elif is_small is None:
+                    together()
+                else:
+                    native.if_(is_small, lambda: native.for_(0, phases[name], 1, alone), together)
+
+            def run_round(number: Var) -> None:
+                counter = pieces(shared, self._schedule.shared)[ROUND]
                 native.store(number, native.offset(counter.base, counter.offset))
                 run([*phases][-1])
 
@@ -85,3 +110,32 @@ class Launched(Kernel):
                 run(name)
             if rounds > 1:
                 native.for_(0, rounds, 1, run_round)
+
+    def _is_small(self, extents: Var) -> Var | None:
+        least, *sizes = graph.integers(self.fusion.function, THRESHOLD, [0])
+        lengths = Lengths(self.fusion.extents, extents)
+        return product(lengths(sizes)).build() < least if sizes else None
+
+
+def build_choice(fusion: Fusion, schedule: Versions, names: Sequence[str]) -> None:
+    """The launcher of a kernel that has a version of each of these names."""
+    with _launcher(fusion, graph.symbol(fusion.function), is_inlined=False) as parameters:
+        lengths = Lengths(fusion.extents, native.field(parameters[-1], abi.Context.EXTENTS))
+        size = product(lengths(schedule.sizes)).build()
+
+        def choose(n: int) -> None:
+            def launch() -> None:
+                native.call(ops.launcher(names[n]), parameters)
+
+            if n < len(schedule.limits):
+                native.if_(size <= schedule.limits[n], launch, lambda: choose(n + 1))
+            else:
+                launch()
+
+        choose(0)
+
+
+def _launcher(fusion: Fusion, name: str, is_inlined: bool) -> AbstractContextManager[list[Var]]:
+    types = [native.ptr()] * (len(fusion.arguments) + len(fusion.results) + 1)
+    flags = {"always_inline": True} if is_inlined else ops.GLUE
+    return native.function(ops.launcher(name), types, **flags)

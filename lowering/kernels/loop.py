@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
-from hloom.dialect.indexing.index import Index, linearize
+from hloom.dialect.indexing.index import Index
 from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.frame import Kernel
@@ -46,7 +46,8 @@ def _loop(schedule: Loop, kernel: Kernel) -> None:
     roots = kernel.fusion.roots
     corner, _ = kernel.block.box(graph.shape(roots[0]))
     with kernel.phase() as frame:
-        axes = nest.of_task(schedule.axes, frame.task)
+        lengths = kernel.block.true_box(frame.lengths, graph.shape(roots[0]))
+        axes = frame.axes(schedule.axes, lengths)
         materialize(roots, frame.outputs, frame.sources, axes, corner)
 
 
@@ -55,9 +56,9 @@ def _update(schedule: Update, kernel: Kernel) -> None:
     update, _, *starts = kernel.fusion.anchor.operands
     with kernel.phase() as frame:
         (whole,), evaluator = frame.outputs, Evaluator(frame.sources)
-        shift = linearize([evaluator.scalar(start) for start in starts], whole.strides)
+        window = whole.moved([evaluator.scalar(start) for start in starts])
         # Once kernels are inlined, LLVM would make a masked store of a select between the old
         # window and a new one. On AMD's CPUs that takes ten times as long.
         is_volatile = schedule.inline and whole.bytes > SMALL_BYTES
-        window = replace(whole, origin=shift * -1, is_volatile=is_volatile)
-        materialize([update], [window], frame.sources, nest.of_task(schedule.axes, frame.task))
+        axes = frame.axes(schedule.axes, frame.lengths(graph.shape(update)))
+        materialize([update], [replace(window, is_volatile=is_volatile)], frame.sources, axes)

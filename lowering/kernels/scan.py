@@ -19,6 +19,7 @@ from hloom.lowering.schedule.scan import Scan
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
+from hloom.lowering.vectorize.lengths import ceiling
 from hloom.lowering.vectorize.nest import Axis, Tile
 
 Values = Sequence[Var]
@@ -28,13 +29,15 @@ Values = Sequence[Var]
 def _scan(schedule: Scan, kernel: Kernel) -> None:
     if len(schedule.tasks) == 1:
         with kernel.phase() as frame:
-            _Scanner(schedule, frame).build((0, schedule.blocks))
+            scanner = _Scanner(schedule, frame)
+            scanner.build((0, nest.bound(scanner.count)))
         return
     with kernel.phase() as frame:
-        _Scanner(schedule, frame).build_totals(frame.share(schedule.blocks - 1))
+        scanner = _Scanner(schedule, frame)
+        scanner.build_totals(frame.share(scanner.count - 1))
     with kernel.phase() as frame:
         scanner = _Scanner(schedule, frame)
-        scanner.build(frame.share(schedule.blocks), scanner.totals())
+        scanner.build(frame.share(scanner.count), scanner.totals())
 
 
 class _Scanner:
@@ -45,9 +48,11 @@ class _Scanner:
         self._elements = [x.type.element_type for x in self._inputs]
         self._shape = graph.shape(self._inputs[0])
         self._is_reversed = graph.flag(op, "reverse")
-        self._steps, self._blocks, self._strip = schedule.steps, schedule.blocks, schedule.strip
+        self._blocks, self._strip = schedule.blocks, schedule.strip
+        (self._steps,) = nest.sized([schedule.steps], frame.lengths(self._shape))
+        self.count = ceiling(self._steps.count, schedule.block)
         (self._dimension,) = self._steps.dims
-        others = nest.of_task([*schedule.outside, *schedule.inside], frame.task)
+        others = frame.axes([*schedule.outside, *schedule.inside], frame.lengths(self._shape))
         split = len(schedule.outside)
         self._outside, self._inside = others[:split], others[split:]
         self._lane_order = sorted([*others, self._steps], key=lambda axis: axis.dims[0])
@@ -197,7 +202,7 @@ class _Scanner:
     def _index(self, tile: Tile) -> list[Index]:
         index, d = tile.index([Index()] * len(self._shape), self._lane_order), self._dimension
         if self._is_reversed:
-            index[d] = Index(self._shape[d] - 1) - index[d]
+            index[d] = self._steps.length - 1 - index[d]
         return index
 
     def _of_block(self, tile: Tile, block: Index) -> list[Index]:

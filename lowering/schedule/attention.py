@@ -45,7 +45,7 @@ class Skipping(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Attention(Schedule, strategy="attention"):
-    """The last block of rows, and of keys, overlaps the one before.
+    """The last block of rows, and of keys, overlaps the one before, or is short if its size varies.
 
     Attributes:
         box: The extent of a block along each dimension of the rows.
@@ -113,9 +113,9 @@ def schedule_attention(site: Site) -> Schedule:
 
 def _tiled(site: Site, op: AttentionOp, lanes: int) -> TiledAttention:
     target, kernel = site.target, microkernels.named(f"f{8 * op.element_bytes}")
-    box = _box(op.rows, _ROW_BLOCK_BYTES // op.element_bytes, lanes)
+    box = _box(site, op.rows, _ROW_BLOCK_BYTES // op.element_bytes, lanes)
     rows, skipping = math.prod(box), _skipping(site, op, may_bound=True)
-    keys = _key_block(op, skipping, lanes)
+    keys = _key_block(site, op, skipping, lanes)
     score_tile = microkernels.best_tile(kernel, keys, rows, target)
     value_tile = microkernels.best_tile(kernel, rows, op.width, target)
     pitch, value_pitch = _up(rows, score_tile.columns), _up(op.width, value_tile.columns)
@@ -150,7 +150,7 @@ def _tiled(site: Site, op: AttentionOp, lanes: int) -> TiledAttention:
 def _streamed(site: Site, op: AttentionOp, lanes: int) -> StreamedAttention:
     # Finding the range of the keys would take as long as multiplying them.
     skipping, rows = _skipping(site, op, may_bound=False), math.prod(op.rows)
-    keys, pitch = _key_block(op, skipping, lanes), 1 << (rows - 1).bit_length()
+    keys, pitch = _key_block(site, op, skipping, lanes), 1 << (rows - 1).bit_length()
     span, together = max(lanes, pitch), max(1, _CHAINS // pitch)
     sizes = {
         "queries": rows * op.depth,
@@ -203,11 +203,14 @@ def _common(
     }
 
 
-def _box(rows: Sequence[int], most: int, lanes: int) -> list[int]:
+def _box(site: Site, rows: Sequence[int], most: int, lanes: int) -> list[int]:
     """Whole inner dimensions, and the part of the next one that wastes the fewest lanes."""
     box = [1] * len(rows)
     for d in reversed(range(len(rows))):
         inner, size = math.prod(box), rows[d]
+        if site.fusion.extents.varies(size):
+            box[d] = min(size, most // inner)
+            break
         costs = {
             n: -(-size // n) * (_up(n * inner, lanes) + _BLOCK_OVERHEAD)
             for n in range(min(size, most // inner), 0, -1)
@@ -226,9 +229,11 @@ def _skipping(site: Site, op: AttentionOp, may_bound: bool) -> Skipping:
     return Skipping.BOUNDED if bounds else Skipping.SELECTED
 
 
-def _key_block(op: AttentionOp, skipping: Skipping, lanes: int) -> int:
+def _key_block(site: Site, op: AttentionOp, skipping: Skipping, lanes: int) -> int:
     """Blocks of about equal length, in whole vectors, so that the last overlaps little."""
     most = _UNMASKED_KEY_BLOCK if skipping is Skipping.NEVER else _KEY_BLOCK
+    if site.fusion.extents.varies(op.length):
+        return min(op.length, most)
     blocks = -(-op.length // most)
     return min(op.length, _up(-(-op.length // blocks), min(lanes, 8)))
 
@@ -238,8 +243,12 @@ def _loops(
 ) -> Sequence[Axis]:
     """The loops that store a block of `tensor`, wherever in it the block lies."""
     shape = [*[1] * len(op.batch), *box]
-    corner = [Index.unknown(0, n - m) for n, m in zip(tensor.type.shape, shape, strict=True)]
-    return loop.sweep(site, [tensor], [output], shape, corner)
+    corner, lengths = [], []
+    for whole, size in zip(tensor.type.shape, shape, strict=True):
+        varies = site.fusion.extents.varies(whole)
+        corner.append(Index.unknown(0, whole - (1 if varies else size)))
+        lengths.append(Index.unknown(1, size) if varies else Index(size))
+    return loop.sweep(site, [tensor], [output], shape, corner, lengths)
 
 
 def _jumps(site: Site, op: AttentionOp, tensor: Value, features: int) -> bool:

@@ -10,6 +10,8 @@ from hloom.transforms.partition import MAX_TASKS_PER_THREAD
 
 # More tasks must shorten the busiest thread's share by this factor.
 _WORTHWHILE_GAIN = 1.07
+# An axis with this many tiles for each thread is worth sharing along with those that vary.
+_LONG = 32
 
 
 def assign(shape: Sequence[int], target: int) -> Shape:
@@ -41,10 +43,17 @@ def balanced(shape: Sequence[int], threads: int) -> Shape:
     return next(counts for counts in choices if longest_share(counts) <= _WORTHWHILE_GAIN * best)
 
 
-def shared_out(axes: Sequence[Axis], threads: int) -> list[Axis]:
-    """`axes`, with parts that keep `threads` evenly busy. No tile is split."""
+def shared_out(axes: Sequence[Axis], threads: int, joinable: int | None = None) -> list[Axis]:
+    """`axes`, with parts that keep `threads` evenly busy. No tile is split.
+
+    An axis that varies may turn out short. So the parts are then runs of the tiles of all axes up
+    to the last such one, or of the first `joinable` of those.
+    """
     if threads == 1:
         return list(axes)
+    if varying := [n for n, axis in enumerate(axes[:joinable]) if axis.varies]:
+        is_long = any(x.tiles >= _LONG * threads for x in axes[:joinable][varying[-1] + 1 :][:1])
+        return [replace(axes[0], parts=threads, joined=varying[-1] + is_long), *axes[1:]]
     counts = balanced([axis.tiles for axis in axes], threads)
     cut = [replace(axis, parts=count) for axis, count in zip(axes, counts, strict=False)]
     return [*cut, *axes[len(cut) :]]

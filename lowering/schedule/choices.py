@@ -32,6 +32,7 @@ class Choice(StrEnum):
     PREFETCH_PANELS = auto()
     READ_PANELS_IN_PLACE = auto()
     READ_ROWS_IN_PLACE = auto()
+    SPECIALIZE_FEW_ROWS = auto()
     STREAM_PANELS = auto()
     SWAP_OPERANDS = auto()
     TILE_PRODUCTS = auto()

@@ -117,7 +117,7 @@ class _Chooser:
         # Several rows from memory keep more loads in flight than one.
         is_large = math.prod(probe.shape) > probe.target.l2_bytes and probe.weight <= _MEDIUM_WEIGHT
         are_many = math.prod(axis.size for axis in kept) >= _MIN_ROW_TILES * rows
-        pays = row.size < _LONG_ROW or (is_large and are_many)
+        pays = row.size < _LONG_ROW or row.varies or (is_large and are_many)
         rows = rows if self._site.choose(Choice.REDUCE_SEVERAL_ROWS, pays) else 1
         tile = row.size if row.size <= _SHORT_ROW else self._lanes * max(1, registers // rows)
         kept = [*kept[:-1], *(replace(axis, tile=rows) for axis in kept[-1:])]
@@ -144,7 +144,7 @@ class _Chooser:
 
     def _is_streamed(self, kept: Sequence[Axis]) -> bool:
         """Whether holding totals in registers would read too much memory in strides."""
-        if not (self._commutes and kept and len(self._reduced) == 1):
+        if not (self._commutes and kept and len(self._reduced) == 1) or kept[-1].varies:
             return False
         target, columns = self._probe.target, kept[-1]
         pays = (

@@ -61,8 +61,11 @@ class Transposition(Schedule, strategy="transposition"):
 def schedule_loop(site: Site) -> Schedule:
     roots = site.fusion.roots
     corner, shape = site.block.box(graph.shape(roots[0]))
-    probe, axes = _loops(site, roots, site.outputs, shape, corner)
-    if not site.block.sizes and (transposition := _transposition(site, probe, axes)):
+    lengths = site.block.true_box(site.lengths, graph.shape(roots[0]))
+    probe, axes = _loops(site, roots, site.outputs, shape, corner, lengths)
+    if not (site.block.sizes or site.varies) and (
+        transposition := _transposition(site, probe, axes)
+    ):
         return transposition
     axes = boxes.shared_out(tiling.tiled(site, probe, axes), site.threads)
     return Loop(axes=axes, tasks=[nest.tasks(axes)])
@@ -82,10 +85,11 @@ def sweep(
     outputs: Sequence[Layout],
     shape: Sequence[int] | None = None,
     corner: Sequence[Index] | None = None,
+    lengths: Sequence[Index] | None = None,
 ) -> list[Axis]:
     """The loops that store tensors of one shape: whole, or the box of `shape` at `corner`."""
     shape = graph.shape(tensors[0]) if shape is None else shape
-    return tiling.tiled(site, *_loops(site, tensors, outputs, shape, corner))
+    return tiling.tiled(site, *_loops(site, tensors, outputs, shape, corner, lengths))
 
 
 def _loops(
@@ -94,13 +98,14 @@ def _loops(
     outputs: Sequence[Layout],
     shape: Sequence[int],
     corner: Sequence[Index] | None,
+    lengths: Sequence[Index] | None,
 ) -> tuple[Probe, list[Axis]]:
     def run(tracer: Tracer, index: list[Index]) -> None:
         for tensor, output in zip(tensors, outputs, strict=True):
             tracer.read(tensor, index)
             tracer.store(output, index)
 
-    probe = site.probe(shape, run, corner)
+    probe = site.probe(shape, run, corner, lengths)
     order = sorted(range(len(shape)), key=lambda d: -outputs[0].strides[d])
     return probe, tiling.loops(site, probe, order)
 

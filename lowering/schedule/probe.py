@@ -1,6 +1,6 @@
 """How a computation reads memory, found by running it at an unknown point. No IR is built."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hloom.dialect import graph
@@ -43,22 +43,32 @@ class Tracer(Interpreter[Layout | None, Layout]):
 
 @dataclass(frozen=True)
 class Probe:
-    """The trace of one run at `point`, which is anywhere in `shape`. Stores count as loads."""
+    """The trace of one run at `point`, which is anywhere in `shape`. Stores count as loads.
+
+    Attributes:
+        varying: The dimensions whose true size may be less.
+    """
 
     shape: Sequence[int]
     point: list[Index]
     trace: Trace[Layout]
     target: Target
+    varying: Collection[int]
 
     def walks_as_one(self, outer: int, inner: int) -> bool:
         """Whether every access treats two dimensions as one."""
         a, b, trace = self.point[outer], self.point[inner], self.trace
         indices = [*(offset for _, offset in trace.loads), *trace.conditions]
-        return self.shape[inner] > 0 and all(
+        is_static = self.shape[inner] > 0 and inner not in self.varying
+        return is_static and all(
             index.coefficient(a) == index.coefficient(b) * self.shape[inner]
             and not (index.divides(a) or index.divides(b))
             for index in (*indices, *trace.indices_as_data)
         )
+
+    def axis(self, dims: Sequence[int]) -> Axis:
+        shape = tuple(self.shape[d] for d in dims)
+        return Axis(tuple(dims), shape, varies=any(d in self.varying for d in dims))
 
     def strides(self, axis: Axis) -> list[int]:
         """How far each access moves for a step along `axis`."""

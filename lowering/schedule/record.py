@@ -60,6 +60,23 @@ class Schedule:
 Schedule.STRATEGIES[Schedule.strategy] = Schedule
 
 
+@dataclass(frozen=True, kw_only=True)
+class Versions(Schedule, strategy="versions"):
+    """The first version whose limit holds the true product of `sizes` runs, or else the last."""
+
+    sizes: Sequence[int]
+    limits: Sequence[int]
+    versions: Sequence[Schedule]
+
+    @property
+    def shared_bytes(self) -> int:
+        return max(version.shared_bytes for version in self.versions)
+
+    @property
+    def private_bytes(self) -> int:
+        return max(version.private_bytes for version in self.versions)
+
+
 def scratch_bytes(elements: Sequence[Type], shape: Sequence[int]) -> int:
     """The size of a piece of scratch memory that holds a tensor of each element type."""
     return sum(aligned(Layout.of(element, shape).bytes) for element in elements)

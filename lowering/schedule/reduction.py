@@ -1,7 +1,7 @@
 """Schedules for reductions: along rows, down columns, over windows, and for thin contractions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from hloom.dialect import graph
@@ -50,20 +50,26 @@ class ChunkedReduction(Schedule, strategy="chunked_reduction"):
     combine: Fold
 
 
-def schedule_reduction(site: Site) -> Schedule:
+def schedule_reduction(site: Site, single: Collection[int] = ()) -> Schedule:
+    """The loops in `single` are known to have one step."""
     anchor, is_product = site.fusion.anchor, site.fusion.kind is Kind.CONTRACTION
     kept, commutes = generic.kept_loops(anchor), is_product or REDUCER in anchor.attributes
     corner, extents = site.block.box(generic.loop_extents(anchor), kept)
+    lengths = site.block.true_box(site.lengths, generic.loop_extents(anchor), kept)
+    extents = [1 if d in single else size for d, size in enumerate(extents)]
 
     def run(tracer: Tracer, loops: list[Index]) -> None:
         for operand in range(2 if is_product else len(anchor.results)):
             tracer.read_operand(anchor, operand, loops)
         _trace_epilogue(site, tracer, [loops[d] for d in kept])
 
-    whole = fold.choose(site, site.probe(extents, run, corner), kept, commutes)
-    if commutes and whole.reduced and not site.block.sizes and (chunked := _chunked(site, whole)):
+    whole = fold.choose(site, site.probe(extents, run, corner, lengths), kept, commutes)
+    may_chunk = commutes and whole.reduced and not site.block.sizes
+    if may_chunk and (chunked := _chunked(site, whole)):
         return chunked
-    whole = replace(whole, kept=boxes.shared_out(whole.kept, site.threads))
+    whole = replace(
+        whole, kept=boxes.shared_out(whole.kept, site.threads, 1 if whole.strip else None)
+    )
     return Reduction(fold=whole, tasks=[nest.tasks(whole.kept)], private=_strips(site, whole))
 
 
@@ -96,7 +102,10 @@ def _chunked(site: Site, whole: Fold) -> ChunkedReduction | None:
             tracer.store(Layout.of(element, shape), loops)
         _trace_epilogue(site, tracer, loops[1:])
 
-    combine = fold.choose(site, site.probe(shape, run), range(1, len(shape)), commutes=True)
+    lengths = [Index(chunks), *site.lengths(shape[1:])]
+    combine = fold.choose(
+        site, site.probe(shape, run, None, lengths), range(1, len(shape)), commutes=True
+    )
     return ChunkedReduction(
         fold=whole,
         axis=axis,
@@ -110,10 +119,12 @@ def _chunked(site: Site, whole: Fold) -> ChunkedReduction | None:
 
 def _chunks(site: Site, whole: Fold) -> int:
     steps = math.prod(axis.size for axis in whole.reduced)
-    elements = steps * math.prod(axis.size for axis in whole.kept)
+    # An axis that varies may turn out to have one result.
+    kept = [replace(axis, shape=[1]) if axis.varies else axis for axis in whole.kept]
+    elements = steps * math.prod(axis.size for axis in kept)
     most = _MAX_STREAMED_CHUNKS if whole.strip else _MAX_CHUNKS
     worthwhile = min(most, elements // _MIN_CHUNK_ELEMENTS, steps // _MIN_CHUNK_STEPS)
-    results = math.prod(axis.tiles for axis in (whole.kept[:-1] if whole.strip else whole.kept))
+    results = math.prod(axis.tiles for axis in (kept[:-1] if whole.strip else kept))
     is_chunked = site.choose(Choice.CHUNK_REDUCTIONS, results < _ENOUGH_RESULTS and worthwhile > 1)
     chunks = max(2, worthwhile) if is_chunked else 1
     return max(chunks, steps // _MAX_STREAMED_STEPS) if whole.strip else chunks

@@ -54,10 +54,10 @@ class Rows(Schedule, strategy="rows"):
     def grid(self) -> list[int]:
         return [*self.rows[: self.split], -(-self.rows[self.split] // self.size)]
 
-    def block(self, starts: Sequence[Index], call: Operation) -> Block:
-        """That of the stage which `call` runs."""
-        sizes = [*[1] * self.split, self.size]
-        return Block(starts, sizes, self.rows, graph.integers(call, kinds.ROW_DIMS))
+    def block(self, starts: Sequence[Index], length: Index, call: Operation) -> Block:
+        """That of the stage which `call` runs. `length` is the true `size`."""
+        sizes, lengths = [*[1] * self.split, self.size], [*[Index(1)] * self.split, length]
+        return Block(starts, sizes, self.rows, graph.integers(call, kinds.ROW_DIMS), lengths)
 
 
 def schedule_rows(site: Site, schedule_stage: Callable[[Site], Schedule]) -> Schedule:
@@ -65,7 +65,10 @@ def schedule_rows(site: Site, schedule_stage: Callable[[Site], Schedule]) -> Sch
     *outer, along = (Index.unknown(0, size - 1) for size in rows.grid)
     length = rows.rows[rows.split]
     start = along * rows.size if length % rows.size == 0 else Index.unknown(0, length - rows.size)
-    blocks = [rows.block([*outer, start], call) for call in fusion.ops]
+    count = Index(rows.size)
+    if fusion.extents.varies(length):
+        start, count = along * rows.size, Index.unknown(1, rows.size)
+    blocks = [rows.block([*outer, start], count, call) for call in fusion.ops]
     layouts = {**site.sources, **dict(zip(fusion.results, site.outputs, strict=True))}
     held = {
         x: block.layout(x)
@@ -96,6 +99,8 @@ def _blocking(site: Site) -> Rows:
     rows, block = (graph.integers(site.fusion.function, x) for x in (kinds.ROWS, kinds.BLOCK))
     split = max(d for d in range(len(rows)) if not d or block[d] < rows[d])
     most = block[split]
+    if site.fusion.extents.varies(rows[split]):
+        return Rows(rows=rows, split=split, size=most - most % _TILE_ROWS or most)
 
     def work(size: int) -> float:
         """The last block repeats rows. Starting one, or lacking a row of a tile, costs a little."""
@@ -138,7 +143,7 @@ def _prefetches(site: Site) -> dict[int, Prefetch]:
     is_large = graph.size_in_bytes(largest) >= site.target.l2_bytes
     cuts = [graph.integers(call, kinds.ROW_DIMS) for call in calls]
     is_stream = all(dims == tuple(range(len(dims))) for dims in cuts) and not _has_product(fusion)
-    if not is_stream or not site.choose(Choice.PREFETCH_ROWS, is_large):
+    if not is_stream or site.varies or not site.choose(Choice.PREFETCH_ROWS, is_large):
         return {}
     size = graph.size(largest)
     found = {

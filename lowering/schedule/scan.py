@@ -62,9 +62,11 @@ def schedule_scan(site: Site) -> Schedule:
     probe, d = site.probe(shape, run), graph.integer(op, "dimension")
     before, after = (tiling.loops(site, probe, x) for x in (range(d), range(d + 1, len(shape))))
     lanes = (4 if probe.weight <= _LIGHT_WEIGHT else 2) * probe.native_lanes
-    axes = tiling.filled(probe, [*before, Axis([d], [shape[d]]), *after], lanes)
+    axes = tiling.filled(probe, [*before, probe.axis([d]), *after], lanes)
     outer, steps, inner = axes[: len(before)], axes[len(before)], axes[len(before) + 1 :]
     untiled = next((n for n, axis in enumerate(inner) if axis.tile > 1), len(inner))
+    if any(axis.varies for axis in inner):
+        untiled = len(inner)
     outside, inside = [*outer, *inner[:untiled]], inner[untiled:]
     block = max(_MIN_BLOCK_TILES, math.isqrt(steps.tiles))
     columns = math.prod(axis.tile for axis in (*outside, *inside))
@@ -83,7 +85,7 @@ def schedule_scan(site: Site) -> Schedule:
         tasks = [min(scan.blocks - 1, site.threads), min(scan.blocks, site.threads)]
         totals = scratch_bytes(elements, scan.totals_shape(shape))
         return replace(scan, tasks=tasks, shared={"totals": totals})
-    cut = boxes.shared_out([*outside, *inside[:1]], site.threads)
+    cut = boxes.shared_out([*outside, *inside[:1]], site.threads, len(outside))
     outside, inside = tiling.updated(outside, *cut), tiling.updated(inside, *cut)
     return replace(scan, outside=outside, inside=inside, tasks=[nest.tasks(cut)])
 
@@ -92,4 +94,4 @@ def _independent_parts(site: Site, scan: Scan, size: int) -> int:
     """How many threads can work without knowing each other's totals, or sharing cache lines."""
     width = math.prod(axis.size for axis in scan.inside) * size
     columns = max(1, width // site.target.machine.owned_bytes)
-    return math.prod(axis.tiles for axis in scan.outside) * columns
+    return math.prod(axis.tiles for axis in scan.outside if not axis.varies) * columns

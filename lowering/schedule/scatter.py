@@ -112,7 +112,8 @@ def schedule_scatter(site: Site) -> Schedule:
         return Schedule()
     loops, private = _loops(site, scatter)
     threads, outer = site.threads, loops.outer
-    component = _owned_component(site, scatter) if outer else None
+    is_static = not site.fusion.extents.any_varies(site.fusion.results)
+    component = _owned_component(site, scatter) if outer and is_static else None
     is_cached = sum(output.bytes for output in site.outputs) <= 4 * site.target.l2_bytes
     repays = not is_cached or _window_bytes(site, loops) >= _MIN_CHOSEN_WINDOW_BYTES
     picked = component if site.choose(Choice.OWN_ROWS, threads > 1 and repays) else None
@@ -120,14 +121,14 @@ def schedule_scatter(site: Site) -> Schedule:
         window, outer = tiling.updated(loops.window, axis), tiling.updated(outer, axis)
         loops = replace(loops, outer=outer, window=window)
         return InOrder(loops=loops, tasks=[axis.parts], private=private)
-    if outer and scatter.identity is not None:
+    if outer and is_static and scatter.identity is not None:
         (output,) = site.outputs
         repays = math.prod(scatter.shape) >= _MIN_UPDATES_PER_ELEMENT * threads * output.size
         if site.choose(Choice.PRIVATIZE_SCATTERS, threads > 1 and repays):
             return _privatized(site, loops, private)
     if picked is not None:
         return _owned(site, scatter, loops, picked)
-    if component is not None and not loops.window:
+    if component is not None and not loops.window and not site.varies:
         owners = min(
             threads,
             outer[-1].size // (_MIN_BLOCKS_PER_TASK * _BLOCK),
@@ -160,7 +161,7 @@ def _loops(site: Site, scatter: Scatter) -> tuple[Loops, dict[str, int]]:
         return [*tiling.loops(site, probe, slices), *indices]
 
     outer, is_heavy = outer_loops(may_merge=False), probe.weight >= _MIN_STAGED_WEIGHT
-    if window or not outer or not site.choose(Choice.STAGE_UPDATES, is_heavy):
+    if window or not outer or outer[-1].varies or not site.choose(Choice.STAGE_UPDATES, is_heavy):
         return Loops(outer=outer_loops(may_merge=True), window=window), {}
     block = outer[-1] = replace(outer[-1], tile=min(_BLOCK, outer[-1].size))
     corner = [Index.unknown(0, size - 1) for size in scatter.shape]

@@ -36,7 +36,7 @@ def loops(site: Site, probe: Probe, dims: Sequence[int], may_merge: bool = True)
             groups[-1].append(d)
         else:
             groups.append([d])
-    return [Axis(tuple(group), tuple(probe.shape[d] for d in group)) for group in groups]
+    return list(map(probe.axis, groups))
 
 
 def updated(axes: Sequence[Axis], *changed: Axis) -> list[Axis]:
@@ -49,7 +49,7 @@ def filled(probe: Probe, axes: Sequence[Axis], lanes: int) -> list[Axis]:
     """Give the innermost axes tiles of about `lanes` points in all."""
     native_lanes, points, tiled = probe.native_lanes, 1, []
     for axis in reversed(axes):
-        if points * axis.size <= min(MAX_LANES, max(lanes, 2 * native_lanes)):
+        if not axis.varies and points * axis.size <= min(MAX_LANES, max(lanes, 2 * native_lanes)):
             tiled.append(replace(axis, tile=max(1, axis.size)))
             points *= tiled[-1].tile
             continue
@@ -92,7 +92,7 @@ def split(site: Site, probe: Probe, axes: Sequence[Axis]) -> list[Axis]:
     """Cut loops where a condition changes, so that interiors test nothing."""
     versions, done = 1, []
     for axis in reversed(axes) if probe.trace.conditions else ():
-        cut = replace(axis, cuts=_cuts(probe, axis))
+        cut = replace(axis, cuts=() if axis.varies else _cuts(probe, axis))
         limit = _MAX_INNERMOST_VERSIONS if axis is axes[-1] else _MAX_VERSIONS
         # Along an untiled axis a condition is one predictable branch, not a mask.
         pays = axis.tile > 1 or versions == 1

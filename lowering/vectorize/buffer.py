@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from hloom.dialect import native
 from hloom.dialect.bindings import Type, llvm
@@ -25,12 +26,17 @@ def element_bytes(element: Type) -> int:
 
 @dataclass(frozen=True)
 class Layout:
-    """How memory holds a tensor, or the box of it that starts `origin` elements in."""
+    """How memory holds a tensor, or the box of it that starts `origin` elements in.
+
+    Attributes:
+        is_whole: Whether it is a kernel's own tensor, whose strides shrink with any extents.
+    """
 
     element: Type
     strides: Sequence[int]
     size: int
     origin: Index = field(default_factory=Index)
+    is_whole: bool = False
 
     @staticmethod
     def of(
@@ -52,9 +58,8 @@ class Layout:
         return linearize(index, self.strides) - self.origin
 
     def at(self, pointer: Var, target: Target) -> "Buffer":
-        return Buffer(
-            self.element, self.strides, self.size, self.origin, pointer=pointer, target=target
-        )
+        fields: dict[str, Any] = vars(self) | {"pointer": pointer, "target": target}
+        return Buffer(**fields)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +75,10 @@ class Buffer(Layout):
     target: Target
     ahead: Sequence["Buffer"] = ()
     is_volatile: bool = False
+
+    def moved(self, corner: Sequence[Index]) -> "Buffer":
+        """The same memory, with its indices counted from `corner`."""
+        return replace(self, origin=self.origin - linearize(corner, self.strides))
 
     def address(self, offset: Index | Var) -> Var:
         type_ = stored_type(self.element)
@@ -140,7 +149,7 @@ class Buffer(Layout):
         if len(parts) == 1 and lanes == tuple(range(pieces[0][1])):
             return parts[0]
         held = [at + lane for at, size in pieces for lane in range(size)]
-        parts, held = _transposed_if_closer(parts, held, lanes)
+        parts, held = transposed_if_closer(parts, held, lanes)
         position = {offset: lane for lane, offset in reversed(list(enumerate(held)))}
         return shuffles.concatenate(parts).shuffle([position[offset] for offset in lanes])
 
@@ -180,7 +189,7 @@ def _runs(offsets: Sequence[int], max_step: int) -> list[tuple[int, int]]:
     return runs
 
 
-def _transposed_if_closer(
+def transposed_if_closer(
     parts: list[Var], held: list[int], lanes: Sequence[int]
 ) -> tuple[list[Var], list[int]]:
     """Transpose a square of loads if `lanes` wants its columns. LLVM's own shuffles are slower."""

@@ -39,6 +39,11 @@ def start(block: Var, size: Var) -> Var:
     return n.offset(block, _offset(size))
 
 
+def holds(block: Var, size: Var) -> Var:
+    """Whether `block` may serve as one that was allocated for `size` bytes."""
+    return s.c_call("malloc_usable_size", [s.to_pointer(block)], n.i64()) > _offset(size) + size
+
+
 def free(block: Var) -> None:
     s.c_do("free", s.to_pointer(block))
 

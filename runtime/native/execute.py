@@ -40,6 +40,7 @@ class Field(IntEnum):
     ALIAS_COUNT = 64
     BLAS_THREADS = 72  # the two functions of `blas`, if the code calls LAPACK
     PREPARED = 88  # a block, once `PREPARE` has run
+    KEEPER = 96  # another plan, whose `ARENAS` serve in place of these
     ARENAS = 128  # the blocks that no call is using, among zeros
     ALIASES = ARENAS + _KEPT_ARENAS * s.WORD  # an `_Alias` for each
 
@@ -190,6 +191,11 @@ def _arena_slot(plan: Var, index: Var) -> Var:
     return n.offset(plan, index * s.WORD + Field.ARENAS)
 
 
+def _keeper(plan: Var) -> Var:
+    other = s.get_pointer(plan, Field.KEEPER)
+    return n.select(s.same(other, 0), plan, other)
+
+
 def _search(look: Callable[[Var], Var]) -> Var:
     """The first word other than zero that `look` gives for the index of a slot, or else zero."""
     return n.while_(
@@ -200,14 +206,25 @@ def _search(look: Callable[[Var], Var]) -> Var:
 
 
 def _take_arena(plan: Var) -> Var:
-    idle = _search(lambda index: s.exchange(_arena_slot(plan, index), 0, 0))
-    size = s.get(plan, Field.SCRATCH_BYTES)
-    return s.choose(idle.eq(0), lambda: blocks.allocate(size), lambda: idle, n.i64())
+    keeper, size = _keeper(plan), s.get(plan, Field.SCRATCH_BYTES)
+    idle = _search(lambda index: s.exchange(_arena_slot(keeper, index), 0, 0))
+
+    def larger() -> Var:
+        blocks.free(idle)
+        return blocks.allocate(size)
+
+    # Another plan may have left a smaller one.
+    fits = s.both(
+        idle.ne(0), lambda: s.either(s.same(keeper, plan), lambda: blocks.holds(idle, size))
+    )
+    return s.choose(fits, lambda: idle, larger, n.i64())
 
 
 def _keep_arena(plan: Var, arena: Var) -> None:
+    keeper = _keeper(plan)
+
     def offer(index: Var) -> Var:
-        is_kept = s.compare_and_swap(_arena_slot(plan, index), 0, s.word(0), arena)
+        is_kept = s.compare_and_swap(_arena_slot(keeper, index), 0, s.word(0), arena)
         return is_kept.resize(64, signed=False)
 
     n.if_(_search(offer).eq(0), lambda: blocks.free(arena))

@@ -15,6 +15,10 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # Large blocks start well inside a page, and apart from each other.
 _page_offsets = itertools.cycle([2048, 1024, 3072, 1536, 2560])
+# A cache keeps blocks up to this size in all. It may always keep two, since `y = f(x)` in a loop
+# holds one while it fills the next.
+_CACHE_BYTES = 128 << 20
+_MAX_CACHED_BLOCKS = 16
 
 
 def allocate(size: int, purpose: str) -> Array:
@@ -65,15 +69,15 @@ def aligned_copy(array: Array, purpose: str) -> Array:
 
 
 class BlockCache:
-    """Up to `limit` blocks of one size. A block is free when only `blocks` refers to it.
+    """A few blocks of one size. A block is free when only `blocks` refers to it.
 
     The trampoline looks for a free block itself, and calls `grow` when there is none.
     """
 
-    def __init__(self, size: int, limit: int, purpose: str) -> None:
+    def __init__(self, size: int, purpose: str) -> None:
         self.blocks: list[Array] = []
         self._size = size
-        self._limit = limit
+        self._limit = min(max(2, _CACHE_BYTES // size), _MAX_CACHED_BLOCKS)
         self._purpose = purpose
 
     def grow(self) -> Array:

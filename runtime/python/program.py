@@ -15,6 +15,7 @@ from hloom.runtime.native import execute
 from hloom.runtime.plan import Plan
 from hloom.runtime.python import arguments, callbacks, memory, trampoline
 from hloom.runtime.python.memory import Array
+from hloom.runtime.python.spares import Spares
 from hloom.runtime.python.table import Table
 
 
@@ -34,23 +35,33 @@ class Program:
         image: Image,
         constants: Sequence[Array],
         custom_calls: Mapping[str, Callable[..., Any]] | None = None,
+        spares: Spares | None = None,
     ) -> None:
         self.image = image
         self.signature = signature = image.signature
-        self.plan = Plan(image, partial(callbacks.bind_by_target, custom_calls or {}))
+        bind = partial(callbacks.bind_by_target, custom_calls or {})
+        self.plan = Plan(image, bind, None if spares is None else spares.arenas)
         purpose = f"a constant of @{signature.name}"
         pairs = list(zip(image.constants, constants, strict=True))
         if image.prepared_bytes:
             _prepare(image, self.plan, [None if x.is_kept else array for x, array in pairs])
         kept = [memory.aligned_copy(array, purpose) if x.is_kept else None for x, array in pairs]
-        table = Table(signature, self.plan, kept)
-        fail = partial(_fail, signature.name, image.scratch_bytes)
-        # Two functions rather than one that refers to itself, so that no cycle delays freeing.
-        direct = trampoline.built_in(trampoline.CALL, table, _decline, fail)
-        adapt = partial(_adapt, signature, direct)
-        self.call = trampoline.built_in(trampoline.CALL, table, adapt, fail)
+        self._kept, self._spares = kept, spares
+        self._fail = partial(_fail, signature.name, image.scratch_bytes)
+        table = Table(signature, self.plan, kept, spares)
+        self.call = self._call(signature, table)
         refuse = partial(_refuse_addresses, signature)
-        self.call_at = trampoline.built_in(trampoline.CALL_AT, table, refuse, fail)
+        self.call_at = trampoline.built_in(trampoline.CALL_AT, table, refuse, self._fail)
+
+    def called_as(self, signature: Signature) -> Callable[..., Any]:
+        """`call` for a bounded image, given the true sizes for which its labels stand."""
+        return self._call(signature, Table(signature, self.plan, self._kept, self._spares))
+
+    def _call(self, signature: Signature, table: Table) -> Callable[..., Any]:
+        # Two functions rather than one that refers to itself, so that no cycle delays freeing.
+        direct = trampoline.built_in(trampoline.CALL, table, _decline, self._fail)
+        adapt = partial(_adapt, signature, direct)
+        return trampoline.built_in(trampoline.CALL, table, adapt, self._fail)
 
     def __call__(self, *arrays: object, out: object = None) -> Any:
         """One array, or a tuple of them when the function does not have exactly one result."""

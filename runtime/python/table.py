@@ -10,13 +10,10 @@ from hloom.runtime.native.system import WORD
 from hloom.runtime.plan import Plan
 from hloom.runtime.python import memory
 from hloom.runtime.python.memory import Array, BlockCache
+from hloom.runtime.python.spares import Spares
 
 # Below this, NumPy's own cache of small allocations is quicker than ours.
 _TINY_BYTES = 1024
-# A result keeps blocks up to this size in all. It may always keep two, since `y = f(x)` in a loop
-# holds one while it fills the next.
-_RESULT_CACHE_BYTES = 128 << 20
-_MAX_RESULT_BLOCKS = 16
 
 
 class Header(IntEnum):
@@ -48,7 +45,13 @@ class Tensor(IntEnum):
 class Table:
     """`words`, and all that they point to. A constant that no call reads is None."""
 
-    def __init__(self, signature: Signature, plan: Plan, constants: Sequence[Array | None]) -> None:
+    def __init__(
+        self,
+        signature: Signature,
+        plan: Plan,
+        constants: Sequence[Array | None],
+        spares: Spares | None,
+    ) -> None:
         self._referents: list[object] = [plan, constants]
         name = f"@{signature.name}"
         words = [plan.address, len(signature.arguments), len(signature.results)]
@@ -61,8 +64,9 @@ class Table:
             if spec.bytes < _TINY_BYTES:
                 words += [0, 0]
             else:
-                limit = min(max(2, _RESULT_CACHE_BYTES // spec.bytes), _MAX_RESULT_BLOCKS)
-                words += self._cache(spec.bytes, limit, f"result {index} of {name}, a {spec}")
+                purpose = f"result {index} of {name}, a {spec}"
+                shared = spares and spares.result(index, spec.bytes, purpose)
+                words += self._cache(shared or BlockCache(spec.bytes, purpose))
         self.words = np.array(words, np.int64)
 
     def _array(self, words: Sequence[int]) -> int:
@@ -75,8 +79,7 @@ class Table:
         size = min(spec.bytes, 2**63 - 1)
         return [id(spec.dtype.numpy), len(spec.shape), self._array(spec.shape), size]
 
-    def _cache(self, size: int, limit: int, purpose: str) -> list[int]:
-        cache = BlockCache(size, limit, purpose)
+    def _cache(self, cache: BlockCache) -> list[int]:
         grow = cache.grow
         self._referents.append(grow)
         return [id(cache.blocks), id(grow)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from hloom.dialect import constants, dtypes, graph, traits
 from hloom.dialect.bindings import Block, Operation, Type, Value, ir
+from hloom.dialect.extents import Extents
 from hloom.dialect.graph import Shape
 from hloom.dialect.indexing.movement import MOVES
 from hloom.transforms import cost
@@ -47,6 +48,7 @@ class Form:
         self.is_pointwise = traits.is_elementwise(op) and op.name not in MOVES
         self.instructions = cost.instructions(op)
         self.is_expensive = cost.is_expensive(op)
+        self.varies = kind is not Kind.LOOP and Extents.of(op).touches(op)
         self.expands = kinds.EXPANDS in op.attributes
         self.tied_operands = kinds.tied_operands(op)
         self.stored_operands = kinds.stored_operands(op)

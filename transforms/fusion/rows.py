@@ -48,7 +48,9 @@ def _combine(first: Group, second: Group, target: Target) -> Group | Decision:
 
 def _can_be_stage(group: Group) -> bool:
     if group.kind is Kind.CONTRACTION:
-        return group.name == "stablehlo.dot_general"
+        # With few rows, each block would read all the weights for next to nothing.
+        assert group.anchor is not None
+        return group.name == "stablehlo.dot_general" and not group.anchor.form.varies
     return group.kind in (Kind.LOOP, Kind.REDUCTION)
 
 

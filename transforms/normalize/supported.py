@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 
-from hloom.dialect import constants, dtypes, graph, imports, traits
+from hloom.dialect import constants, dtypes, extents, graph, imports, traits
 from hloom.dialect.bindings import Module, Operation, Type, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.errors import UnsupportedError, unsupported
@@ -67,6 +67,8 @@ def check_supported(module: Module) -> None:
 
 def is_supported(op: Operation) -> bool:
     calls = (fourier.is_call, lapack.is_call, imports.is_import)
+    if op.name in extents.OPS:
+        return bool(extents.Extents.of(op))
     return op.name in SUPPORTED_OPS or any(is_call(op) for is_call in calls)
 
 

@@ -9,7 +9,9 @@ from hloom.dialect import folding, graph
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.errors import CompileError, Error, describe_exception, source_position
+from hloom.dialect.extents import Extents
 from hloom.dialect.passes import Options
+from hloom.transforms.bounded.check import is_sound_rewrite
 from hloom.transforms.simplify.definition import Exactness, Rule
 from hloom.transforms.simplify.worklist import Node, Worklist
 
@@ -58,7 +60,7 @@ class _Driver:
         splats: dict[Value, Any],
     ) -> None:
         self._index, self._verified, self._splats = index, verified, splats
-        self._worklist = Worklist(function)
+        self._worklist, self._extents = Worklist(function), Extents.of(function)
         self._dynamic_types = {
             type_
             for type_ in graph.types(function)
@@ -128,7 +130,9 @@ class _Driver:
                     with self._draft_end, node.op.location:
                         built = rule.replacement(node.op, match)
                     if built is not None:
-                        values = _checked(rule, node, built, graph.operations(self._draft_block))
+                        ops = graph.operations(self._draft_block)
+                        if not self._extents or is_sound_rewrite(node.op, ops, self._extents):
+                            values = _checked(rule, node, built, ops)
                 finally:
                     if values is None and len(self._draft_block.operations):
                         self._splats.clear()

@@ -8,7 +8,7 @@ from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels import epilogue
 from hloom.lowering.kernels.attention import masking
-from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, bound
+from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task
 from hloom.lowering.kernels.attention.masking import Masking
 from hloom.lowering.kernels.attention.products import Products, Streamed, Tiled
 from hloom.lowering.kernels.attention.softmax import Softmax, State
@@ -17,7 +17,8 @@ from hloom.lowering.kernels.frame import Kernel
 from hloom.lowering.kernels.loop import store
 from hloom.lowering.schedule.attention import Skipping, StreamedAttention, TiledAttention
 from hloom.lowering.vectorize import nest
-from hloom.lowering.vectorize.nest import Axis, Tile
+from hloom.lowering.vectorize.lengths import ceiling, product
+from hloom.lowering.vectorize.nest import Axis, Tile, bound
 
 
 class Pass(IntEnum):
@@ -46,14 +47,14 @@ def _streamed(schedule: StreamedAttention, kernel: Kernel) -> None:
 
 
 def _items(task: Task, products: Products) -> None:
-    count, softmax = task.op.items(task.schedule.box), Softmax(task)
+    count, softmax = product([*task.batch, *task.row_blocks]), Softmax(task)
     first, end = task.frame.share(count)
 
     def visit(item: Index) -> None:
         rows = Rows(task, item)
         _Item(task, products, softmax, rows, rows.is_new_batch | item.build().eq(first)).build()
 
-    nest.loop(first, end, (0, count), visit)
+    nest.loop(first, end, (0, count.bounds[1]), visit)
 
 
 class _Item:
@@ -74,7 +75,7 @@ class _Item:
         """Store the rows, and return the pass that has to follow."""
         self._softmax.restart()
         no = native.const(0, native.int_type(1))
-        blocks, rows = self._task.key_blocks, self._task.schedule.rows
+        blocks = ceiling(self._task.length, self._task.schedule.keys)
         (has_skipped,) = nest.repeat(blocks, lambda n, so: [so | self._block(kind, n)], [no])
         self._softmax.finish()
 
@@ -82,7 +83,9 @@ class _Item:
             peak = self._softmax.read(State.PEAK, n)
             return [is_low | (peak < masking.LIVE), is_doubtful | self._store(kind, n)]
 
-        is_low, is_doubtful = nest.loop(bound(self._rows.first), rows, (0, rows), row, [no, no])
+        first, end = bound(self._rows.first), bound(self._rows.end)
+        limits = 0, self._task.schedule.rows
+        is_low, is_doubtful = nest.loop(first, end, limits, row, [no, no])
         following = native.select(
             is_doubtful & (kind < Pass.PLAIN), kind.like(Pass.PLAIN), Pass.DONE
         )
@@ -99,9 +102,8 @@ class _Item:
         if test is None:
             self._attend(kind, keys)
             return no
-        (is_skipped,) = native.if_(
-            kind.eq(Pass.SKIPPING), lambda: [test.can_skip(keys)], lambda: [no], [no.type]
-        )
+        may_skip = kind.eq(Pass.SKIPPING) & keys.end.build().eq(self._task.schedule.keys)
+        (is_skipped,) = native.if_(may_skip, lambda: [test.can_skip(keys)], lambda: [no], [no.type])
         native.if_(~is_skipped, lambda: self._attend(kind, keys))
         return is_skipped
 
@@ -116,7 +118,7 @@ class _Item:
 
         def as_written() -> None:
             if not op.attributes.divides_result:
-                self._softmax.normalize()
+                self._softmax.normalize(keys)
             if not op.attributes.filters_weights:
                 weigh()
 

@@ -1,6 +1,5 @@
 """Where a block of rows and a block of keys lie, and the scratch memory that holds them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 from hloom.dialect import native
@@ -14,19 +13,28 @@ from hloom.lowering.schedule.attention import Attention, Skipping
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer, Layout
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
-from hloom.lowering.vectorize.nest import Axis
+from hloom.lowering.vectorize.lengths import ceiling, divided, product, unravel
+from hloom.lowering.vectorize.nest import Axis, bound
 
 # The elements of a block at an index into it.
 Reader = Callable[[Index, Index], Var]
 
 
 class Task:
-    """What one task has throughout."""
+    """What one task has throughout.
+
+    Attributes:
+        batch, rows, length: The true sizes.
+        key_blocks: How many there may be.
+    """
 
     def __init__(self, frame: Frame, schedule: Attention) -> None:
         self.frame, self.schedule = frame, schedule
         self.op = AttentionOp(frame.fusion.anchor)
+        self.batch, self.rows = frame.lengths(self.op.batch), frame.lengths(self.op.rows)
+        self.length = frame.lengths.of(self.op.length)
         self.key_blocks = -(-self.op.length // schedule.keys)
+        self.row_blocks = list(map(ceiling, self.rows, schedule.box))
 
     def flat(self, name: str) -> Buffer:
         """A whole piece of scratch memory, as a row of elements."""
@@ -46,29 +54,33 @@ class Rows:
     """The block of rows that is a task's item.
 
     Attributes:
-        first: The rows before this one belong to the block before.
+        first, end: The rows before the one belong to the block before, and those from the other
+            on do not exist.
+        lengths: The true sizes of the block, in the batch and row dimensions.
         is_new_batch: Whether the item before had other keys.
     """
 
     def __init__(self, task: Task, item: Index) -> None:
-        op, box = task.op, task.schedule.box
-        self._box, grid = box, op.row_blocks(box)
-        count = math.prod(grid)
-        number = item % count
-        self.batch = delinearize(item // count, op.batch)
+        self._box = box = task.schedule.box
+        count = product(task.row_blocks)
+        batch, number = divided(item, count)
+        self.batch = unravel(batch, task.batch)
         self.is_new_batch = number.build().eq(0)
-        if task.schedule.skipping is not Skipping.NEVER and count > 2:
+        if task.schedule.skipping is not Skipping.NEVER and (most := count.bounds[1]) > 2:
             # Under a causal mask later rows take longer, so the two ends take turns.
             turn = number.build()
-            half = turn // 2
-            number = Index.of(native.select((turn & 1).eq(0), half, count - 1 - half), 0, count - 1)
-        self.corner, self.first = [*self.batch], Index()
+            half, last = turn // 2, bound(count - 1)
+            number = Index.of(native.select((turn & 1).eq(0), half, last - half), 0, most - 1)
+        self.corner, self.lengths = [*self.batch], [Index(1)] * len(self.batch)
+        self.first = Index()
         for n, size, extent, stride in zip(
-            delinearize(number, grid), op.rows, box, row_major(box), strict=True
+            unravel(number, task.row_blocks), task.rows, box, row_major(box), strict=True
         ):
-            start, overlap = _placed(n, extent, size)
+            start, overlap, length = _placed(n, extent, size)
             self.corner.append(start)
+            self.lengths.append(length)
             self.first += overlap * stride
+        self.end = product(self.lengths)
 
     def index(self, row: Index) -> list[Index]:
         """Where a row of the block is in the batch and row dimensions."""
@@ -80,14 +92,14 @@ class Keys:
     """A block of keys and values, and its scores for some rows.
 
     Attributes:
-        first: The keys before this one belong to the block before.
+        first, end: As for rows.
         packed: Where the keys and the values are, if they are copied to scratch memory.
     """
 
     def __init__(self, task: Task, rows: Rows, number: Index) -> None:
-        self._task, self._rows = task, rows
+        self._task, self.rows = task, rows
         op, schedule = task.op, task.schedule
-        self.start, self.first = _placed(number, schedule.keys, op.length)
+        self.start, self.first, self.end = _placed(number, schedule.keys, task.length)
         self._corner = [*rows.batch, self.start, Index()]
         self._packing = [
             (op.keys, "keys", op.depth, schedule.key_loops),
@@ -104,13 +116,14 @@ class Keys:
         sources = self._task.frame.sources
         for tensor, _, _, loops in self._packing:
             if loops is not None:
-                materialize([tensor], [self.packed[tensor]], sources, loops, self._corner)
+                axes = nest.sized(loops, [*[Index(1)] * len(self.rows.batch), self.end, Index(1)])
+                materialize([tensor], [self.packed[tensor]], sources, axes, self._corner)
 
     def reader(self, tensor: Value) -> Reader:
         """For the keys or the values."""
         sources: Mapping[Value, Source] = {**self._task.frame.sources, **self.packed}
         return lambda key, feature: native.splat(
-            Evaluator(sources).read(tensor, [*self._rows.batch, self.start + key, feature]),
+            Evaluator(sources).read(tensor, [*self.rows.batch, self.start + key, feature]),
             feature.width,
         )
 
@@ -118,17 +131,20 @@ class Keys:
         """Replace the scores in scratch memory, which stand for `start`, by `end`."""
         task, schedule = self._task, self._task.schedule
         if loops is not None:
-            corner, size = [*self._rows.corner, self.start], schedule.keys * schedule.pitch
+            corner, size = [*self.rows.corner, self.start], schedule.keys * schedule.pitch
             layout = task.op.row_block(schedule.box, (1, schedule.pitch), size, corner)
             scores = task.frame.scratch("scores", layout)
-            materialize([end], [scores], {**task.frame.sources, start: scores}, loops, corner)
+            axes = nest.sized(loops, [*self.rows.lengths, self.end])
+            materialize([end], [scores], {**task.frame.sources, start: scores}, axes, corner)
 
 
-def _placed(number: Index, extent: int, size: int) -> tuple[Index, Index]:
-    """Where a block starts, and how much of it the block before has covered."""
-    start = (number * extent).at_most(size - extent)
-    overlap = -size % extent
-    return start, Index.of((number * extent - start).build(), 0, overlap)
+def _placed(number: Index, extent: int, size: Index) -> tuple[Index, Index, Index]:
+    """Where a block starts, how much of it the block before has covered, and its true size."""
+    start = number * extent
+    if not size.is_constant:
+        return start, Index(), Index.of((size - start).build().min(extent), 1, extent)
+    moved, overlap = start.at_most(size - extent), -size.constant % extent
+    return moved, Index.of((start - moved).build(), 0, overlap), Index(extent)
 
 
 def span(start: Index, lanes: int) -> Index:
@@ -138,7 +154,3 @@ def span(start: Index, lanes: int) -> Index:
 def vector_lanes(lanes: int | None) -> int | None:
     """One lane is a scalar, as it is to an index."""
     return None if lanes == 1 else lanes
-
-
-def bound(index: Index) -> nest.Bound:
-    return index.constant if index.is_constant else index.build()

@@ -71,7 +71,7 @@ class Masking:
             (is_live,) = self._along(schedule.keys, visit, native.const(0, native.int_type(1)))
             return [left - 1, ~is_live]
 
-        start = [native.const(schedule.rows, native.i64()), native.const(1, native.int_type(1))]
+        start = [self._rows.end.build(), native.const(1, native.int_type(1))]
         return native.while_(lambda left, is_masked: (left > 0) & is_masked, test, start)[1]
 
     def _magnitude(self, read: Reader, count: int, features: int) -> Var:

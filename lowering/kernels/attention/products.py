@@ -7,12 +7,13 @@ from hloom.dialect import native
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering import microkernels
-from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, bound, span
+from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, span
 from hloom.lowering.kernels.loop import materialize
 from hloom.lowering.microkernels import Operand
 from hloom.lowering.schedule.attention import StreamedAttention, TiledAttention
 from hloom.lowering.vectorize import nest, shuffles
-from hloom.lowering.vectorize.nest import Axis, Tile
+from hloom.lowering.vectorize.lengths import ceiling
+from hloom.lowering.vectorize.nest import Axis, Tile, bound
 
 
 class Products(ABC):
@@ -24,7 +25,10 @@ class Products(ABC):
         frame, schedule, corner = self._task.frame, self._task.schedule, [*rows.corner, Index()]
         layout = self._op.row_block(schedule.box, self._query_strides, self._queries.size, corner)
         packed = frame.scratch("queries", layout)
-        materialize([self._op.queries], [packed], frame.sources, schedule.query_loops, corner)
+        if not rows.end.is_constant:
+            native.if_(rows.end.build() < schedule.rows, lambda: self._task.clear("queries"))
+        axes = nest.sized(schedule.query_loops, [*rows.lengths, Index(1)])
+        materialize([self._op.queries], [packed], frame.sources, axes, corner)
 
     @abstractmethod
     def score(self, keys: Keys) -> None:
@@ -51,7 +55,7 @@ class Tiled(Products):
         pitch, size = schedule.pitch, op.element_bytes
 
         def multiply(column: Index, first: Index) -> None:
-            numbers = [(first + n).at_most(schedule.keys - 1) for n in range(tile.rows)]
+            numbers = [(first + n).at_most(keys.end - 1) for n in range(tile.rows)]
             left = Operand([keys.packed[op.keys].address(n * op.depth) for n in numbers], size)
             right = Operand([self._queries.address(column)], pitch * size)
             sums, target = self._scores.address(first * pitch + column), self._task.frame.target
@@ -59,7 +63,7 @@ class Tiled(Products):
                 self._kernel, tile, target, left, right, sums, pitch * size, op.depth
             )
 
-        _each_tile(schedule.keys, pitch, tile, multiply)
+        _each_tile(keys.end, keys.rows.end, tile, multiply)
 
     def mix(self, keys: Keys) -> None:
         op, schedule, tile = self._op, self._schedule, self._schedule.value_tile
@@ -77,23 +81,23 @@ class Tiled(Products):
                 Operand([values], pitch * size),
                 self._sums.address(first * pitch + column),
                 pitch * size,
-                bound(Index(schedule.keys) - keys.first),
+                bound(keys.end - keys.first),
                 accumulate=self._task.key_blocks > 1,
             )
 
-        _each_tile(schedule.rows, pitch, tile, multiply)
+        _each_tile(keys.rows.end, Index(pitch), tile, multiply)
 
 
 def _each_tile(
-    rows: int,
-    columns: int,
+    rows: Index,
+    columns: Index,
     tile: microkernels.RegisterTile,
     visit: Callable[[Index, Index], None],
 ) -> None:
     def panel(p: Index) -> None:
-        nest.repeat(-(-rows // tile.rows), lambda r: visit(p * tile.columns, r * tile.rows))
+        nest.repeat(ceiling(rows, tile.rows), lambda r: visit(p * tile.columns, r * tile.rows))
 
-    nest.repeat(columns // tile.columns, panel)
+    nest.repeat(ceiling(columns, tile.columns), panel)
 
 
 class Streamed(Products):
@@ -110,7 +114,7 @@ class Streamed(Products):
         zero = self._task.splat(0, lanes)
 
         def group(number: Index) -> None:
-            numbers = [(number * together + n).at_most(schedule.keys - 1) for n in range(together)]
+            numbers = [(number * together + n).at_most(keys.end - 1) for n in range(together)]
 
             def step(at: Tile, *sums: Var) -> list[Var]:
                 (d,) = at.index([Index()])
@@ -128,7 +132,7 @@ class Streamed(Products):
             ]
             self._scores.store(span(number * len(slots), len(slots)), _lane_sums(slots))
 
-        nest.repeat(-(-schedule.keys // together), group)
+        nest.repeat(ceiling(keys.end, together), group)
 
     def mix(self, keys: Keys) -> None:
         op, schedule, read = self._op, self._schedule, keys.reader(self._op.values)
@@ -145,7 +149,7 @@ class Streamed(Products):
                 ]
 
             zeros = [self._task.splat(0, at.lanes)] * schedule.rows
-            sums = nest.loop(bound(keys.first), schedule.keys, (0, schedule.keys), step, zeros)
+            sums = nest.loop(bound(keys.first), bound(keys.end), (0, schedule.keys), step, zeros)
             for row, total in enumerate(sums):
                 place = features + row * op.width
                 is_added = self._task.key_blocks > 1

@@ -9,9 +9,10 @@ import numpy as np
 from hloom.dialect import native
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.attention.blocks import Keys, Task, bound, span
+from hloom.lowering.kernels.attention.blocks import Keys, Task, span
 from hloom.lowering.vectorize import nest
-from hloom.lowering.vectorize.nest import Axis, Tile
+from hloom.lowering.vectorize.lengths import ceiling
+from hloom.lowering.vectorize.nest import Axis, Tile, bound
 
 
 class State(IntEnum):
@@ -32,7 +33,6 @@ class Softmax:
         self._scores, self._sums, self._state = map(task.flat, ("scores", "sums", "softmax"))
         self._lanes = task.schedule.lanes
         self._stride = max(self._lanes, task.schedule.pitch)
-        self._steps = -(-task.schedule.keys * task.schedule.pitch // self._stride)
 
     def read(self, state: State, rows: Index) -> Var:
         return self._state.load(rows + state * self._stride)
@@ -40,9 +40,13 @@ class Softmax:
     def _write(self, state: State, rows: Index, x: Var) -> None:
         self._state.store(rows + state * self._stride, x)
 
-    def _each_vector(self, visit: Callable[[Index], None]) -> None:
-        count = self._stride // self._lanes
+    def _each_vector(self, visit: Callable[[Index], None], rows: Index | None = None) -> None:
+        """Those that have any of the first `rows`, or else all."""
+        count = ceiling(Index(self._stride) if rows is None else rows, self._lanes)
         nest.repeat(count, lambda n: visit(span(n * self._lanes, self._lanes)))
+
+    def _steps(self, keys: Keys) -> Index:
+        return ceiling(keys.end, self._stride // self._schedule.pitch)
 
     def start(self) -> None:
         """The least finite number, unlike -inf, can be subtracted from any score."""
@@ -57,18 +61,20 @@ class Softmax:
 
     def update(self, keys: Keys) -> None:
         """Turn a block's scores into exponentials, and bring the sums so far to their scale."""
-        pitch, count = self._schedule.pitch, self._schedule.keys
-        for first, end in ((0, bound(keys.first)), (count, self._steps * self._stride // pitch)):
-            nest.loop(first, end, (0, self._scores.size // pitch), self._leave_out)
-        self._each_vector(self._exponentiate)
+        pitch, steps = self._schedule.pitch, self._steps(keys)
+        for first, end in ((Index(), keys.first), (keys.end, steps * (self._stride // pitch))):
+            if first != end:
+                limits = 0, self._scores.size // pitch
+                nest.loop(bound(first), bound(end), limits, self._leave_out)
+        self._each_vector(lambda at: self._exponentiate(at, steps), keys.rows.end)
         if self._task.key_blocks > 1:
-            nest.repeat(self._schedule.rows, self._rescale)
+            nest.repeat(keys.rows.end, self._rescale)
 
     def _leave_out(self, key: Index) -> None:
         pitch = self._schedule.pitch
         self._scores.store(span(key * pitch, pitch), self._task.splat(-math.inf, None))
 
-    def _exponentiate(self, at: Index) -> None:
+    def _exponentiate(self, at: Index, steps: Index) -> None:
         def place(step: Index) -> Index:
             return at + step * self._stride
 
@@ -78,7 +84,7 @@ class Softmax:
 
         before = self.read(State.PEAK, at)
         (peak,) = nest.repeat(
-            self._steps, lambda n, top: [greater(self._scores.load(place(n)), top)], [before]
+            steps, lambda n, top: [greater(self._scores.load(place(n)), top)], [before]
         )
         peak = self._across_keys(peak, greater)
 
@@ -88,8 +94,8 @@ class Softmax:
             return [total + last, x]
 
         # The old maximum goes last, as one more score, so that exp is compiled once.
-        self._scores.store(place(Index(self._steps)), before)
-        total, factor = nest.repeat(self._steps + 1, step, [peak.like(0)] * 2)
+        self._scores.store(place(steps), before)
+        total, factor = nest.repeat(steps + 1, step, [peak.like(0)] * 2)
         total = self.read(State.TOTAL, at) * factor + self._across_keys(total, Var.__add__)
         for state, x in ((State.PEAK, peak), (State.TOTAL, total), (State.FACTOR, factor)):
             self._write(state, at, x)
@@ -122,7 +128,7 @@ class Softmax:
 
         self._each_vector(visit)
 
-    def normalize(self) -> None:
+    def normalize(self, keys: Keys) -> None:
         """Divide a block's exponentials by the divisors that an earlier pass found."""
 
         def visit(at: Index) -> None:
@@ -132,6 +138,6 @@ class Softmax:
                 place = at + n * self._stride
                 self._scores.store(place, self._scores.load(place) / divisor)
 
-            nest.repeat(self._steps, step)
+            nest.repeat(self._steps(keys), step)
 
         self._each_vector(visit)

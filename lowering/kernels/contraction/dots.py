@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hloom.dialect import native
 from hloom.dialect.bindings import llvm
-from hloom.dialect.indexing.index import Index, delinearize, linearize, row_major
+from hloom.dialect.indexing.index import Index, linearize, row_major
 from hloom.dialect.native import Var
 from hloom.lowering import formulas, microkernels
 from hloom.lowering.kernels import epilogue
@@ -18,11 +18,13 @@ from hloom.lowering.vectorize.evaluator import Evaluator
 
 
 class DotsBlock:
-    """The block of results numbered `number` in the plan's grid."""
+    """The results at `place`: a position along each outer loop, then a block of columns."""
 
-    def __init__(self, frame: Frame, plan: Dots, corner: Sequence[Index], number: Index) -> None:
+    def __init__(
+        self, frame: Frame, plan: Dots, corner: Sequence[Index], place: Sequence[Index]
+    ) -> None:
         self._frame, self._plan, self._kernel = frame, plan, microkernels.named(plan.microkernel)
-        *outer, block = delinearize(number, plan.grid)
+        *outer, block = place
         for axis, position in zip(plan.outer, outer, strict=True):
             corner = axis.moved(corner, position)
         self._corner, self._first = corner, block * plan.block
@@ -40,15 +42,21 @@ class DotsBlock:
         def tiles(number: Index) -> None:
             # A last tile that is ragged moves back, and computes some results again.
             column = (number * columns.tile).at_most(columns.size - columns.tile)
-            nest.each(Index(), rows.tiles, rows.tiles, lambda n: self._multiply(n, column))
+            nest.each(Index(), rows.tiles, rows.count, lambda n: self._multiply(n, column))
 
         nest.each(self._first // columns.tile, plan.block // columns.tile, columns.tiles, tiles)
-        nest.each(Index(), rows.size, rows.size, self._epilogue)
+        nest.each(Index(), rows.size, rows.length, self._epilogue)
 
     def _multiply(self, number: Index, column: Index) -> None:
         plan, width = self._plan, self._plan.columns.tile
-        row = (number * plan.rows.tile).at_most(plan.rows.size - plan.rows.tile)
-        rows = [plan.rows.moved(self._corner, row + n) for n in range(plan.rows.tile)]
+        height, last = plan.rows.tile, plan.rows.length - 1
+        if last.is_constant:
+            top = (number * height).at_most(last + 1 - height)
+            numbers = [top + n for n in range(height)]
+        else:
+            # There may be no room to move back, so a ragged tile repeats the last row.
+            numbers = [(number * height + n).at_most(last) for n in range(height)]
+        rows = [plan.rows.moved(self._corner, row) for row in numbers]
         columns = [plan.columns.moved(self._corner, column + n) for n in range(width)]
         elements = self._lanes * self._kernel.depth_unit
 
@@ -70,8 +78,8 @@ class DotsBlock:
         totals = self._accumulators.without_bias(
             nest.sweep(plan.depth, step, self._accumulators.zeros())
         )
-        for n in range(plan.rows.tile):
-            index = [row + n, column + Index(lanes=range(width))]
+        for n, row in enumerate(numbers):
+            index = [row, column + Index(lanes=range(width))]
             self._sums.write(index, _sum_lanes(totals[n * width : (n + 1) * width]))
 
     def _read(self, evaluator: Evaluator, n: int, tile: nest.Tile, origin: Sequence[Index]) -> Var:

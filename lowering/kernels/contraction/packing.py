@@ -95,12 +95,11 @@ def right_lanes(
 def _clear_last_panel(buffer: Buffer, place: Place) -> None:
     """The lanes past the last column are never stored, but subnormals in them would be slow."""
     plan = place.plan
-    if (plan.columns.size - 1) % plan.tile.columns + 1 == plan.last_columns:
+    is_filled = (plan.columns.size - 1) % plan.tile.columns + 1 == plan.last_columns
+    if is_filled and not plan.columns.varies:
         return
-    panel, lanes = (
-        Index(plan.column_tiles - 1) - place.first_panel,
-        Index(lanes=range(plan.last_columns)),
-    )
+    panel = (plan.columns.length - 1) // plan.tile.columns - place.first_panel
+    lanes = Index(lanes=range(plan.last_columns))
     zero = native.const(0, buffer.element)
 
     def clear() -> None:

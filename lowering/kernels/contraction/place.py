@@ -3,9 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hloom.dialect.indexing.index import Index, delinearize
+from hloom.dialect.indexing.index import Index
 from hloom.lowering.schedule.contraction.records import Product
+from hloom.lowering.vectorize.lengths import ceiling, product, unravel
 from hloom.lowering.vectorize.nest import Axis
+
+
+class Grid:
+    """The blocks of a plan whose axes have their true sizes.
+
+    Attributes:
+        blocks: The independent blocks of results: by outer loop, then by column, then by row.
+        along: The blocks along the depth.
+        panels, tiles: How many register tiles there are across the results, and down them.
+    """
+
+    def __init__(self, plan: Product) -> None:
+        self.plan, size = plan, plan.blocks
+        self.panels = ceiling(plan.columns.length, plan.tile.columns)
+        self.tiles = ceiling(plan.rows.length, plan.tile.rows)
+        across, down = ceiling(self.panels, size.columns), ceiling(self.tiles, size.rows)
+        self.blocks = [*(axis.length for axis in plan.outer), across, down]
+        *before, split = (axis.length for axis in plan.depth[: size.split + 1])
+        self.along = [*before, ceiling(split, size.steps)]
+        self.count, self.count_along = product(self.blocks), product(self.along)
 
 
 @dataclass(frozen=True)
@@ -23,10 +44,11 @@ class Place:
     first_tile: Index
 
     @classmethod
-    def of(cls, plan: Product, corner: Sequence[Index], number: Index, along: Index) -> "Place":
+    def of(cls, grid: Grid, corner: Sequence[Index], number: Index, along: Index) -> "Place":
         """Of the block `number` of the grid, and the block `along` the depth."""
-        *outer, column_block, row_block = delinearize(number, plan.grid)
-        *steps, block = delinearize(along, plan.depth_grid)
+        plan = grid.plan
+        *outer, column_block, row_block = unravel(number, grid.blocks)
+        *steps, block = unravel(along, grid.along)
         for axis, position in zip([*plan.outer, *plan.depth], [*outer, *steps], strict=False):
             corner = axis.moved(corner, position)
         size = plan.blocks
@@ -49,9 +71,9 @@ class Place:
     def counts(self) -> list[Index]:
         """How many steps each depth loop takes in this block."""
         plan, counts = self.plan, [*map(Index, self.plan.block_shape)]
-        size = plan.depth[plan.blocks.split].size
-        if size % plan.blocks.steps:
-            counts[0] = (Index(size) - self.first_step).at_most(plan.blocks.steps)
+        split = plan.depth[plan.blocks.split]
+        if split.varies or split.size % plan.blocks.steps:
+            counts[0] = (split.length - self.first_step).at_most(plan.blocks.steps)
         return counts
 
     def start(self, axis: Axis, position: Index) -> list[Index]:

@@ -11,38 +11,39 @@ from hloom.dialect.native import Var
 from hloom.lowering import formulas, microkernels
 from hloom.lowering.kernels import epilogue
 from hloom.lowering.kernels.contraction import operands, packing
-from hloom.lowering.kernels.contraction.place import Place
+from hloom.lowering.kernels.contraction.place import Grid, Place
 from hloom.lowering.kernels.frame import Frame
 from hloom.lowering.microkernels import Operand, Prefetch
-from hloom.lowering.schedule.contraction.records import Product
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Layout
 from hloom.lowering.vectorize.evaluator import Source
+from hloom.lowering.vectorize.lengths import divided, product
 
 
 class ProductBlock:
-    """The block of results numbered `number` in the plan's grid. `left` has the left operand."""
+    """The block of results numbered `number` in the grid. `left` has the left operand."""
 
     def __init__(
         self,
         frame: Frame,
-        plan: Product,
+        grid: Grid,
         left: Mapping[Value, Source],
         corner: Sequence[Index],
         number: Index,
     ) -> None:
-        self._frame, self._plan, self._left = frame, plan, left
+        self._frame, self._grid, self._left = frame, grid, left
+        self._plan = plan = grid.plan
         self._corner, self._number = corner, number
         self._depth_blocks = math.prod(plan.depth_grid)
         element = formulas.scalar_type(plan.kernel.accumulator)
         self._sums = frame.scratch("sums", Layout.of(element, plan.sums_shape))
 
     def build(self) -> None:
-        nest.each(Index(), self._depth_blocks, self._depth_blocks, self._depth_block)
+        nest.each(Index(), self._depth_blocks, self._grid.count_along, self._depth_block)
 
     def _depth_block(self, along: Index) -> None:
         plan, count, anchor = self._plan, self._depth_blocks, self._frame.fusion.anchor
-        place = Place.of(plan, self._corner, self._number, along)
+        place = Place.of(self._grid, self._corner, self._number, along)
         if plan.packing is not None:
             packing.pack(self._frame, place, plan.packing)
 
@@ -50,7 +51,7 @@ class ProductBlock:
             held = (tile - place.first_tile) * plan.tile.rows if count > 1 else Index()
             # A ragged tile repeats the last row.
             numbers = [
-                (tile * plan.tile.rows + r).at_most(plan.rows.size - 1)
+                (tile * plan.tile.rows + r).at_most(plan.rows.length - 1)
                 for r in range(plan.tile.rows)
             ]
             points = [place.start(plan.rows, number) for number in numbers]
@@ -63,13 +64,14 @@ class ProductBlock:
                 else:
                     self._multiply(place, along, tile, panel, left, self._sums.address(sums))
 
-            nest.each(place.first_panel, plan.blocks.columns, plan.column_tiles, multiply)
+            nest.each(place.first_panel, plan.blocks.columns, self._grid.panels, multiply)
             if count == 1:
                 self._epilogue(place, tile, held)
             else:
-                native.if_(along.build().eq(count - 1), lambda: self._epilogue(place, tile, held))
+                is_last = along.build().eq(nest.bound(self._grid.count_along - 1))
+                native.if_(is_last, lambda: self._epilogue(place, tile, held))
 
-        nest.each(place.first_tile, plan.blocks.rows, plan.row_tiles, rows)
+        nest.each(place.first_tile, plan.blocks.rows, self._grid.tiles, rows)
 
     def _multiply(
         self, place: Place, along: Index, tile: Index, panel: Index, rows: Sequence[Var], sums: Var
@@ -187,12 +189,13 @@ class ProductBlock:
 
     def _prefetch(self, along: Index, panel: Index, part: Index) -> Prefetch | None:
         """The share `part` of the source of the same panel in the next block."""
-        plan, frame, count = self._plan, self._frame, self._depth_blocks
+        plan, frame, grid = self._plan, self._frame, self._grid
         if (ahead := plan.prefetch) is None:
             return None
-        following = (self._number * count + along + 1).at_most(math.prod(plan.grid) * count - 1)
-        place = Place.of(plan, self._corner, following // count, following % count)
-        column = (place.first_panel + panel).at_most(plan.column_tiles - 1) * plan.tile.columns
+        following = product([self._number, grid.count_along]) + along + 1
+        following = following.at_most(product([grid.count, grid.count_along]) - 1)
+        place = Place.of(grid, self._corner, *divided(following, grid.count_along))
+        column = (place.first_panel + panel).at_most(grid.panels - 1) * plan.tile.columns
         point = place.start(plan.columns, column)
         start = operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
         assert start is not None
@@ -223,4 +226,4 @@ class ProductBlock:
 
             nest.sweep([columns], visit)
 
-        nest.each(first_row, plan.tile.rows, plan.rows.size, row)
+        nest.each(first_row, plan.tile.rows, plan.rows.length, row)

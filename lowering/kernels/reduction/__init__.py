@@ -15,6 +15,7 @@ from hloom.lowering.kernels.frame import Frame, Kernel
 from hloom.lowering.kernels.reduction import reducer as reducers
 from hloom.lowering.kernels.reduction.fold import Folder, Problem
 from hloom.lowering.kernels.reduction.reducer import Values
+from hloom.lowering.schedule.fold import Fold
 from hloom.lowering.schedule.reduction import ChunkedReduction, Reduction
 from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize import nest
@@ -26,7 +27,8 @@ from hloom.transforms.fusion.kinds import Kind
 @emit.register
 def _reduction(schedule: Reduction, kernel: Kernel) -> None:
     with kernel.phase() as frame:
-        fold = replace(schedule.fold, kept=nest.of_task(schedule.fold.kept, frame.task))
+        fold = _sized(schedule.fold, _lengths(frame, kernel.block))
+        fold = replace(fold, kept=nest.of_task(fold.kept, frame.task))
         Folder(_problem(frame, kernel.block), fold, frame).build()
 
 
@@ -36,6 +38,16 @@ def _chunked(schedule: ChunkedReduction, kernel: Kernel) -> None:
         first.each(schedule.chunks, lambda chunk: _fold_chunk(schedule, first, chunk))
     with kernel.phase() as last:
         _combine(schedule, last)
+
+
+def _lengths(frame: Frame, block: Block) -> list[Index]:
+    anchor = frame.fusion.anchor
+    return block.true_box(frame.lengths, generic.loop_extents(anchor), generic.kept_loops(anchor))
+
+
+def _sized(fold: Fold, lengths: Sequence[Index]) -> Fold:
+    kept, reduced = (nest.sized(axes, lengths) for axes in (fold.kept, fold.reduced))
+    return replace(fold, kept=kept, reduced=reduced)
 
 
 def _problem(frame: Frame, block: Block) -> Problem:
@@ -77,12 +89,13 @@ def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index) -> None:
         for partial, total in zip(partials, totals, strict=True):
             partial.write([chunk, *(loops[d] for d in kept)], total)
 
-    reduced = list(schedule.fold.reduced)
+    fold = _sized(schedule.fold, _lengths(frame, WHOLE))
+    reduced = list(fold.reduced)
     axis = reduced[schedule.axis]
-    share = nest.part(axis.tiles, schedule.chunks, chunk.build())
+    share = nest.part(nest.bound(axis.count), schedule.chunks, chunk.build())
     reduced[schedule.axis] = replace(axis, share=share, span=-(-axis.tiles // schedule.chunks))
     problem = replace(_problem(frame, WHOLE), write=write)
-    Folder(problem, replace(schedule.fold, reduced=reduced), frame).build()
+    Folder(problem, replace(fold, reduced=reduced), frame).build()
 
 
 def _combine(schedule: ChunkedReduction, frame: Frame) -> None:
@@ -93,4 +106,5 @@ def _combine(schedule: ChunkedReduction, frame: Frame) -> None:
         lambda loops: [partial.read(loops) for partial in partials],
         lambda loops, totals: epilogue.store_at(frame, loops[1:], reducer.finish(totals)),
     )
-    Folder(problem, schedule.combine, frame).build()
+    lengths = frame.lengths(graph.shape(frame.fusion.anchor.results[0]))
+    Folder(problem, _sized(schedule.combine, [Index(schedule.chunks), *lengths]), frame).build()

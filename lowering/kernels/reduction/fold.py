@@ -64,16 +64,17 @@ class Folder:
         if not axes:
             return self._reducer.step(state, self._elements(tile, state[0].lanes))
         axis, inner = axes[0], math.prod(other.tiles for other in axes[1:])
-        for first, end, extent in axis.pieces():
+        for run in axis.loops():
 
-            def body(i: Index, *carried: Var, extent: int = extent) -> list[Var]:
-                here = tile.extended(axis, i, extent)
+            def body(i: Index, *carried: Var, run: nest.Run = run) -> list[Var]:
+                here = tile.extended(axis, i * run.step, run.extent)
                 if self._reducer.rounds and inner > self._fold.inner_chain:
                     return self._reducer.merge(carried, self._steps(axes[1:], here, start, start))
                 return self._steps(axes[1:], here, carried, start)
 
-            longest = min(end - first, axis.span or end)
-            state = self._chain(axis.bounds(first, end), (first, end), body, state, start, longest)
+            most = axis.span or axis.tiles if run.step == axis.tile else axis.tile
+            longest = min(run.limits[1] - run.limits[0], most)
+            state = self._chain(run.bounds, run.limits, body, state, start, longest)
         return list(state)
 
     def _chain(

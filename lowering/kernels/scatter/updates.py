@@ -24,8 +24,8 @@ class Updates:
     def __init__(self, loops: Loops, frame: Frame) -> None:
         self.scatter, self._frame = Scatter(frame.fusion.anchor), frame
         self._origin = [Index()] * len(self.scatter.shape)
-        self._outer = nest.of_task(loops.outer, frame.task)
-        self._window = nest.of_task(loops.window, frame.task)
+        self._outer = frame.axes(loops.outer, frame.lengths(self.scatter.shape))
+        self._window = frame.axes(loops.window, frame.lengths(self.scatter.shape))
         self._staged = loops.staged
 
     def apply_all(self, outputs: Sequence[Buffer]) -> None:

@@ -39,7 +39,7 @@ def choose(problem: Contraction, option: Option, depth: Sequence[Axis], square: 
     """Only the cuts along the depth decide how sums round, and they do not depend on threads."""
     longest, broadest = _limits(problem, option)
     split, inner = len(depth) - 1, 1
-    while split > 0 and inner * depth[split].size <= longest // 2:
+    while split > 0 and inner * depth[split].size <= longest // 2 and not depth[split].varies:
         inner *= depth[split].size
         split -= 1
     size = depth[split].size
@@ -87,8 +87,9 @@ def _tiles(
     """How many tiles high and wide a block is."""
     site, tile, axis = problem.site, option.tile, option.columns[-1]
     row_tiles = -(-problem.size(problem.free[option.left]) // tile.rows)
-    column_tiles = -(-axis.size // tile.columns)
-    products = problem.size([*problem.batch, *problem.free[1 - option.left]]) // axis.size
+    column_tiles = -(-problem.size(axis.dims) // tile.columns)
+    outer = (d for d in (*problem.batch, *problem.free[1 - option.left]) if d not in axis.dims)
+    products = problem.size(list(outer))
     budget = site.target.l2_bytes // _L2_PARTS // option.kernel.accumulator.bytes
     widest = max(1, min(budget // steps, broadest) // tile.columns)
     multiplying = microkernels.step_cycles(option.kernel, tile, site.target)
@@ -101,12 +102,19 @@ def _tiles(
         rounds = -(-count // site.threads) + _IMBALANCE * (site.threads > 1)
         return rounds * (high * wide * multiplying + reading + _BLOCK_CYCLES)
 
+    def tallest(wide: int) -> int:
+        """Between blocks along the depth, the sums take up to twice the room of the panels."""
+        return max(1, 2 * budget // (wide * tile.columns * tile.rows))
+
     choices: list[tuple[int, int]] = []
     for wide in _even_blocks(column_tiles, widest, site.threads):
-        # Between blocks along the depth, the sums take up to twice the room of the panels.
-        tallest = max(1, 2 * budget // (wide * tile.columns * tile.rows)) if is_deep else row_tiles
-        choices += itertools.product(_even_blocks(row_tiles, tallest, site.threads), [wide])
-    return min(choices, key=cycles)
+        most = tallest(wide) if is_deep else row_tiles
+        choices += itertools.product(_even_blocks(row_tiles, most, site.threads), [wide])
+    high, wide = min(choices, key=cycles)
+    if high == row_tiles and problem.varies(problem.free[option.left]):
+        # There may be many more rows than were reckoned with.
+        high = min(tallest(wide), options.ROWS_PER_PACKING // tile.rows)
+    return high, wide
 
 
 def _even_blocks(tiles: int, largest: int, threads: int) -> list[int]:

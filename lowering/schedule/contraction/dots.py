@@ -61,7 +61,8 @@ class DotsOption:
     def is_valid(self) -> bool:
         problem = self._problem
         return (
-            problem.size(problem.depth) <= _MAX_STEPS * self._elements(self._kernel)
+            not problem.varies([*problem.depth, *problem.free[1 - self._left]])
+            and problem.size(problem.depth) <= _MAX_STEPS * self._elements(self._kernel)
             and self._depth[-1].size >= self._elements(self._kernel)
             and self._right.lies_along(self._depth[-1].dims[-1])
         )
@@ -103,9 +104,9 @@ class DotsOption:
         problem, kernel, tile = self._problem, self._kernel, self._tile()
         (*others, columns), (*depth, inner) = self._columns, self._depth
         own, site = problem.free[self._left], problem.site
-        rows = Axis(own, [problem.extents[d] for d in own], tile.rows)
+        rows = problem.axis(own, tile.rows)
         inner = replace(inner, tile=self._step(inner))
-        outer = [*(Axis((d,), (problem.extents[d],)) for d in problem.batch), *others]
+        outer = [*(problem.axis([d]) for d in problem.batch), *others]
         count = math.prod(axis.size for axis in outer) * -(-columns.size // BLOCK)
         plan = Dots(
             microkernel=kernel.name,
@@ -115,7 +116,8 @@ class DotsOption:
             columns=replace(columns, tile=tile.columns),
             depth=[*depth, *tiling.split(site, self._probe, [inner])],
             block=BLOCK,
-            prefetch=_prefetch(problem, self._right, rows, columns, tile),
+            most_rows=min(rows.size, 2 * self._rows) if rows.varies else rows.size,
+            prefetch=_prefetch(problem, self._right, -(-self._rows // tile.rows), columns, tile),
             tasks=[min(count, site.tasks)],
         )
         element = formulas.scalar_type(kernel.accumulator)
@@ -136,21 +138,23 @@ def _divisors(probe: Probe, d: int) -> Sequence[int]:
 
 
 def _prefetch(
-    problem: Contraction, right: Operand, rows: Axis, columns: Axis, tile: RegisterTile
+    problem: Contraction, right: Operand, row_tiles: int, columns: Axis, tile: RegisterTile
 ) -> RowsAhead | None:
     """The hardware follows neither short streams within one page, nor one that pauses."""
     site, probe, size = problem.site, right.probe, right.main_bytes
     stride = int(right.slope(columns.dims[-1]) * size)
     bits = math.ceil(min(map(right.slope, problem.depth)) * size * 8)
     depth = [probe.point[d] for d in problem.depth]
-    if not (stride and bits and all(x.is_function_of(depth) for x in probe.trace.conditions)):
+    if right.uneven or not (
+        stride and bits and all(x.is_function_of(depth) for x in probe.trace.conditions)
+    ):
         return None
     column_bits = bits * problem.size(problem.depth)
     is_large = column_bits * problem.size([*problem.batch, *columns.dims]) >= 8 * PREFETCHED_BYTES
     in_flight = 8 * site.target.machine.in_flight_bytes
-    is_followed = column_bits >= in_flight and rows.tiles == 1 and not right.decoding
+    is_followed = column_bits >= in_flight and row_tiles == 1 and not right.decoding
     if not site.choose(Choice.PREFETCH_PANELS, is_large and not is_followed):
         return None
     tiles = -(-in_flight // (column_bits * tile.columns))
-    share = -(-tile.columns // rows.tiles)
+    share = -(-tile.columns // row_tiles)
     return RowsAhead(stride=stride, bits=bits, distance=tiles * tile.columns, columns=share)

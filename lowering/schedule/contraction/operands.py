@@ -1,7 +1,7 @@
 """Sorts the loops of a contraction into batch, rows, columns and depth, and probes its operands."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from hloom.lowering.schedule.site import Site
 from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize.buffer import Layout, element_bytes
 from hloom.lowering.vectorize.interpreter import operand_index
+from hloom.lowering.vectorize.nest import Axis
 from hloom.transforms import cost
 
 # A copy of fewer elements is not worth sharing out.
@@ -36,11 +37,15 @@ class Operand:
     """
     Attributes:
         is_stored: Whether an element is the last thing that is loaded, just as it is.
+        uneven: The loops along which its stride is known only at run time.
+        varies: Whether any tensor that it comes from has an extent.
     """
 
     dtype: DType
     probe: Probe
     is_stored: bool
+    uneven: Collection[int]
+    varies: bool
 
     def stride(self, d: int) -> int:
         """How far a step along a loop moves the load that moves furthest."""
@@ -73,7 +78,7 @@ class Operand:
     def walk(self, d: int) -> Walk | None:
         """Where the elements lie along a loop, if that is known without reading data."""
         symbol, trace = self.probe.point[d], self.probe.trace
-        if not self.is_stored:
+        if not self.is_stored or d in self.uneven:
             return None
         *indices, offset = (at for _, at in trace.loads)
         if any(index.moves(symbol) for index in (*indices, *trace.indices_as_data)):
@@ -106,14 +111,20 @@ class Contraction:
     Attributes:
         free, batch, depth: The loops, longer than one, that each operand has to itself, those that
             both have, and those that are summed over.
+        varying: The loops whose true size may be less than their extent.
+        assumed: What to reckon with, in place of the extents, for some of those.
     """
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, site: Site, assumed: Mapping[int, int] | None = None) -> None:
+        self.site, self.assumed = site, assumed or {}
         self._operands: dict[int, Operand] = {}
         self.anchor = site.fusion.anchor
         self.kept = generic.kept_loops(self.anchor)
         self.corner, self.extents = site.block.box(generic.loop_extents(self.anchor), self.kept)
+        self.lengths = site.block.true_box(
+            site.lengths, generic.loop_extents(self.anchor), self.kept
+        )
+        self.varying = [d for d, length in enumerate(self.lengths) if not length.is_constant]
         *self.types, self.accumulator = operand_types(self.anchor)
         point = [Index.unknown(0, size - 1) for size in self.extents]
         # For each dimension of each operand, the loops that it moves with.
@@ -131,7 +142,14 @@ class Contraction:
         self.batch = [d for d in long if d in self.kept and d in used[0] and d in used[1]]
 
     def size(self, loops: Sequence[int]) -> int:
-        return math.prod(self.extents[d] for d in loops)
+        return math.prod(self.assumed.get(d, self.extents[d]) for d in loops)
+
+    def varies(self, loops: Sequence[int]) -> bool:
+        return any(d in self.varying for d in loops)
+
+    def axis(self, loops: Sequence[int], tile: int = 1) -> Axis:
+        shape = tuple(self.extents[d] for d in loops)
+        return Axis(tuple(loops), shape, tile, varies=self.varies(loops))
 
     def operand(self, n: int) -> Operand:
         if n not in self._operands:
@@ -149,8 +167,19 @@ class Contraction:
         def run(tracer: Tracer, loops: list[Index]) -> None:
             read.append(tracer.read_operand(self.anchor, n, loops))
 
-        probe = site.probe(self.extents, run, self.corner)
-        return Operand(dtype, probe, read[0] is not None and not probe.trace.conditions)
+        probe = site.probe(self.extents, run, self.corner, self.lengths)
+        is_stored = read[0] is not None and not probe.trace.conditions
+        varies = site.fusion.extents.any_varies(x for x, _ in probe.trace.reads)
+        return Operand(dtype, probe, is_stored, self._uneven(site, probe), varies)
+
+    def _uneven(self, site: Site, probe: Probe) -> set[int]:
+        """The loops that move a read along a dimension which has an extent inside it."""
+        found, extents = set(), site.fusion.extents
+        for x, index in probe.trace.reads if extents else ():
+            inside = [d for d, size in enumerate(x.type.shape) if extents.varies(size)]
+            for i in index[: max(inside, default=0)] if site.sources[x].is_whole else ():
+                found |= {d for d, symbol in enumerate(probe.point) if i.moves(symbol)}
+        return found
 
     def with_results(self, *operands: int) -> Probe:
         def run(tracer: Tracer, loops: list[Index]) -> None:
@@ -158,12 +187,12 @@ class Contraction:
                 tracer.read_operand(self.anchor, n, loops)
             self.site.trace_epilogue(tracer, [loops[d] for d in self.kept])
 
-        return self.site.probe(self.extents, run, self.corner)
+        return self.site.probe(self.extents, run, self.corner, self.lengths)
 
     def box(self, n: int) -> tuple[list[Index], list[int]]:
         """The corner and the shape of the part of an operand that is read."""
-        reach = operand_index(self.anchor, n, [Index(size - 1) for size in self.extents])
-        return operand_index(self.anchor, n, self.corner), [last.constant + 1 for last in reach]
+        reach = generic.reach(self.anchor, n, list(map(Index, self.extents)))
+        return operand_index(self.anchor, n, self.corner), [size.constant for size in reach]
 
     def copy_layout(self, n: int, dtype: DType) -> Layout:
         corner, shape = self.box(n)
@@ -175,7 +204,8 @@ class Contraction:
 
     def copy(self, n: int, dtype: DType) -> Copy:
         (corner, shape), layout = self.box(n), self.copy_layout(n, dtype)
-        axes = loop.sweep(self.site, [self.anchor.operands[n]], [layout], shape, corner)
+        lengths = generic.reach(self.anchor, n, self.lengths)
+        axes = loop.sweep(self.site, [self.anchor.operands[n]], [layout], shape, corner, lengths)
         threads = self.site.threads if layout.size >= _MIN_SHARED_COPY else 1
         axes = boxes.shared_out(axes, threads)
         return Copy(operand=n, shape=shape, strides=layout.strides, axes=axes)

@@ -1,5 +1,6 @@
 """The ways to run a contraction: which operand gives the rows, and on which microkernel."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -17,7 +18,7 @@ _FEW_COMPUTING_TILES = 3
 # So few rows of the left operand stay in L1 together, however far apart they are.
 _FEW_FAR_STEPS = 8
 # About how many rows share one packing of a panel.
-_ROWS_PER_PACKING = 512
+ROWS_PER_PACKING = 512
 # A smaller operand is likely to be in cache, or costs little if it is not.
 PREFETCHED_BYTES = 128 << 10
 
@@ -107,7 +108,7 @@ def _option(
     if is_copied := not _reads_rows_in_place(problem, rows, kernel):
         rows = problem.copied(left, kernel.left)
     grouped = _grouped(problem, rows) if kernel.depth_unit > 1 else None
-    if kernel.depth_unit > 1 and grouped is None:
+    if kernel.depth_unit > 1 and (grouped is None or grouped in problem.varying):
         return
     walk, count = right.walk(columns[-1].dims[-1]), problem.size(problem.free[left])
     tile = microkernels.best_tile(
@@ -123,7 +124,7 @@ def _option(
 
 def _computes_panels(problem: Contraction, option: Option) -> bool:
     """Each tile of rows computes them again, so there must be few."""
-    if not option.right.lies_along(option.columns[-1].dims[-1]):
+    if not option.right.lies_along(option.columns[-1].dims[-1]) or option.columns[-1].varies:
         return False
     has_few_rows = (
         problem.size(problem.free[option.left]) <= _FEW_COMPUTING_TILES * option.tile.rows
@@ -156,6 +157,7 @@ def _reads_panels_in_place(problem: Contraction, option: Option) -> bool:
     steps = [right.step(d, option.unit(d)) for d in problem.depth]
     if (
         right.dtype is not kernel.right
+        or axis.varies
         or walk is None
         or walk.stride != kernel.depth_unit
         or (walk.width or 0) % tile.columns
@@ -176,6 +178,8 @@ def _reads_panels_in_place(problem: Contraction, option: Option) -> bool:
 def may_overread(option: Option, columns: int) -> bool:
     """Whether the right operand's memory reaches so many columns past its last."""
     memory, offset = option.right.probe.trace.loads[-1]
+    if columns and option.right.varies:
+        return False
     return not columns or offset.bounds[1] + columns * option.kernel.depth_unit < memory.size
 
 
@@ -190,7 +194,8 @@ def cycles(problem: Contraction, option: Option) -> float:
     if option.grouped is not None:
         size = problem.extents[option.grouped]
         padded = depth // size * (size + -size % kernel.depth_unit)
-    multiplying = microkernels.cover(kernel, option.tile, rows, axis.size, target) * padded
+    width = problem.size(axis.dims)
+    multiplying = microkernels.cover(kernel, option.tile, rows, width, target) * padded
     panel = PANEL_CYCLES * right.dtype.bytes / kernel.accumulator.bytes
     decoding = _DECODING_CYCLES / target.lanes(kernel.accumulator.bytes)
     if option.panels is Panels.COMPUTED:
@@ -201,11 +206,12 @@ def cycles(problem: Contraction, option: Option) -> float:
         lanes = right.probe.point[last]
         panel += _CONDITION_CYCLES * any(x.moves(lanes) for x in right.probe.trace.conditions)
     copied = problem.copy_layout(left, kernel.left).size if option.is_copied else 0
+    copied = copied * rows // math.prod(problem.extents[d] for d in problem.free[left])
     is_streamed = rows * depth * kernel.left.bytes > target.l2_bytes
     is_scattered = last != max([*problem.batch, *problem.free[0], *problem.free[1]])
     return (
-        multiplying * (columns // axis.size)
-        + panel * columns * depth * -(-rows // _ROWS_PER_PACKING)
+        multiplying * (columns // width)
+        + panel * columns * depth * -(-rows // ROWS_PER_PACKING)
         + (_COPY_CYCLES + _SPILLED_COPY_CYCLES * is_streamed) * copied / problem.size(problem.batch)
         + STREAMED_ROW_CYCLES * rows * depth * is_streamed
         + _SCATTERED_RESULT_CYCLES * rows * columns * is_scattered

@@ -16,6 +16,7 @@ from hloom.lowering.schedule.record import scratch_bytes
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE, element_bytes
 from hloom.lowering.vectorize.nest import Axis
+from hloom.transforms.partition import MAX_TASKS_PER_THREAD
 
 # Blocks are handed out one by one, so that a slow thread takes fewer, up to this many each.
 _TASKS_PER_THREAD = 32
@@ -41,8 +42,8 @@ def schedule_product(problem: Contraction, option: Option) -> Product:
         tile=tile,
         last_columns=_last_columns(problem, option),
         left=option.left,
-        outer=[*(Axis((d,), (problem.extents[d],)) for d in problem.batch), *others],
-        rows=Axis(own, [problem.extents[d] for d in own]),
+        outer=[*(problem.axis([d]) for d in problem.batch), *others],
+        rows=problem.axis(own),
         columns=columns,
         depth=depth,
         grouped=option.grouped,
@@ -56,10 +57,13 @@ def schedule_product(problem: Contraction, option: Option) -> Product:
     private = {"sums": scratch_bytes([formulas.scalar_type(kernel.accumulator)], plan.sums_shape)}
     if option.panels is Panels.PACKED:
         is_flat = square > 1 and plan.blocks.split == 0 and _flat_step(option, depth) is not None
-        plan = replace(plan, packing=Packing(square=square, is_flat=is_flat and len(depth) > 1))
+        is_flat = is_flat and len(depth) > 1 and not problem.varies(problem.depth)
+        plan = replace(plan, packing=Packing(square=square, is_flat=is_flat))
         private["panels"] = scratch_bytes([kernel.lane_type(kernel.right)], plan.panels_shape)
     count = math.prod(plan.grid)
-    tasks, shared = [min(count, _TASKS_PER_THREAD * site.threads) if site.tasks > 1 else 1], {}
+    # Where sizes vary, most tasks may turn out to be empty.
+    most = site.threads * (MAX_TASKS_PER_THREAD if problem.varying else _TASKS_PER_THREAD)
+    tasks, shared = [min(count, most) if site.tasks > 1 else 1], {}
     if plan.copy is not None:
         tasks.insert(0, nest.tasks(plan.copy.axes))
         # A ragged depth unit reads past the last row.
@@ -92,7 +96,8 @@ def _depth(problem: Contraction, option: Option) -> list[Axis]:
             groups[-1].append(d)
         else:
             groups.append([d])
-    return [Axis(group, [-(-extents[d] // option.unit(d)) for d in group]) for group in groups]
+    shapes = ([-(-extents[d] // option.unit(d)) for d in group] for group in groups)
+    return [replace(problem.axis(x), shape=shape) for x, shape in zip(groups, shapes, strict=True)]
 
 
 def _steps(option: Option, depth: Sequence[Axis], is_left: bool) -> list[int]:
@@ -119,6 +124,8 @@ def _interleaves(problem: Contraction, option: Option, square: int) -> bool:
 
 def _last_columns(problem: Contraction, option: Option) -> int:
     size, width = option.columns[-1].size, option.tile.columns
+    if option.columns[-1].varies:
+        return width
     rest = size % width or width
     rounded = rest + -rest % problem.site.target.lanes(option.kernel.accumulator.bytes)
     pays = width - rounded >= _MIN_LAST_PANEL_SAVING * size
@@ -148,7 +155,7 @@ def _prefetch(problem: Contraction, option: Option, plan: Product) -> Ahead | No
     is_one_block = math.prod([*plan.grid[:-1], *plan.depth_grid]) == 1
     if is_one_block or option.panels is Panels.COMPUTED or blocks.is_streamed(problem, option):
         return None
-    if not (panel := _panel(option, plan)):
+    if option.right.uneven or not (panel := _panel(option, plan)):
         return None
     is_large = max(memory.bytes for memory, _ in loads) >= options.PREFETCHED_BYTES
     if not site.choose(Choice.PREFETCH_PANELS, is_large):

@@ -49,6 +49,7 @@ class Dots(Schedule, strategy="dots"):
         rows, columns: Their tiles make the register tile, which has a vector for each result.
         depth: A tile of the last is one step, of whole vectors.
         block: How many columns wait for the epilogue together.
+        most_rows: How many rows it may be launched with.
     """
 
     microkernel: str
@@ -58,16 +59,13 @@ class Dots(Schedule, strategy="dots"):
     columns: Axis
     depth: Sequence[Axis]
     block: int
+    most_rows: int
     prefetch: RowsAhead | None = None
-
-    @property
-    def grid(self) -> list[int]:
-        return [*(axis.size for axis in self.outer), -(-self.columns.size // self.block)]
 
     @property
     def sums_shape(self) -> list[int]:
         """A last tile that moves back may start before its block."""
-        return [self.rows.size, self.columns.tile + self.block]
+        return [self.most_rows, self.columns.tile + self.block]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,7 +31,7 @@ func.func @a_reversal_is_not_in_place(%x: tensor<1024xf32>) -> tensor<1024xf32> 
 
 // CHECK-LABEL: llvm.func @hloom_returned_twice(
 // CHECK: "hloom.launch"(%{{[^,]+}}, %[[Y:[0-9]+]], %arg1)
-// CHECK-NEXT: "hloom.copy"(%{{[^,]+}}, %[[Y]], %arg1) {bytes = 4096
+// CHECK: "hloom.copy"(%{{[^,]+}}, %[[Y]], %arg1) {bytes = 4096
 func.func @returned_twice(%x: tensor<1024xf32>) -> (tensor<1024xf32>, tensor<1024xf32>) {
   %y = stablehlo.negate %x : tensor<1024xf32>
   return %y, %y : tensor<1024xf32>, tensor<1024xf32>

@@ -13,6 +13,7 @@ from fuzz.shrinking import shrink
 from fuzz.worker import Case, Worker
 
 _PROGRESS_EVERY = 500
+_DYNAMIC_EVERY = 13
 
 
 def _parse(argv):
@@ -22,6 +23,7 @@ def _parse(argv):
     add("--count", type=int, default=1000, help="how many programs (default: 1000)")
     add("--jobs", type=int, default=1, help="how many processes (default: 1)")
     add("--all-configurations", action="store_true", help="try each program in all of them")
+    add("--dynamic", action="store_true", help="only programs with dynamic dimensions")
     add("--no-shrink", action="store_true", help="save a failing program as it is")
     add("--output", type=Path, default=Path("build/fuzz"), help="where failures are saved")
     return parser.parse_args(argv)
@@ -31,19 +33,21 @@ def _save(case, fault, folder):
     program, path = case.program(), folder / f"{case.seed}.mlir"
     folder.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"// {line}\n" for line in fault.splitlines()) + program.text)
-    np.savez(path.with_suffix(".npz"), *program.inputs)
+    if not case.is_dynamic:
+        np.savez(path.with_suffix(".npz"), *program.inputs)
     return path
 
 
 def _run(options, job, checked, failed):
     with Worker() as worker:
         for seed in range(options.start + job, options.start + options.count, options.jobs):
-            case = Case(seed, configurations(seed, options.all_configurations))
+            is_dynamic = options.dynamic or seed % _DYNAMIC_EVERY == 0
+            case = Case(seed, configurations(seed, options.all_configurations), [], is_dynamic)
             if fault := worker.fault(case):
                 print(f"seed {seed}: {fault}", flush=True)
                 with failed.get_lock():
                     failed.value += 1
-                if not options.no_shrink and not fault.startswith("hang"):
+                if not (options.no_shrink or is_dynamic or fault.startswith("hang")):
                     case, fault = shrink(case, fault, worker)
                 print(f"seed {seed}: saved as {_save(case, fault, options.output)}", flush=True)
             with checked.get_lock():

@@ -1,9 +1,11 @@
 """Compiles a program in some configurations, runs it between guards, and judges the results."""
 
 import ctypes
+import itertools
 import random
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 import hloom
 from fuzz import guards
 from fuzz.values import Value, mismatches
+from hloom.compiler.loading import Supplied
 from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
 from hloom.dialect.target import AVX2, TARGETS, host
@@ -31,6 +34,8 @@ _CHOICES = [choice.value for choice in Choice]
 _SHARES = (0, 0.3, 0.6), (0, 0, 0, 0.3)
 # NaN or -1 in every type, and a large number in every type.
 _POISONS = (0xFF, 0x7B)
+# An arena that is planned for bounds can be far larger than what a call touches.
+_MAX_POISONED_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -81,34 +86,79 @@ def check(program, configurations):
     return None
 
 
+def check_dynamic(program, configurations):
+    """As `check`, for one executable on several shapes."""
+    calls = list(program.calls())
+    for configuration in configurations:
+        with _compiled(program, configuration) as executable:
+            for (inputs, expected), poison in zip(calls, itertools.cycle(_POISONS)):
+                call = partial(_guarded_call, executable, inputs, [x for x, _ in expected])
+                with _loading() as loaded:
+                    call(configuration.at_end, poison)
+                # The program that served is among those that were loaded for these shapes.
+                with ExitStack() as arenas:
+                    for each in loaded:
+                        arenas.enter_context(_guarded_arena(each, configuration.at_end, poison))
+                    _, results = call(not configuration.at_end, poison)
+                values = (Value(x, np.full(x.shape, error)) for x, error in expected)
+                with np.errstate(all="ignore"):
+                    if fault := _difference("result", results, values):
+                        return f"{fault} on {[x.shape for x in inputs]} in {configuration}"
+    return None
+
+
 def _calls(program, expected, configuration):
     """The arguments and results of two calls, whose buffers touch either guard."""
+    calls, results = [], [x.array for x in expected]
+    with _compiled(program, configuration) as executable:
+        for at_end, poison in zip((True, False), _POISONS, strict=True):
+            with _guarded_arena(executable._program, configuration.at_end, poison):
+                calls.append(_guarded_call(executable, program.inputs, results, at_end, poison))
+    return calls
 
+
+@contextmanager
+def _compiled(program, configuration):
     def allocate(size, _):
         return guards.block(size, configuration.at_end, _POISONS[0])
 
     with mock.patch.object(memory, "allocate", allocate):
-        executable = hloom.compile(
+        yield hloom.compile(
             program.text,
             threads=configuration.threads,
             disable=configuration.disable,
             target=replace(_TARGETS[configuration.target], forced=frozenset(configuration.forced)),
         )
-        calls = []
-        for at_end, poison in zip((True, False), _POISONS, strict=True):
-            arguments = [guards.guarded(x, at_end, poison) for x in program.inputs]
-            out = tuple(guards.poisoned_like(x.array, at_end, poison) for x in expected)
-            with _guarded_arena(executable._program, configuration.at_end, poison):
-                executable(*arguments, out=out if len(out) > 1 else out[0])
-            calls.append((arguments, out))
-    return calls
+
+
+@contextmanager
+def _loading():
+    """The programs that are loaded, or given new shapes, meanwhile."""
+    loaded = set()
+
+    def noting(method):
+        return lambda program, *given: loaded.add(program) or method(program, *given)
+
+    with (
+        mock.patch.object(Supplied, "__init__", noting(Supplied.__init__)),
+        mock.patch.object(Supplied, "within_bounds", noting(Supplied.within_bounds)),
+    ):
+        yield loaded
+
+
+def _guarded_call(executable, inputs, results, at_end, poison):
+    arguments = [guards.guarded(x, at_end, poison) for x in inputs]
+    out = tuple(guards.poisoned_like(x, at_end, poison) for x in results)
+    executable(*arguments, out=out if len(out) > 1 else out[0])
+    return arguments, out
 
 
 @contextmanager
 def _guarded_arena(program, at_end, poison):
     """Lend the plan an idle arena, which is the one that the next call takes."""
     size = program.image.scratch_bytes
-    arena = guards.block(size + -size % abi.ALIGNMENT, at_end, poison)
+    ctypes.c_size_t.from_address(program.plan.address + Field.KEEPER).value = 0
+    arena = guards.block(size + -size % abi.ALIGNMENT, at_end, poison, _MAX_POISONED_BYTES)
     slot = ctypes.c_size_t.from_address(program.plan.address + Field.ARENAS)
     slot.value = memory.address(arena) - blocks.PAGE_OFFSET * (size >= blocks.STAGGERED_BYTES)
     try:

@@ -13,12 +13,12 @@ _mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 _GUARD_BYTES = 256 * _PAGE
 
 
-def block(size, at_end, poison):
+def block(size, at_end, poison, most_poisoned=None):
     """`size` bytes of `poison` between two guards, touching the second one if `at_end`."""
     inner = -(-size // _PAGE) * _PAGE
     memory = memoryview(mmap.mmap(-1, inner + 2 * _GUARD_BYTES, flags=mmap.MAP_PRIVATE))
     pages = np.frombuffer(memory, np.uint8)
-    pages[_GUARD_BYTES:-_GUARD_BYTES] = poison
+    pages[_GUARD_BYTES:-_GUARD_BYTES][:most_poisoned] = poison
     for start in (0, _GUARD_BYTES + inner):
         assert _mprotect(pages.ctypes.data + start, _GUARD_BYTES, _NO_ACCESS) == 0
     return np.frombuffer(memory, np.uint8, size, _GUARD_BYTES + (inner - size) * at_end)

@@ -7,8 +7,9 @@ import traceback
 from dataclasses import dataclass, field
 
 from fuzz import shrinking
-from fuzz.check import check
+from fuzz.check import check, check_dynamic
 from fuzz.control import EndlessLoopError
+from fuzz.dynamic import DynamicProgram
 from fuzz.generator import generate
 
 _TIMEOUT_SECONDS = 120
@@ -21,8 +22,11 @@ class Case:
     seed: int
     configurations: list
     edits: list = field(default_factory=list)
+    is_dynamic: bool = False
 
     def program(self):
+        if self.is_dynamic:
+            return DynamicProgram(self.seed)
         program = generate(self.seed)
         for edit in self.edits:
             program = shrinking.apply(program, edit)
@@ -78,7 +82,8 @@ def _serve(pipe, parents):
         except EOFError:
             return
         try:
-            fault = check(case.program(), case.configurations)
+            judge = check_dynamic if case.is_dynamic else check
+            fault = judge(case.program(), case.configurations)
         except EndlessLoopError:
             fault = None
         except Exception as error:

@@ -23,6 +23,7 @@ def test_affinity_is_capped_by_quotas(monkeypatch, quotas, expected):
     monkeypatch.delenv("HLOOM_NUM_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(6)))
     monkeypatch.setattr(cores, "cpu_quotas", lambda: quotas)
+    monkeypatch.setattr(cores, "_least_quota", cores._least_quota.__wrapped__)
     assert default_threads() == expected
 
 

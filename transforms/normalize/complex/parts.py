@@ -56,5 +56,5 @@ def has_known_type(value: Value) -> bool:
 def rebuild(op: Operation, operands: Sequence[Value], results: Sequence[Type]) -> Operation:
     """An op with the name and attributes of `op`. Its regions are empty."""
     attributes = {name: op.attributes[name] for name in op.attributes}
-    name = op.name.removeprefix("stablehlo.")
-    return hlo.create(name, operands, results, attributes, len(op.regions))
+    regions = len(op.regions)
+    return ir.Operation.create(op.name, list(results), list(operands), attributes, regions=regions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hloom.dialect import constants, graph, hlo, traits, views
+from hloom.dialect import constants, extents, graph, hlo, traits, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.errors import unsupported
 from hloom.transforms.normalize.complex import arithmetic, exponential
@@ -144,4 +144,4 @@ _RULES: dict[str, Rule] = {
 }
 
 RULES = {f"stablehlo.{name}": rule for name, rule in _RULES.items()}
-RULES |= dict.fromkeys(traits.DATA_MOVEMENT, _each_part)
+RULES |= dict.fromkeys(traits.DATA_MOVEMENT | extents.OPS, _each_part)

@@ -3,16 +3,10 @@
 Upstream's refinement folds float arithmetic as it goes, so it is not used.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
-
-from hloom.dialect import callbacks, graph, traits
-from hloom.dialect.bindings import Block, Module, Operation, Value, ir
+from hloom.dialect import graph
+from hloom.dialect.bindings import Module, ir
 from hloom.dialect.errors import unsupported
-from hloom.dialect.graph import Shape
-from hloom.transforms.normalize import supported
-from hloom.transforms.normalize.decompose import decomposed, has_decomposition
-from hloom.transforms.normalize.decompositions.deprecated import DEPRECATED
+from hloom.transforms.normalize import scalar_ops, supported
 from hloom.transforms.normalize.shapes import (
     collectives,
     custom_calls,
@@ -20,11 +14,10 @@ from hloom.transforms.normalize.shapes import (
     lapack_calls,
     math_calls,
     rng,
-    scalar_ops,
 )
-from hloom.transforms.normalize.shapes.evaluation import Evaluator, data_dependent
-from hloom.transforms.normalize.shapes.inference import result_shapes
-from hloom.transforms.normalize.shapes.rules import RULES, rule_key, shape_error
+from hloom.transforms.normalize.shapes.evaluation import Evaluator
+from hloom.transforms.normalize.shapes.refiner import Refiner, check_known
+from hloom.transforms.normalize.shapes.rules import RULES, rule_key
 
 __all__ = [
     "check_dynamic",
@@ -35,10 +28,7 @@ __all__ = [
     "math_calls",
     "refine_shapes",
     "rng",
-    "scalar_ops",
 ]
-
-_ASSUMING = ("shape.assuming", "shape.assuming_yield")
 
 
 def check_dynamic(module: Module, skip_branches: bool) -> None:
@@ -46,10 +36,11 @@ def check_dynamic(module: Module, skip_branches: bool) -> None:
 
     With `skip_branches`, a `case` may hold anything: its branch may be for another platform.
     """
+    scalar_ops.legalize_scalar_ops(module)
     pending = graph.programs(module)
     while pending:
         op = pending.pop()
-        _check_known(op)
+        check_known(op)
         for type_ in op.results.types:
             if isinstance(type_, ir.RankedTensorType) and str(type_.element_type) != "index":
                 scalar = ir.RankedTensorType.get([], type_.element_type)
@@ -61,138 +52,16 @@ def check_dynamic(module: Module, skip_branches: bool) -> None:
             ]
 
 
-def _check_known(op: Operation) -> None:
-    """Refuse an op that cannot be compiled whatever its shapes."""
-    name = op.name
-    is_core = supported.is_supported(op) or name in (*_ASSUMING, "stablehlo.map")
-    is_replaced = rule_key(op) in RULES or name.startswith("chlo.")
-    if not (is_core or is_replaced or has_decomposition(op)):
-        raise supported.refusal(op)
-
-
 def refine_shapes(module: Module, is_dynamic: bool) -> None:
     """Give every value a static shape, and replace the ops that compute with shapes."""
+    keys = set(map(rule_key, graph.walk(module.operation)))
+    if has_scalars := not keys.isdisjoint(scalar_ops.LEGALIZED):
+        scalar_ops.legalize_scalar_ops(module)
     for function in graph.programs(module):
         inputs = function.attributes["function_type"].value.inputs
-        is_dynamic |= any(map(graph.is_dynamic, set(inputs)))
-        if not is_dynamic and not any(rule_key(op) in RULES for op in graph.walk(function)):
-            continue
-        for argument in graph.body(function).arguments:
-            if fault := supported.type_fault(argument.type):
-                raise unsupported(function, f"uses {argument.type}, but {fault}")
-        refiner = _Refiner(is_dynamic)
-        with callbacks.diagnostics(refiner.record):
-            refiner.block(graph.body(function))
-        declared = function.attributes["function_type"].value.results
-        returned = graph.terminator(graph.body(function))
-        _check_shapes(returned, declared, map(graph.shape, returned.operands))
-        graph.update_function_type(function)
-
-
-class _Refiner:
-    def __init__(self, is_dynamic: bool) -> None:
-        self._is_dynamic = is_dynamic
-        self._known = Evaluator()
-        self._diagnostics: list[str] = []
-
-    def record(self, diagnostic: Any) -> None:
-        self._diagnostics.append(diagnostic.message)
-
-    def block(self, block: Block) -> None:
-        for op in graph.operations(block)[:-1]:
-            _check_known(op)
-            try:
-                with ir.InsertionPoint(op), op.location:
-                    self._op(op)
-            except ir.MLIRError as error:
-                raise shape_error(op, f"is invalid: {error.error_diagnostics[0].message}") from None
-            except (ValueError, IndexError, KeyError) as error:
-                # Type inference raises these, and so does a custom call of the wrong form.
-                cause = self._diagnostics[-1] if self._diagnostics else repr(error)
-                raise shape_error(op, f"is invalid: {cause}") from error
-
-    def _op(self, op: Operation) -> None:
-        if (taken := self._taken_branch(op)) is not None:
-            self.block(taken)
-            for inner in graph.operations(taken)[:-1]:
-                inner.move_before(op)
-            _replace(op, graph.yielded(taken))
-            return
-        if op.name == "stablehlo.while":
-            for block in graph.blocks(op):
-                _set_shapes(op, block.arguments, map(graph.shape, op.operands))
-        for block in graph.blocks(op):
-            self.block(block)
-        if (key := rule_key(op)) in RULES:
-            _replace_verified(op, RULES[key](op, self._known))
-        elif op.name == traits.BARRIER:
-            _set_shapes(op, op.results, map(graph.shape, op.operands))
-        elif op.name in traits.CONTROL_FLOW:
-            _join(op)
-        elif any(graph.is_dynamic(result.type) for result in op.results):
-            self._infer(op)
-        elif self._is_dynamic:
-            op.verify()
-
-    def _taken_branch(self, op: Operation) -> Block | None:
-        """A branch that is not taken may hold ops for another platform, or invalid shapes."""
-        if op.name == "shape.assuming":
-            return graph.body(op)
-        if op.name not in ("stablehlo.if", "stablehlo.case"):
-            return None
-        if (selector := self._known.integers(op.operands[0])) is None:
-            return None
-        index = 1 - selector[0] if op.name == "stablehlo.if" else selector[0]
-        return graph.blocks(op)[index if 0 <= index < len(op.regions) else -1]
-
-    def _infer(self, op: Operation) -> None:
-        if (shapes := result_shapes(op)) is not None:
-            _set_shapes(op, op.results, shapes)
-            op.verify()
-            return
-        op.verify()
-        if op.name not in DEPRECATED or (values := decomposed(op)) is None:
-            raise unsupported(op, "is supported only with a static result shape")
-        _replace_verified(op, values)
-
-
-def _join(op: Operation) -> None:
-    """Give the results of control flow the shapes on which all paths agree."""
-    paths = [graph.yielded(block) for block in graph.blocks(op)]
-    if op.name == "stablehlo.while":
-        paths[0] = list(op.operands)
-    first, *others = ([value.type for value in path] for path in paths)
-    if any(types != first for types in others):
-        raise data_dependent(op)
-    _set_shapes(op, op.results, map(graph.shape, paths[0]))
-
-
-def _check_shapes(op: Operation, types: Iterable[Any], shapes: Iterable[Shape]) -> None:
-    for type_, shape in zip(types, shapes, strict=True):
-        if isinstance(type_, ir.RankedTensorType) and not graph.admits(type_.shape, shape):
-            raise shape_error(op, f"has the shape {shape} where it declares {type_}")
-
-
-def _set_shapes(op: Operation, values: Sequence[Value], shapes: Iterable[Shape]) -> None:
-    for value, shape in zip(values, shapes, strict=True):
-        _check_shapes(op, [value.type], [shape])
-        if graph.is_dynamic(value.type):
-            value.set_type(ir.RankedTensorType.get(list(shape), value.type.element_type))
-
-
-def _replace(op: Operation, values: Sequence[Value]) -> None:
-    _check_shapes(op, [result.type for result in op.results], map(graph.shape, values))
-    graph.replace(op, values)
-
-
-def _replace_verified(op: Operation, built: Value | Sequence[Value]) -> None:
-    values = [built] if isinstance(built, ir.Value) else list(built)
-    for value in values:
-        if (producer := graph.producer(value)) is not None:
-            producer.verify()
-    if op.name.endswith(".custom_call"):
-        # Nothing has verified the types that a custom call declares.
-        for result, value in zip(op.results, values, strict=True):
-            if graph.dtype(result) is not graph.dtype(value):
-                raise shape_error(op, f"gives {value.type} where it declares {result.type}")
-    _replace(op, values)
+        is_dynamic |= has_scalars or any(map(graph.is_dynamic, set(inputs)))
+        if is_dynamic or not keys.isdisjoint(RULES):
+            for argument in graph.body(function).arguments:
+                if fault := supported.type_fault(argument.type):
+                    raise unsupported(function, f"uses {argument.type}, but {fault}")
+            Refiner(is_dynamic, Evaluator()).function(function)

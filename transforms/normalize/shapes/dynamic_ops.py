@@ -38,6 +38,8 @@ def _declared_shape(op: Operation, result: int = 0) -> Shape:
 def get_dimension_size(op: Operation, known: Evaluator) -> Value:
     size = graph.shape(op.operands[0])[graph.integer(op, "dimension")]
     if size > np.iinfo(np.int32).max:
+        if {user.name for user in graph.users(op.result)} == {"stablehlo.convert"}:
+            return hlo.full((), size, I64)
         raise shape_error(op, f"cannot give the size {size} as an i32")
     return hlo.full((), size, I32)
 
@@ -57,7 +59,7 @@ def dynamic_iota(op: Operation, known: Evaluator) -> Value:
     return hlo.iota(shape, graph.integer(op, "iota_dimension"), graph.dtype(op.result))
 
 
-@rule("stablehlo.dynamic_reshape", "tensor.reshape")
+@rule("stablehlo.dynamic_reshape")
 def dynamic_reshape(op: Operation, known: Evaluator) -> Value:
     return hlo.reshape(op.operands[0], output_shape(op, known, op.operands[1]))
 
@@ -89,8 +91,8 @@ def dynamic_pad(op: Operation, known: Evaluator) -> Value:
     if low is not None and high is not None and interior is not None:
         return hlo.pad(x, padding_value, low, high, interior)
     for d, size in enumerate(_declared_shape(op)):
-        step = hlo.add(_entry(amounts[2], [d]), hlo.full((), 1, I64))
-        x = _pad_dimension(x, padding_value, d, size, _entry(amounts[0], [d]), step)
+        step = hlo.add(entry(amounts[2], [d]), hlo.full((), 1, I64))
+        x = _pad_dimension(x, padding_value, d, size, entry(amounts[0], [d]), step)
     return x
 
 
@@ -108,9 +110,9 @@ def real_dynamic_slice(op: Operation, known: Evaluator) -> Value:
     if not all(0 <= size <= whole for size, whole in zip(shape, graph.shape(x), strict=True)):
         raise shape_error(op, f"cannot take a slice of shape {shape} from {x.type}")
     if strides is not None and set(strides) <= {1}:
-        return hlo.dynamic_slice(x, [_entry(start, [d]) for d in range(len(shape))], shape)
+        return hlo.dynamic_slice(x, [entry(start, [d]) for d in range(len(shape))], shape)
     for d, size in enumerate(shape):
-        first, step = (hlo.broadcast_in_dim(_entry(v, [d]), [size]) for v in (start, stride))
+        first, step = (hlo.broadcast_in_dim(entry(v, [d]), [size]) for v in (start, stride))
         x = hlo.take(x, hlo.add(first, hlo.multiply(hlo.iota([size], 0, I64), step)), d)
     return x
 
@@ -142,14 +144,14 @@ def dynamic_conv(op: Operation, known: Evaluator) -> Value:
         for i, d in enumerate(dims.input_spatial_dimensions):
             count = shape[dims.output_spatial_dimensions[i]]
             size = (count - 1) * strides[i] + views.dilated(kernel[i], dilations[i]) if count else 0
-            low, step = _entry(padding, [i, 0]), hlo.full((), base[i], I64)
+            low, step = entry(padding, [i, 0]), hlo.full((), base[i], I64)
             lhs = _pad_dimension(lhs, zero, d, size, low, step)
     attributes["padding"] = window.padding_attribute()
     type_ = ir.RankedTensorType.get(list(shape), op.result.type.element_type)
     return hlo.create("convolution", [lhs, rhs], [type_], attributes).result
 
 
-def _entry(table: Value, index: Sequence[int]) -> Value:
+def entry(table: Value, index: Sequence[int]) -> Value:
     entry = hlo.slice_(table, index, [i + 1 for i in index])
     return hlo.convert(hlo.reshape(entry, ()), I64)
 

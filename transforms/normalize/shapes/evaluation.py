@@ -32,7 +32,7 @@ class Evaluator:
             if top in self._values:
                 continue
             op = graph.producer(top, traits.BARRIER, *evaluation.EVALUATED)
-            if op is None or not _is_small(top):
+            if op is None or not is_small(top):
                 self._values[top] = None
             elif op.name == traits.BARRIER:
                 self._values[top] = self.array(op.operands[list(op.results).index(top)])
@@ -58,7 +58,7 @@ class Evaluator:
         return evaluation.evaluate(op, known) if len(known) == len(op.operands) else None
 
 
-def _is_small(value: Value) -> bool:
+def is_small(value: Value) -> bool:
     type_ = value.type
     return (
         isinstance(type_, ir.RankedTensorType)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hloom.dialect import constants, evaluation, folding, graph, hlo, traits
+from hloom.dialect import constants, evaluation, extents, folding, graph, hlo, traits
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.constants import Array
@@ -51,6 +51,7 @@ def fold_elementwise(root: Operation) -> Value | None:
 
 # How many of its first operands an op takes elements from. None stands for all.
 _DATA_OPERANDS = {
+    extents.JOIN: None,
     "stablehlo.concatenate": None,
     "stablehlo.dynamic_update_slice": 2,
     "stablehlo.pad": 2,
@@ -79,7 +80,7 @@ def fold_rearranged_weights(source: Operation, root: Operation) -> Value | None:
     return _moved(root, [source])
 
 
-@rule(m.op(traits.DATA_MOVEMENT, constant, ...), exactness=Exactness.EXACT)
+@rule(m.op(traits.DATA_MOVEMENT - extents.OPS, constant, ...), exactness=Exactness.EXACT)
 def fold_data_movement(root: Operation) -> Value | None:
     size = graph.size(root.result)
     if not 0 < size <= _MAX_ELEMENTS or (sources := _constant_operands(root)) is None:

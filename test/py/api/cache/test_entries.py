@@ -112,15 +112,15 @@ def test_the_key_covers_what_a_plugin_does(work):
         assert work == ["parse"] and max(store.sizes()) < W.nbytes / 4
 
 
-def test_each_set_of_dynamic_shapes_has_an_entry(work):
+def test_each_bound_has_an_entry(work):
     text = """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
       %y = stablehlo.negate %x : tensor<?xf32>
       return %y : tensor<?xf32>
     }"""
     for _ in range(2):
         negate = hloom.compile(text)
-        for size in (3, 5):
-            np.testing.assert_array_equal(negate(X[0, :size]), -X[0, :size])
+        for x in map(np.float32, map(np.arange, (3, 5, 600))):
+            np.testing.assert_array_equal(negate(x), -x)
     assert work.count("build_image") == 2
 
 

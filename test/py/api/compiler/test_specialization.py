@@ -74,12 +74,12 @@ def test_the_platform_index_drops_other_platforms():
 def test_the_cache_is_bounded_and_compiles_a_shape_once(monkeypatch):
     compiled, lower = [], driver.lower
     monkeypatch.setattr(specialization, "MAX_SPECIALIZATIONS", 2)
-    monkeypatch.setattr(driver, "lower", lambda *given: compiled.append(1) or lower(*given))
+    monkeypatch.setattr(driver, "lower", lambda *x, **y: compiled.append(1) or lower(*x, **y))
     add = hloom.compile(ADD)
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda x: add(x, x), [numbers(3)] * 8):
             np.testing.assert_array_equal(result, 2 * numbers(3))
-    for size, count in (0, 2), (3, 2), (1, 3), (3, 3), (0, 4):
+    for size, count in (0, 2), (3, 2), (1, 2), (512, 2), (0, 3), (513, 4), (5000, 5), (3, 6):
         out = np.empty(size, np.float32)
         assert add(numbers(size), numbers(size), out=out) is out
         np.testing.assert_array_equal(out, 2 * numbers(size))

@@ -1,0 +1,1 @@
+"""Dimensions that are known only at run time. `dialect/extents.py` has the idea."""
