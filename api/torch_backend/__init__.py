@@ -29,7 +29,7 @@ def backend(
     Args:
         options: Keyword arguments of `hloom.compile`, `freeze`, which promises that the weights
             will not change, and `dump`, a folder for the StableHLO.
-        mode: Ignored, since PyTorch's modes are compiler of Inductor.
+        mode: Ignored, since PyTorch's modes are settings of Inductor.
     """
     compiler = Compiler(options or {})
     compiled = differentiate(graph, example_inputs, compiler)

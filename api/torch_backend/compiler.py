@@ -13,6 +13,7 @@ from hloom.compiler import programs
 from hloom.compiler.options import NAMES, Settings, require_one_of
 from hloom.dialect.errors import Error
 from hloom.runtime import Program, default_threads
+from hloom.runtime.python.spares import Spares
 from hloom.source import Source
 
 
@@ -22,7 +23,7 @@ class Compiler:
     def __init__(self, options: Mapping[str, Any]) -> None:
         for name in options:
             require_one_of((*NAMES, "dump", "freeze"), name, "option")
-        self._rest = dict(options)
+        self._rest, self._spares = dict(options), Spares()
         self._dump = self._rest.pop("dump", None)
         self.freezes = self._rest.pop("freeze", False)
         if self.freezes not in (True, False):
@@ -45,4 +46,5 @@ class Compiler:
             digest = hashlib.sha256(text.encode()).hexdigest()[:8]
             (folder / f"graph_{digest}.mlir").write_text(text)
         source, settings = Source.of(text), self.settings()
-        return Program(*programs.compiled(source, settings, donate=True, fixed=frozenset(fixed)))
+        compiled = programs.compiled(source, settings, donate=True, fixed=frozenset(fixed))
+        return Program(*compiled, spares=self._spares)

@@ -4,24 +4,34 @@ A StableHLO tensor has no strides, and PyTorch relies on them. So a dense tensor
 dimensions in memory order, and a view among the outputs is rebuilt on its base after the call.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import itertools
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch._prims_common import make_contiguous_strides_for
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx import Node
 
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Block, Value, func, ir
 from hloom.dialect.context import new_context
 from hloom.dialect.graph import Shape
+from hloom.dialect.sizes import SizeRule
 from hloom.torch_backend import nodes, tensors
 from hloom.torch_backend.effects import Check
 from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor, View
 from hloom.torch_backend.tracer import Tracer
+
+
+class Sized(NamedTuple):
+    """Stands for one of the outputs of a `SizeRule`, or for the one number in it."""
+
+    output: int
+    is_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,9 @@ class Exported:
         written_back: Pairs of an argument of the graph and the result to copy into it.
         checks: If there are any, the last result is the number of the one that failed, or 0.
         outputs: For each output of the graph, its `Place`, or itself if it is not a tensor.
+        sizes: If the module has labels, their rule. Its first argument then holds the extents.
+        shapes: Pairs of an argument of the graph and the shape that the rule takes it to have.
+        strides: Likewise, for those of which an output is a view.
     """
 
     text: str = ""
@@ -58,6 +71,36 @@ class Exported:
     written_back: list[tuple[int, int]] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     outputs: list[Any] = field(default_factory=list)
+    sizes: SizeRule | None = None
+    shapes: list[tuple[int, Any]] = field(default_factory=list)
+    strides: dict[int, Any] = field(default_factory=dict)
+
+    def at(self, sizes: Sequence[Shape]) -> "Exported":
+        """With these outputs of the rule in place of each `Sized`."""
+
+        def true(x: Any) -> Any:
+            if isinstance(x, Sized):
+                return sizes[x.output][0] if x.is_number else sizes[x.output]
+            if isinstance(x, Place) and (view := x.view) is not None:
+                return replace(x, view=View(*map(true, (view.shape, view.strides, view.offset))))
+            return x
+
+        return replace(
+            self,
+            results=[(true(shape), true(strides), dtype) for shape, strides, dtype in self.results],
+            outputs=list(map(true, self.outputs)),
+            shapes=[(i, true(shape)) for i, shape in self.shapes],
+            strides={i: true(strides) for i, strides in self.strides.items()},
+        )
+
+    def is_for(self, arguments: Sequence[Any]) -> bool:
+        return all(arguments[i].shape == shape for i, shape in self.shapes) and all(
+            size < 2 or given == stride
+            for i, strides in self.strides.items()
+            for size, given, stride in zip(
+                arguments[i].shape, arguments[i].stride(), strides, strict=True
+            )
+        )
 
 
 def export(
@@ -69,40 +112,54 @@ def export(
         keep_offsets: The module holds only for these storage offsets of the arguments.
         overwritable: The arguments that are known to share no memory with another.
     """
+    return traced(lambda x: Exporter(x, Tracer(x), keep_offsets), span, arguments, overwritable)
+
+
+def traced(
+    new_exporter: Callable[[Block], "Exporter"],
+    span: Span,
+    arguments: Sequence[Any],
+    overwritable: Collection[int],
+) -> Exported:
     with new_context(), torch.no_grad(), torch.autocast("cpu", enabled=False):
         module = ir.Module.create()
         with ir.InsertionPoint(module.body):
             main = func.FuncOp("main", ([], []))
         block = main.add_entry_block()
-        exporter = _Exporter(block)
+        exporter = new_exporter(block)
         with ir.InsertionPoint(block), FakeTensorMode(allow_non_fake_inputs=True):
-            fakes = [exporter.take(i, x, keep_offsets) for i, x in enumerate(arguments)]
-            results = exporter.run(span, fakes, overwritable)
+            results = exporter.run(span, exporter.take_all(arguments), overwritable)
             func.ReturnOp(results)
-        exported = exporter.exported
         if results:
             graph.erase_dead(block)
             exporter.declare(main.operation)
-            exported.text = module.operation.get_asm(enable_debug_info=True, assume_verified=True)
-    return exported
+            text = module.operation.get_asm(enable_debug_info=True, assume_verified=True)
+            exporter.exported.text = text
+        return exporter.finish()
 
 
-class _Exporter:
-    def __init__(self, block: Block) -> None:
+class Exporter:
+    """The arguments that `block` already has stay its first."""
+
+    def __init__(self, block: Block, tracer: Tracer, keep_offsets: bool) -> None:
         self.exported = Exported()
-        self._block, self._tracer = block, Tracer(block)
+        self._block, self._tracer, self._keep_offsets = block, tracer, keep_offsets
+        self._first = len(block.arguments)
         self._parameters: dict[int, Value] = {}
         self._in_place: list[int] = []
         self._results: list[Value] = []
         self._places: dict[int, tuple[bool, int]] = {}
 
-    def take(self, index: int, argument: Any, keep_offset: bool) -> Any:
+    def take_all(self, arguments: Sequence[Any]) -> list[Any]:
+        return list(itertools.starmap(self.take, enumerate(arguments)))
+
+    def take(self, index: int, argument: Any) -> Any:
         """What stands for an argument. One that hloom cannot read stays, for its user to refuse."""
         if not isinstance(argument, torch.Tensor):
             return argument
         fake = argument
         if tensors.is_supported(argument):
-            fake = _fake(argument, keep_offset)
+            fake = _fake(argument, self._keep_offsets)
             self._tracer.bind(fake, self._read(index, argument))
         self._places[id(fake)] = True, index
         return fake
@@ -111,7 +168,7 @@ class _Exporter:
         dtype = tensors.element_type(tensor.dtype)
         if not tensor.numel():
             return hlo.full(tensor.shape, 0, dtype)
-        order = _stored_order(tensor)
+        order = stored_order(tensor)
         type_ = dtype.tensor([tensor.shape[d] for d in order])
         self._parameters[index] = self._block.add_argument(type_, ir.Location.current)
         return hlo.transpose(self._parameters[index], np.argsort(order).tolist())
@@ -125,7 +182,7 @@ class _Exporter:
         tracer.effects.mutated = {self._parameters[i] for i in mutated}
         known = dict(zip(span.inputs, fakes, strict=True))
         tracer.run(span.calls, known)
-        exported.outputs = list(map(self._place, nodes.resolve(span.outputs, known)))
+        exported.outputs = self._place_all(span, known)
         exported.written_back = [
             (i, self._give(fakes[i])) for i in mutated if i not in overwritable
         ]
@@ -135,7 +192,7 @@ class _Exporter:
         return [*self._results, *updates, *failure]
 
     def _stored(self, tensor: Tensor) -> Value:
-        return hlo.transpose(self._tracer.value(tensor), _stored_order(tensor))
+        return hlo.transpose(self._tracer.value(tensor), stored_order(tensor))
 
     def _give(self, tensor: Tensor) -> int:
         """Add a result. It has the strides of `tensor` if that is dense."""
@@ -143,9 +200,15 @@ class _Exporter:
         strides = (
             tensor.stride() if tensors.is_direct(tensor) else make_contiguous_strides_for(shape)
         )
+        return self._add_result(tensor, shape, strides, stored_order(tensor))
+
+    def _add_result(self, tensor: Tensor, shape: Any, strides: Any, order: Sequence[int]) -> int:
         self.exported.results.append((shape, strides, tensor.dtype))
-        self._results.append(self._stored(tensor))
+        self._results.append(hlo.transpose(self._tracer.value(tensor), order))
         return len(self._results) - 1
+
+    def _place_all(self, span: Span, known: dict[Node, Any]) -> list[Any]:
+        return list(map(self._place, nodes.resolve(span.outputs, known)))
 
     def _place(self, output: Any) -> Any:
         if not isinstance(output, torch.Tensor):
@@ -166,7 +229,7 @@ class _Exporter:
         exported = self.exported
         for index, parameter in list(self._parameters.items()):
             if graph.is_unused(parameter) and index not in self._in_place:
-                self._block.erase_argument(len(exported.arguments))
+                self._block.erase_argument(self._first + len(exported.arguments))
             else:
                 exported.arguments.append(index)
         exported.is_random = self._tracer.effects.key is not None
@@ -174,11 +237,16 @@ class _Exporter:
         graph.update_function_type(main)
         marks: list[dict[str, Any]] = [{} for _ in self._block.arguments]
         for result, argument in enumerate(exported.in_place, len(exported.results)):
-            marks[argument]["tf.aliasing_output"] = ir.IntegerAttr.get(dtypes.I32.mlir, result)
+            marks[self._first + argument]["tf.aliasing_output"] = ir.IntegerAttr.get(
+                dtypes.I32.mlir, result
+            )
         main.attributes["arg_attrs"] = ir.ArrayAttr.get(list(map(ir.DictAttr.get, marks)))
 
+    def finish(self) -> Exported:
+        return self.exported
 
-def _stored_order(tensor: Tensor) -> Sequence[int]:
+
+def stored_order(tensor: Tensor) -> Sequence[int]:
     """The order of dimensions in which a tensor crosses: its own, or else that of a copy."""
     order = tensors.memory_order(tensor) if tensors.is_direct(tensor) else None
     return order or range(tensor.dim())

@@ -1,8 +1,9 @@
-"""Calls of ATen ops as a callable, with one program for each layout of its arguments."""
+"""Calls of ATen ops as a callable, with a program for each layout or bound of its arguments."""
 
 import ctypes
+import logging
 from array import array
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress, starmap
@@ -14,9 +15,13 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import has_free_symbols
 
 from hloom.compiler.progress import tracking
+from hloom.compiler.specialization import Bounded
+from hloom.dialect.errors import CompileError
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Program
 from hloom.torch_backend import tensors, traces
+from hloom.torch_backend.bounded import exporting as bounded
+from hloom.torch_backend.bounded.symbols import Symbols
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.errors import CheckError
 from hloom.torch_backend.exporting import Exported, Place, export
@@ -25,6 +30,7 @@ from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor
 
 _MAX_PROGRAMS = 64
+_log = logging.getLogger("hloom")
 _address = torch.Tensor.data_ptr
 
 
@@ -40,7 +46,8 @@ def _is_static(example: Any) -> bool:
 class Programs:
     """Compiles on the first call with each set of shapes, strides and numbers.
 
-    Dynamo makes sizes symbolic once it has seen two, and then passes them as Python numbers.
+    Dynamo makes sizes symbolic once it has seen two, and then passes them as Python numbers. Those
+    are compiled for bounds, if the ops allow it.
     If the span `is_guarded`, an argument that it mutates overlaps no other.
     """
 
@@ -49,7 +56,9 @@ class Programs:
     ) -> None:
         self._span, self._compiler, self._is_guarded = span, compiler, is_guarded
         self._weights = [i for i, node in enumerate(span.inputs) if node in weights]
-        self._programs: dict[Hashable, _Program] = {}
+        self._programs: dict[Hashable, _Call] = {}
+        self._symbols, self._bounded = Symbols(span), Bounded(self._compile_bounded)
+        self._newest: Sequence[Any] = ()
         self._lock = new_lock()
         examples = [node.meta.get("val") for node in span.inputs]
         self._static = list(map(_is_static, examples))
@@ -62,10 +71,15 @@ class Programs:
         self._sees_offsets = any("as_strided" in op or "storage_offset" in op for op in targets)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
-        parts = [torch.get_num_threads(), *(tensors.layout(arguments[i]) for i in self._varying)]
+        parts = [tensors.layout(arguments[i]) for i in self._varying]
         with self._lock:
-            key = self._static_layouts(arguments), *parts, *self._offsets(arguments)
-            program = self._programs.pop(key, None) or self._compile(arguments)
+            common = self._static_layouts(arguments), torch.get_num_threads()
+            key = *common, *parts, *self._offsets(arguments)
+            program = (
+                self._programs.pop(key, None)
+                or self._within_bounds(common, arguments)
+                or self._compile(arguments)
+            )
             self._programs[key] = program
             if len(self._programs) > _MAX_PROGRAMS:
                 del self._programs[next(iter(self._programs))]
@@ -85,9 +99,41 @@ class Programs:
             return []
         return [x.storage_offset() for x in arguments if _is_readable(x)]
 
-    def _compile(self, arguments: Sequence[Any]) -> "_Program":
-        direct = {i for i, x in enumerate(arguments) if _is_readable(x) and tensors.is_direct(x)}
-        overwritable = sorted(direct) if self._is_guarded else []
+    def _within_bounds(self, common: Hashable, arguments: Sequence[Any]) -> "_Call | None":
+        if not self._symbols or self._sees_offsets or self._compiler.settings().plugins:
+            return None
+        values = self._symbols.values(arguments)
+        key = common, *(self._symbols.assumed(i, arguments[i]) for i in self._varying)
+        self._newest = arguments
+        try:
+            program = self._bounded.holding(key, self._symbols.open_sizes(values))
+        finally:
+            self._newest = ()
+        if isinstance(program, CompileError):
+            _log.info("compiling for these sizes alone, because %s", program)
+            return None
+        assert program.plan.sizes is not None
+        if (found := program.plan.sizes.apply(values)) is not None:
+            plan = program.plan.at(found[1])
+            if plan.is_for(arguments):
+                return _Call(program, plan, torch.tensor([*found[0], 0], device="cpu"))
+        _log.info("compiling for these sizes alone, because the graph treats them unlike others")
+        return None
+
+    def _compile_bounded(self, _: Hashable, bounds: tuple[int, ...]) -> "_Program":
+        arguments, symbols = self._newest, self._symbols
+        # An argument that is overwritten is filled by its static size.
+        overwritable = [i for i in self._overwritable(arguments) if self._static[i]]
+        layouts = (
+            tensors.layout(x) if self._static[i] else symbols.assumed(i, x)
+            for i, x in enumerate(arguments)
+        )
+        assumed = list(layouts), overwritable, bounds, list(symbols.describe())
+        trace = partial(bounded.export, self._span, symbols, bounds, arguments, overwritable)
+        return self._program(arguments, assumed, trace)
+
+    def _compile(self, arguments: Sequence[Any]) -> "_Call":
+        overwritable = self._overwritable(arguments)
         assumed = list(map(tensors.layout, arguments)), self._offsets(arguments), overwritable
         trace = partial(
             export,
@@ -96,28 +142,58 @@ class Programs:
             keep_offsets=self._sees_offsets,
             overwritable=overwritable,
         )
-        frozen = {i for i in self._weights if i in direct and may_freeze(arguments[i])}
+        program = self._program(arguments, assumed, trace)
+        return _Call(program, program.plan)
+
+    def _overwritable(self, arguments: Sequence[Any]) -> list[int]:
+        return sorted(_direct(arguments)) if self._is_guarded else []
+
+    def _program(
+        self, arguments: Sequence[Any], assumed: Sequence[Any], trace: Callable[[], Exported]
+    ) -> "_Program":
+        direct = _direct(arguments)
+        weights = (i for i in self._weights if i in direct and self._static[i])
+        frozen = {i for i in weights if may_freeze(arguments[i])}
         with tracking() as progress:
             progress.enter("tracing the graph")
             exported = traces.remembered(self._span, assumed, trace)
             return _Program(exported, direct, frozen, self._compiler)
 
 
+def _direct(arguments: Sequence[Any]) -> set[int]:
+    return {i for i, x in enumerate(arguments) if _is_readable(x) and tensors.is_direct(x)}
+
+
 class _Program:
-    """A call hands over addresses, which are gathered without running Python for each."""
+    """
+    Attributes:
+        copied: The arguments of the module that have to be made row-major.
+    """
 
     def __init__(
         self, exported: Exported, direct: set[int], frozen: set[int], compiler: Compiler
     ) -> None:
-        self._plan = replace(exported, text="")
-        self._copied = [at for at, i in enumerate(exported.arguments) if i not in direct]
-        self._native: Program | None = None
-        self._frozen: Frozen | None = None
+        self.plan = replace(exported, text="")
+        first = int(exported.sizes is not None)
+        positions = list(enumerate(exported.arguments, first))
+        self.copied = [at for at, i in positions if i not in direct]
+        self.native: Program | None = None
+        self.frozen: Frozen | None = None
         if exported.text:
-            fixed = [at for at, i in enumerate(exported.arguments) if i in frozen]
-            self._native = compiler.compile(exported.text, fixed)
-            if self._native.image.derived:
-                self._frozen = Frozen(self._native.image, compiler.settings())
+            self.native = compiler.compile(
+                exported.text, [at for at, i in positions if i in frozen]
+            )
+            if self.native.image.derived:
+                self.frozen = Frozen(self.native.image, compiler.settings())
+
+
+class _Call:
+    """A program at some sizes. It takes addresses, which are gathered without Python for each."""
+
+    def __init__(self, program: _Program, plan: Exported, *extents: Tensor) -> None:
+        self._plan, self._extents = plan, extents
+        self._native, self._frozen, self._copied = program.native, program.frozen, program.copied
+        self._in_place = [at + len(extents) for at in plan.in_place]
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         results = list(starmap(_empty_strided_cpu, self._plan.results))
@@ -133,7 +209,7 @@ class _Program:
 
     def _run(self, native: Program, arguments: Sequence[Any], results: list[Tensor]) -> None:
         plan = self._plan
-        given = list(map(arguments.__getitem__, plan.arguments))
+        given = [*self._extents, *map(arguments.__getitem__, plan.arguments)]
         for at in self._copied:
             given[at] = tensors.row_major_copy(given[at])
         if plan.is_random:
@@ -145,7 +221,7 @@ class _Program:
         if self._frozen is not None:
             derived = self._frozen.derived(given)
             addresses += derived.addresses
-        addresses += [*map(_address, results), *map(addresses.__getitem__, plan.in_place)]
+        addresses += [*map(_address, results), *map(addresses.__getitem__, self._in_place)]
         failure = ctypes.c_int32()
         if plan.checks:
             addresses.append(ctypes.addressof(failure))

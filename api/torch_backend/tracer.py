@@ -4,6 +4,7 @@ PyTorch itself so decides every shape, dtype and stride. An op is lowered direct
 and otherwise through a decomposition into other ops.
 """
 
+import math
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -33,10 +34,14 @@ _DATA_DEPENDENT = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_sha
 
 
 class Tracer(TorchDispatchMode):  # type: ignore[misc]
-    """Builds ops in `block`, which must be the insertion point, under a `FakeTensorMode`."""
+    """Builds ops in `block`, which must be the insertion point, under a `FakeTensorMode`.
 
-    def __init__(self, block: Block) -> None:
+    `varies` says whether a size is a label.
+    """
+
+    def __init__(self, block: Block, varies: Callable[[int], bool] = lambda _: False) -> None:
         super().__init__()
+        self.varies = varies
         self.effects = Effects(block)
         # The tensors are kept so that their identities stay theirs.
         self._values: dict[int, tuple[Tensor, Value]] = {}
@@ -67,16 +72,16 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         op = node.target
         if op is nodes.WITH_EFFECTS:
             token, op, *args = args
-            result = self._apply(op, args, kwargs)
+            result = self.apply(op, args, kwargs)
             return token, *(result if isinstance(result, tuple) else [result])
         if op is nodes.COPY:
             return self._write_back(*args[:2])
-        return self._apply(op, args, kwargs)
+        return self.apply(op, args, kwargs)
 
-    def _apply(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def apply(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if not isinstance(op, torch._ops.OperatorBase):
             return op(*args, **kwargs)
-        if refinement := _find(REFINEMENTS, op):
+        if refinement := find(REFINEMENTS, op):
             return self._traced(refinement, self, op, *args, **kwargs)
         if isinstance(op, torch._ops.HigherOrderOperator):
             raise UnsupportedError("")
@@ -128,6 +133,18 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         assert not isinstance(tensor, FakeTensor), "a result was left without a value"
         with unset_fake_temporarily(), _disable_current_modes():
             return hlo.constant(tensors.to_array(tensor))
+
+    def size(self, *sizes: int) -> Expr | int:
+        """The product of some sizes, which is a scalar tensor if one of them varies."""
+        product: Expr | int = math.prod(size for size in sizes if not self.varies(size))
+        for size in filter(self.varies, sizes):
+            operands, named = (
+                [hlo.full([size], 0, dtypes.I8)],
+                {"dimension": graph.i64_attribute(0)},
+            )
+            true = hlo.create("get_dimension_size", operands, [dtypes.I32.tensor(())], named).result
+            product = Expr(true).convert(dtypes.I64) * product
+        return product
 
     def base(self, tensor: Tensor) -> Tensor:
         """The first tensor that had the storage of `tensor`."""
@@ -181,10 +198,10 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
 
     def _lower(self, call: Call, op: Any, kwargs: Mapping[str, Any]) -> Any:
         result = NotImplemented
-        if decomposition := _find(DECOMPOSITIONS, op):
+        if decomposition := find(DECOMPOSITIONS, op):
             result = self._traced(decomposition, *call.args, **kwargs)
         if result is NotImplemented:
-            if lowering := _find(LOWERINGS, op):
+            if lowering := find(LOWERINGS, op):
                 operands, named = tree_map_only(torch.Tensor, self.value, (call.args, kwargs))
                 return lowering(call, *operands, **named)
             result = self._traced(decomposition_table.get(op) or op.decompose, *call.args, **kwargs)
@@ -202,7 +219,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         return target
 
 
-def _find(table: Mapping[str, Callable[..., Any]], op: Any) -> Callable[..., Any] | None:
+def find(table: Mapping[str, Callable[..., Any]], op: Any) -> Callable[..., Any] | None:
     return table.get(nodes.name(op)) or table.get(str(getattr(op, "overloadpacket", "")))
 
 

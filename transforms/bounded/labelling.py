@@ -18,6 +18,7 @@ from hloom.transforms.normalize.shapes.rules import rule_key
 
 # Each teaches one fact about the sizes.
 MAX_RESTARTS = 200
+_INDEXING = {f"stablehlo.{x}" for x in ("dynamic_slice", "gather", "get_dimension_size", "scatter")}
 
 
 def label(module: Module, function: Operation, bounds: Sequence[int]) -> tuple[Space, Operation]:
@@ -43,6 +44,15 @@ def label(module: Module, function: Operation, bounds: Sequence[int]) -> tuple[S
             raise UnboundedError(str(error)) from None
         attempt.erase()
     raise UnboundedError("the module relates too many of its arguments' sizes")
+
+
+def limit_indices(build: Builder, function: Operation) -> None:
+    """For a function that was built on labels: keep each index within the true size."""
+    labeller = _Labeller(build)
+    for op in graph.walk(function):
+        if op.name in _INDEXING:
+            with ir.InsertionPoint(op), op.location:
+                labeller.replaces(op)
 
 
 def _declared(function: Operation, space: Space) -> dict[Value, list[Dim]]:

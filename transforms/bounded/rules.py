@@ -32,6 +32,9 @@ class Site:
             raise unbounded(self.op, "has a stride or a window that varies")
         return tuple(size for size in sizes if isinstance(size, int))
 
+    def static(self, sizes: Sequence[int]) -> list[Dim]:
+        return list(map(self.build.space.size, sizes))
+
     def unify(self, a: Dim, b: Dim) -> None:
         self.build.space.require(apply("equal", a, b))
 
@@ -98,7 +101,7 @@ def _dynamic_slice(at: Site) -> None:
         zip(at.build.shape(x), graph.shape(at.op.result), strict=True)
     ):
         if isinstance(whole, Size):
-            at.op.operands[1 + d] = at.build.limited(starts[d], whole - size)
+            at.op.operands[1 + d] = at.build.limited(starts[d], whole - at.build.space.size(size))
 
 
 @_rule("real_dynamic_slice")
@@ -171,7 +174,7 @@ def _rejoined(components: Sequence[Value], indices: Value, vector_dim: int) -> V
 @_rule("gather", "dynamic_gather")
 def _gather(at: Site) -> Value:
     (x, indices, *given), dims, build = at.op.operands, views.GatherDims.of(at.op), at.build
-    sizes = at.sizes(given[0]) if given else list(graph.integers(at.op, "slice_sizes"))
+    sizes = at.sizes(given[0]) if given else at.static(graph.integers(at.op, "slice_sizes"))
     for d, source in zip(dims.operand_batching_dims, dims.start_indices_batching_dims, strict=True):
         at.unify(build.shape(x)[d], build.shape(indices)[source])
     count = len(dims.start_index_map)

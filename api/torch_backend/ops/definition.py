@@ -14,6 +14,7 @@ from hloom.torch_backend import tensors
 from hloom.torch_backend.effects import Effects
 from hloom.torch_backend.ops.casts import cast, splat, widen, widened
 from hloom.torch_backend.tensors import Tensor
+from hloom.transforms.normalize.expression import Expr
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Table = dict[str, Callable[..., Any]]
@@ -30,6 +31,8 @@ class Trace(Protocol):
     effects: Effects
 
     def value(self, tensor: Tensor) -> Value: ...
+    def varies(self, size: int, /) -> bool: ...
+    def size(self, *sizes: int) -> Expr | int: ...
     def base(self, tensor: Tensor) -> Tensor: ...
     def like(self, tensor: Tensor, value: Value) -> Tensor: ...
     def evaluate(self, module: torch.fx.GraphModule, arguments: Sequence[Any]) -> Any: ...
@@ -63,6 +66,13 @@ class Call:
         if dtype is None:
             return widen(broadcast(x, self.shape, self.dtype))
         return broadcast(x, self.shape, dtype)
+
+    def size(self, like: Expr, *sizes: int) -> Expr | int:
+        """The product of some sizes, to compute with `like`."""
+        size = self.trace.size(*sizes)
+        if isinstance(size, int):
+            return size
+        return Expr(broadcast(size.value, graph.shape(like.value), like.dtype))
 
     def unrounded(self, x: Any) -> Value:
         """An operand that goes straight to the type that the result is computed in."""

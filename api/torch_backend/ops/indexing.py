@@ -28,10 +28,12 @@ _COMBINERS: dict[str | None, Callable[[Value, Value], Value]] = {
 }
 
 
-def _checked(call: Call, index: Value, size: int, lowest: int = 0) -> Value:
+def _checked(call: Call, index: Value, size: int, may_be_negative: bool = False) -> Value:
     e = Expr(index).convert(dtypes.I64)
-    reason = f"an index is out of range for a dimension of size {size}"
-    call.effects.forbid(((e < lowest) | (e >= size)).value, reason, OutOfRangeError)
+    true = call.size(e, size)
+    dimension = f"a dimension of size {true}" if isinstance(true, int) else "its dimension"
+    wrong = (e < (-true if may_be_negative else 0)) | (e >= true)
+    call.effects.forbid(wrong.value, f"an index is out of range for {dimension}", OutOfRangeError)
     return e.value
 
 
@@ -74,7 +76,9 @@ def put_along(x: Value, index: Value, updates: Value, dim: int, combine: hlo.Reg
 
 @lowers("embedding")
 def embedding(call: Call, table: Value, index: Value, *_: Any) -> Value:
-    return index_select(call, table, 0, index)
+    rank, (rows, width) = graph.rank(index), graph.shape(table)
+    dims = GatherDims((rank,), (0,), (), (), (0,), rank)
+    return hlo.gather(table, _checked(call, index, rows), dims, [min(rows, 1), width])
 
 
 @lowers("index_select")
@@ -146,8 +150,8 @@ def _index_vectors(
     columns = []
     for d, index in given.items():
         size = graph.shape(x)[d]
-        e = Expr(_checked(call, index, size, -size) if check else hlo.convert(index, dtypes.I64))
-        wrapped = broadcast(where(e < 0, e + size, e).value, batch)
+        e = Expr(_checked(call, index, size, True) if check else hlo.convert(index, dtypes.I64))
+        wrapped = broadcast(where(e < 0, e + call.size(e, size), e).value, batch)
         columns.append(hlo.reshape(wrapped, (*batch, 1)))
     indexed = tuple(given)
     # As in NumPy, the indices' dimensions come first unless the indexed ones are adjacent.

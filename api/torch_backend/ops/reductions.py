@@ -58,16 +58,25 @@ for _monoid, _names in {
     lowers(*_names.split())(partial(_reduction, _monoid))
 
 
+@lowers("mean")
+def mean(call: Call, x: Value, dims: Any = None, *_: Any, **__: Any) -> Value:
+    # Unlike a sum, it does not round its operand to a narrow `dtype`.
+    x, axes = cast(x, widened(call.dtype)), _axes(x, dims)
+    total = Expr(hlo.reshape(reduce("add", x, axes), call.shape))
+    return (total / call.size(total, *(graph.shape(x)[d] for d in axes))).value
+
+
 @lowers("prims.var")
 def variance(call: Call, x: Value, dims: Any, correction: float | None = 1, **_: Any) -> Value:
     x, axes = widen(x), _axes(x, dims)
-    count = math.prod(graph.shape(x)[d] for d in axes)
-    mean = Expr(reduce("add", x, axes)) / count
+    total, sizes = Expr(reduce("add", x, axes)), [graph.shape(x)[d] for d in axes]
+    mean = total / call.size(total, *sizes)
     kept = other_dims(graph.rank(x), tuple(axes))
     centred = hlo.subtract(x, hlo.broadcast_in_dim(mean.value, graph.shape(x), kept))
     centred = hlo.abs_(centred) if graph.dtype(x).is_complex else centred
     squares = Expr(reduce("add", hlo.multiply(centred, centred), axes))
-    return (squares / max(count - (1 if correction is None else correction), 0)).value
+    count = call.size(squares, *sizes) - (1 if correction is None else correction)
+    return (squares / (count.max(0) if isinstance(count, Expr) else max(count, 0))).value
 
 
 def pick(monoid: str, a: Value, i: Value, b: Value, j: Value) -> list[Value]:

@@ -1,0 +1,1 @@
+"""Graphs whose sizes are symbols, exported once for bounds on them. See `dialect/extents.py`."""

@@ -1,0 +1,155 @@
+"""Symbolic sizes are compiled for bounds. Eager is the oracle."""
+
+import logging
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from torch import nn  # noqa: E402
+from torch.nn import functional as F  # noqa: E402
+
+from hloom.torch_backend.compiler import Compiler  # noqa: E402
+
+pytestmark = pytest.mark.slow
+
+SIZES = [(2, 37), (3, 5), (5, 64), (2, 300), (16, 41)]
+TABLE = torch.arange(400.0 * 8).reshape(400, 8) % 17
+
+
+@pytest.fixture
+def compilations(monkeypatch, caplog):
+    """The modules that are compiled. The log says why one is for a single shape."""
+    caplog.set_level(logging.INFO, "hloom")
+    made, original = [], Compiler.compile
+    monkeypatch.setattr(Compiler, "compile", lambda *x: made.append(x[1]) or original(*x))
+    return made
+
+
+def compiled(function, **options):
+    return torch.compile(function, backend="hloom", dynamic=True, fullgraph=True, options=options)
+
+
+def assert_same(got, wanted):
+    torch.testing.assert_close(got, wanted, rtol=1e-4, atol=1e-4)
+
+
+def assigned(x):
+    y = x.clone()
+    y[:, 1:] = x[:, :-1] * 2
+    y[:, -1] = 5
+    return y
+
+
+def attend(x):
+    q = x.unflatten(2, (2, 4)).transpose(1, 2)
+    return F.scaled_dot_product_attention(q, q * 2, q + 1, is_causal=True)
+
+
+def rows_of(x):
+    return x[torch.arange(x.shape[0]), x[..., 0].argmax(1)]
+
+
+FUNCTIONS = {
+    "elementwise": lambda x: F.gelu(x) + x[:, :1],
+    "sizes_as_numbers": lambda x: (x / x.shape[1] + x.shape[0] * 2, x * x.shape[1] ** -0.5),
+    "sizes_as_results": lambda x: (x + 1, x.shape[1] + 1, x.numel()),
+    "reductions": lambda x: (x.mean(1), x.sum(), x.var(1), x.amax((0, 2)), x.softmax(1), x.mean()),
+    "views": lambda x: (x.flatten(0, 1) * 2, x.transpose(0, 1)[1:], (x + 1)[:, -1], x.reshape(-1)),
+    "slices": lambda x: (x[:, 1:] - x[:, :-1], x[:, ::2] + 0, x[:, -3:] + 0, x.flip(1)),
+    "joins": lambda x: (torch.cat([x, x[:, :1], -x], 1), F.pad(x, (0, 0, 1, 2)), x.repeat(2, 2, 1)),
+    "factories": lambda x: (torch.full((x.shape[1], 2), x.shape[0]), x.new_ones(x.shape[1] + 1)),
+    "table": lambda x: (
+        x + TABLE[: x.shape[1]] + F.embedding(torch.arange(2, x.shape[1] + 2), TABLE)
+    ),
+    "linear": lambda x: F.layer_norm(F.linear(x, TABLE[:24], TABLE[0].repeat(3)), [24]),
+    "triangle": lambda x: (x @ x.mT).tril().cumsum(1),
+    "assigned": assigned,
+    "attention": attend,
+    "rows": rows_of,
+    "convolution": lambda x: F.conv1d(x.mT, TABLE[:15].view(5, 8, 3), None, 2, 1).relu(),
+    "pools": lambda x: (F.max_pool2d(x, 3, 2, 1), F.avg_pool2d(x, 2)),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_no_shape_needs_a_program_of_its_own(name, compilations, caplog):
+    function = compiled(FUNCTIONS[name])
+    for sizes in SIZES:
+        x = torch.randn(*sizes, 8)
+        torch._dynamo.mark_static(x, 2)
+        torch._dynamo.mark_static(TABLE)
+        assert_same(function(x), FUNCTIONS[name](x))
+    assert caplog.messages == []
+    # Dynamo itself makes a second graph for some small sizes.
+    assert len(compilations) <= 2
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.sort(1)[0],
+        lambda x: x.logcumsumexp(1),
+        lambda x: F.adaptive_avg_pool1d(x.mT, 3),
+        lambda x: F.layer_norm(x, x.shape[1:]),
+        lambda x: x.roll(2, 1),
+    ],
+)
+def test_other_ops_are_right_too(function):
+    faster = compiled(function)
+    for sizes in SIZES[:3]:
+        x = torch.randn(*sizes, 8)
+        assert_same(faster(x), function(x))
+
+
+def test_the_log_names_the_op_that_needs_its_sizes(compilations, caplog):
+    compiled(lambda x: x.logcumsumexp(0))(torch.randn(9))
+    assert "logcumsumexp" in caplog.text
+
+
+def test_an_index_is_checked_against_the_true_size(compilations):
+    pick = compiled(lambda x, at: x[at])
+    assert pick(torch.arange(9), torch.tensor([8, -9])).tolist() == [8, 0]
+    for index in (7, -8):
+        with pytest.raises(IndexError):
+            pick(torch.arange(7), torch.tensor([index, 0, 0]))
+    assert len(compilations) == 1
+
+
+def test_an_integer_and_a_mutated_argument(compilations, caplog):
+    def step(cache, at, new):
+        cache[at] = new
+        return cache[: at + 1].sum(0)
+
+    faster, ours, theirs = compiled(step), torch.zeros(600, 3), torch.zeros(600, 3)
+    for at in range(4, 40):
+        new = torch.randn(3)
+        assert_same(faster(ours, at, new), step(theirs, at, new))
+    assert torch.equal(ours, theirs)
+    assert (len(compilations), caplog.messages) == (1, [])
+
+
+@pytest.mark.parametrize("freeze", [False, True])
+def test_a_transformer(freeze, compilations, caplog):
+    layer = nn.TransformerEncoderLayer(64, 2, 96, dropout=0, batch_first=True).train()
+    faster = compiled(layer, freeze=freeze)
+    with torch.no_grad():
+        for sizes in SIZES:
+            x = torch.randn(*sizes, 64)
+            assert_same(faster(x), layer(x))
+    assert (len(compilations), caplog.messages) == (1, [])
+
+
+def test_training(compilations, caplog):
+    model = nn.Sequential(
+        nn.Embedding(50, 32), nn.TransformerEncoderLayer(32, 2, 48, 0, batch_first=True)
+    )
+
+    def loss(tokens):
+        return F.cross_entropy(model(tokens)[:, :-1].flatten(0, 1), tokens[:, 1:].flatten() % 32)
+
+    faster = compiled(loss)
+    for sizes in SIZES:
+        tokens = torch.randint(50, sizes)
+        assert_same(*(torch.autograd.grad(f(tokens), model.parameters()) for f in (faster, loss)))
+    assert (len(compilations), caplog.messages) == (2, [])
