@@ -62,14 +62,15 @@ class Watch(IntEnum):
 
 
 class Status(IntEnum):
-    """The first four are what the function of a C library returns."""
+    """The first five are what the function of a C library returns."""
 
     OK = 0
     OUT_OF_MEMORY = 1
     NULL_POINTER = 2
     UNSUPPORTED_CPU = 3
-    CANCELLED = 4
-    FAILED = 5  # in a custom call
+    BAD_SIZE = 4
+    CANCELLED = 5
+    FAILED = 6  # in a custom call
 
 
 def call_symbols(index: int) -> tuple[str, str]:

@@ -46,7 +46,9 @@ class SizeRule:
     extents: Sequence[int]
     outputs: Sequence[Sequence[int]]
 
-    def run(self, inputs: Sequence[T], ops: Mapping[str, Callable[..., T]]) -> list[T]:
+    def run(
+        self, inputs: Sequence[T] | Mapping[int, T], ops: Mapping[str, Callable[..., T]]
+    ) -> list[T]:
         values: list[T] = []
         for op, operands in self.steps:
             if op == INPUT:

@@ -2,14 +2,17 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hloom.aot.sizes import Sizes
 from hloom.dialect import dtypes, graph
 from hloom.dialect.abi import Status
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.passes import Options
+from hloom.dialect.sizes import CONSTANT
 from hloom.runtime import Signature, TensorSpec
 from hloom.transforms.normalize.structure import leaf_types
 
@@ -18,44 +21,61 @@ _UNSAFE = re.compile(r"[^ -~]|[*?\\%]")
 
 
 @dataclass(frozen=True)
-class Labels:
-    """What the framework calls each argument and result; empty where it does not say."""
+class Interface:
+    """
+    Attributes:
+        labels: What the framework calls each argument and result; empty where it does not say.
+        sizes: If there are any, the shapes in `signature` do not count.
+    """
 
-    arguments: list[str]
-    results: list[str]
-
-    @classmethod
-    def of(cls, function: Operation) -> "Labels":
-        arguments, results = [], []
-        for value in graph.body(function).arguments:
-            name = re.match(r'loc\("([^"]*)"[()]', str(value.location))
-            arguments += [name[1] if name else ""] * len(leaf_types([value.type]))
-        described = function.attributes.get("res_attrs")
-        for index, type_ in enumerate(function.attributes["function_type"].value.results):
-            has_info = described is not None and "jax.result_info" in described[index]
-            info = described[index]["jax.result_info"] if has_info else None
-            label = info.value_bytes if isinstance(info, ir.StringAttr) else b""
-            results += [label.decode(errors="replace")] * len(leaf_types([type_]))
-        return cls(arguments, results)
+    signature: Signature
+    labels: list[str]
+    sizes: Sizes | None
 
 
-def text(
-    name: str, signature: Signature, labels: Labels, origin: str, options: Options, scratch: int
-) -> str:
+def labels(function: Operation) -> list[str]:
+    found = []
+    for value in graph.body(function).arguments:
+        name = re.match(r'loc\("([^"]*)"[()]', str(value.location))
+        found += [name[1] if name else ""] * len(leaf_types([value.type]))
+    described = function.attributes.get("res_attrs")
+    for index, type_ in enumerate(function.attributes["function_type"].value.results):
+        has_info = described is not None and "jax.result_info" in described[index]
+        info = described[index]["jax.result_info"] if has_info else None
+        label = info.value_bytes if isinstance(info, ir.StringAttr) else b""
+        found += [label.decode(errors="replace")] * len(leaf_types([type_]))
+    return found
+
+
+def text(name: str, interface: Interface, origin: str, options: Options, scratch: int) -> str:
+    signature, sizes = interface.signature, interface.sizes
     arguments = {f"arg{i}": spec for i, spec in enumerate(signature.arguments)}
-    results = {f"result{i}": spec for i, spec in enumerate(signature.results)}
-    specs = arguments | results
-    rows = [
-        f" *   {parameter:<10} {spec}{_layout(spec.dtype)}  {_escaped(label)}".rstrip() + "\n"
-        for (parameter, spec), label in zip(
-            specs.items(), [*labels.arguments, *labels.results], strict=True
+    specs = arguments | {f"result{i}": spec for i, spec in enumerate(signature.results)}
+    free = sizes.free if sizes else []
+    shapes = _shapes(name, sizes) if sizes else [list(map(str, x.shape)) for x in specs.values()]
+    taken = f"({', '.join(size.name for size in free)})" if sizes else ""
+    rows, lengths, parameters = [], [], []
+    for (parameter, spec), shape, label in zip(
+        specs.items(), shapes, interface.labels, strict=True
+    ):
+        type_ = f"{spec.dtype.name}[{', '.join(map(_readable, shape))}]" if sizes else spec
+        row = f" *   {parameter:<10} {type_}{_layout(spec.dtype)}  {_escaped(label)}"
+        rows.append(row.rstrip() + "\n")
+        lengths.append(f"#define {name}_{parameter.upper()}_LENGTH{taken} {_length(spec, shape)}\n")
+        parameters.append(
+            f"{'const ' * (parameter in arguments)}{_c_type(spec.dtype)} *{parameter}"
         )
+    rows += [f" *   {size.name:<10} from {size.least} to {size.bound}\n" for size in free]
+    parameters += [f"int64_t {size.name}" for size in free]
+    helpers = [
+        f"static inline int64_t {name}_{op}(int64_t a, int64_t b) {{ return {choice}; }}\n"
+        for op, choice in (("min", "a < b ? a : b"), ("max", "a < b ? b : a"))
+        if any(f"{name}_{op}(" in length for length in lengths)
     ]
-    lengths = [f"#define {name}_{p.upper()}_LENGTH {_length(spec)}\n" for p, spec in specs.items()]
-    parameters = [
-        f"\n    {'const ' * (parameter in arguments)}{_c_type(spec.dtype)} *{parameter}"
-        for parameter, spec in specs.items()
-    ]
+    declared = ",".join(f"\n    {parameter}" for parameter in parameters) or "void"
+    bad_size = f",\n *   {Status.BAD_SIZE} if a size is out of range or breaks a constraint" * bool(
+        sizes
+    )
     cpu = options.target.cpu or f"that of the build machine ({options.target.instruction_set})"
     return f"""\
 /* Written by hloom build from @{_escaped(signature.name)} of {_escaped(Path(origin).name)}.
@@ -72,7 +92,7 @@ def text(
 #include <stdint.h>
 
 /* The length of each array, in elements of its C type. */
-{"".join(lengths)}
+{"".join(helpers + lengths)}
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -84,9 +104,9 @@ extern "C" {{
  * Returns {Status.OK} on success. Otherwise it writes nothing, and returns
  *   {Status.OUT_OF_MEMORY} if the scratch memory cannot be allocated,
  *   {Status.NULL_POINTER} if a pointer is null,
- *   {Status.UNSUPPORTED_CPU} if this CPU lacks instructions that the library uses.
+ *   {Status.UNSUPPORTED_CPU} if this CPU lacks instructions that the library uses{bad_size}.
  */
-int {name}({",".join(parameters) or "void"});
+int {name}({declared});
 
 #ifdef __cplusplus
 }}
@@ -111,8 +131,31 @@ def _layout(dtype: DType) -> str:
     return ", as bit patterns" if dtype.is_narrow_float else ""
 
 
-def _length(spec: TensorSpec) -> int:
-    return math.prod(spec.shape) * (2 if spec.dtype.is_complex else 1)
+def _shapes(name: str, sizes: Sizes) -> list[list[str]]:
+    """The shape of each array, as C expressions for a macro."""
+    signs = {
+        "add": "+",
+        "subtract": "-",
+        "multiply": "*",
+        "divide": "/",
+        "less": "<",
+        "equal": "==",
+    }
+    ops = {op: f"({{}} {sign} {{}})".format for op, sign in signs.items()}
+    ops |= {f"{op}imum": f"{name}_{op}({{}}, {{}})".format for op in ("min", "max")}
+    inputs = {size.number: f"(int64_t)({size.name})" for size in sizes.free}
+    values = sizes.rule.run(inputs, {**ops, CONSTANT: str})
+    return [[values[step] for step in shape] for shape in sizes.rule.outputs]
+
+
+def _readable(size: str) -> str:
+    return re.sub(r"\(int64_t\)\((\w+)\)", r"\1", size)
+
+
+def _length(spec: TensorSpec, shape: Sequence[str]) -> str:
+    static = math.prod(int(x) for x in shape if x.isdigit()) * (2 if spec.dtype.is_complex else 1)
+    varying = [x for x in shape if not x.isdigit()]
+    return f"({' * '.join([*varying, str(static)])})" if varying else str(static)
 
 
 def _escaped(text: str) -> str:

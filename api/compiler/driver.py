@@ -30,6 +30,7 @@ from hloom.source import Source
 from hloom.transforms.bounded.check import is_sound, require_sound
 from hloom.transforms.bounded.hoisting import hoist_constants, large_constants
 from hloom.transforms.bounded.labelling import label
+from hloom.transforms.bounded.space import Space
 from hloom.transforms.fusion import fuse
 from hloom.transforms.normalize import inline_and_flatten, mark_imports
 from hloom.transforms.normalize.shapes import check_dynamic
@@ -116,26 +117,21 @@ def specialized(
                 options = replace(options, fixed=options.fixed.union(hoisted))
             sizes = None
             if specialization.bounds:
-                function, sizes = bound(module, function, specialization.bounds, pipeline)
+                space, function = bound(module, function, specialization.bounds, pipeline)
+                returned = graph.yielded(graph.body(function))
+                sizes = space.rule(map(space.size, graph.shape(x)) for x in returned)
             return _compile(key, source, module, function, options, pipeline, sizes)
 
     return with_sound_passes(options, lambda options: located(source, partial(attempt, options)))
 
 
 def bound(
-    module: Module,
-    function: Operation,
-    bounds: Sequence[int],
-    pipeline: Pipeline,
-    only_free: bool = False,
-) -> tuple[Operation, SizeRule]:
-    """The function that replaces `function`, with labels for its open sizes, and their rule."""
+    module: Module, function: Operation, bounds: Sequence[int], pipeline: Pipeline
+) -> tuple[Space, Operation]:
+    """The open sizes of `function`, and the function with labels for them that replaces it."""
     if pipeline.plugins:
         raise UnboundedError("a plugin may depend on any size")
-    space, function = label(module, function, bounds)
-    returned = graph.yielded(graph.body(function))
-    shapes = (map(space.size, graph.shape(x)) for x in returned)
-    return function, space.rule(shapes, only_free)
+    return label(module, function, bounds)
 
 
 def with_sound_passes(options: Options, attempt: Callable[[Options], _Built]) -> _Built:
@@ -237,6 +233,6 @@ def lower(
             after(number)
         progress.enter("generating machine code")
         image, arrays = build_image(module, signature, options, codegen)
-    if sizes and not for_library and image.scratch_bytes > _MAX_BOUNDED_SCRATCH:
+    if sizes and image.scratch_bytes > _MAX_BOUNDED_SCRATCH:
         raise LooseBoundsError(f"the bounds would take {image.scratch_bytes:,} bytes of scratch")
     return Compiled(replace(image, sizes=sizes), arrays)

@@ -140,7 +140,10 @@ class Source:
         with callbacks.diagnostics(record):
             try:
                 with self.held.mapped() as pages:
-                    return bytecode.parse(pages, is_artifact)
+                    module = bytecode.parse(pages, is_artifact)
+                    if not all(name.isascii() for name in bytecode.strings(pages)):
+                        scanning.check_op_names(module)
+                    return module
             except ValueError as error:
                 position, cause = faults[0] if faults else (self.name, str(error))
                 place = f"{self.name} is not a readable artifact" if is_artifact else position

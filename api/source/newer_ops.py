@@ -8,6 +8,7 @@ import re
 
 from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Module, ir
+from hloom.source import scanning
 
 STAND_INS = {"exp2": "exponential", "fma": "clamp", "log2": "log"}
 
@@ -24,6 +25,8 @@ _NEWER_OP = re.compile(
 def parse(text: bytes) -> Module:
     text, count = _NEWER_OP.subn(_stand_in, text)
     module = ir.Module.parse(text)
+    if not text.isascii() or b"\\" in text:
+        scanning.check_op_names(module)
     for op in graph.walk(module.operation) if count else ():
         if _MARK in op.attributes:
             attributes = graph.attributes(op)

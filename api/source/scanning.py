@@ -1,8 +1,11 @@
-"""What must be known about a module's text, or changed in it, before MLIR parses it."""
+"""What must be known about a module's text, or changed in it, before the bindings touch it."""
 
 import re
 
 import numpy as np
+
+from hloom.dialect.bindings import Module
+from hloom.dialect.errors import CompileError
 
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
@@ -13,6 +16,7 @@ _SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.
 _SHARDY_HINT = re.compile(rb"(?<== )sdy\.(?:%s) (%%[\w#.$-]+) .*?(?= : tensor<)" % _HINTS)
 _HLO_START = re.compile(rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:HloModule|ENTRY)\s", re.DOTALL)
 _XLA_OP = re.compile(rb'=\s*"?(?:mhlo|sdy(?!\.(?:%s) ))\.[\w.]+(?:"\s*\(|[\s(<])' % _HINTS)
+_FOREIGN_OP = re.compile(rb'^ *(?:%[^"=\n]*= )?("[^"\n]*\\[89A-F][^"\n]*")\(', re.MULTILINE)
 
 
 def is_hlo(text: bytes) -> bool:
@@ -53,3 +57,10 @@ def without_locations(data: bytes) -> bytes:
             if not depth:
                 text[start : token.end()] = re.sub(rb".", b" ", text[start : token.end()])
     return bytes(text)
+
+
+def check_op_names(module: Module) -> None:
+    """The bindings end the process when they are asked for an op's name that is not UTF-8."""
+    text = module.operation.get_asm(binary=True, large_elements_limit=0, assume_verified=True)
+    if found := _FOREIGN_OP.search(text):
+        raise CompileError(f"-: the name of the op {found[1].decode()} is not ASCII")

@@ -125,6 +125,12 @@ def test_damaged_binaries_never_end_the_process(form, count, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("name", [rb"fu\EDc.x", b"fu\xedc.x"])
+def test_an_op_whose_name_is_not_utf_8(name):
+    with pytest.raises(hloom.CompileError, match=r"<source>: .*fu\\EDc.x"):
+        hloom.compile(b'func.func @main() { "%s"() : () -> ()  return }' % name)
+
+
 def test_an_artifact_from_a_newer_stablehlo():
     with new_context():
         version = stablehlo.get_current_version()

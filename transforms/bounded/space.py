@@ -302,6 +302,10 @@ class Space:
         self.extents = Extents(0, (*known.labels, label), (*known.bounds, bound))
         return len(self._entries) - 1
 
+    def example(self) -> list[int]:
+        """Inputs that meet every guard."""
+        return [int(samples[0]) for samples in self._inputs]
+
     def rule(self, outputs: Iterable[Iterable[Dim]], only_free: bool = False) -> SizeRule:
         """With `only_free`, the rule computes the inputs that are `defined`, and reads none."""
         wanted = [list(map(self.number, each)) for each in (self._entries, *outputs)]

@@ -61,6 +61,11 @@ class Operand:
         """The size of an element of the largest source."""
         return element_bytes(self._main[0].element) if self._main else 0
 
+    @property
+    def source_bytes(self) -> int:
+        """The size of the largest source."""
+        return self._main[0].bytes if self._main else 0
+
     def slope(self, d: int) -> float:
         """By how many elements a step along a loop moves in the largest source, on average."""
         return self._main[1].slope(self.probe.point[d]) if self._main else 0

@@ -152,7 +152,9 @@ def scatter(g, x, d):
         np.add.at(x, at[(at < len(x)) & (at >= 0)], 1)
         return _tame(x)
 
-    return lambda xp, x, y: step(xp, x, _tame(y)), x, g.choice(g.values)
+    y = g.choice(g.values)
+    g.unseen_shapes.append(y.shape + x.shape[1:])
+    return lambda xp, x, y: step(xp, x, _tame(y)), x, y
 
 
 def update(g, x, d):
@@ -290,6 +292,7 @@ class DynamicProgram(random.Random):
 
     def _trace(self, *arguments):
         self.values, everything = list(arguments), list(arguments)
+        self.unseen_shapes = []
         count, unused = self.randint(2, 9), {}
         while len(self._steps) < count:
             kind, x = self.choice(_STEPS), self.choice(self.values + self.values[-1:] * 3)
@@ -308,7 +311,10 @@ class DynamicProgram(random.Random):
             if shape and kind not in _INEXACT and all(map(_is_never_empty, shape)):
                 self.values.append(everything[-1])
         self._results = list(unused)
-        self._counts = [_as_python(math.prod(x.shape)) for x in everything]
+        self._counts = [
+            _as_python(math.prod(shape))
+            for shape in [*(x.shape for x in everything), *self.unseen_shapes]
+        ]
         return [everything[n] for n in self._results]
 
     def calls(self, count=4):

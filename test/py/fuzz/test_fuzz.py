@@ -16,6 +16,7 @@ from fuzz.worker import Case, Worker
 from hloom.compiler import pipeline
 from hloom.dialect import graph, hlo
 from hloom.dialect import patterns as m
+from hloom.dialect.sizes import SizeRule
 from hloom.lowering.vectorize.nest import Axis
 from hloom.transforms.fusion import kinds, outlining
 from hloom.transforms.simplify.definition import Exactness, rule
@@ -36,6 +37,29 @@ def test_random_programs(seeds):
     with Worker() as child:
         faults = {seed: child.fault(Case(seed, configurations(seed))) for seed in seeds}
     assert {seed: fault for seed, fault in faults.items() if fault} == {}
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(2), pytest.param(range(2, 40), marks=pytest.mark.slow)], ids=str
+)
+def test_random_programs_with_dynamic_dimensions(seeds):
+    with Worker() as child:
+        faults = {seed: child.fault(Case(seed, configurations(seed), [], True)) for seed in seeds}
+    assert {seed: fault for seed, fault in faults.items() if fault} == {}
+
+
+@pytest.mark.slow
+def test_it_finds_an_extent_that_is_off_by_one(monkeypatch):
+    apply = SizeRule.apply
+
+    def one_more(rule, inputs):
+        found = apply(rule, inputs)
+        return found and ([extent + 1 for extent in found[0]], found[1])
+
+    monkeypatch.setattr(SizeRule, "apply", one_more)
+    with Worker() as child:
+        faults = (child.fault(Case(seed, [Configuration()], [], True)) for seed in range(10))
+        assert next(filter(None, faults)).startswith(("crash", "wrong result"))
 
 
 def test_a_seed_always_gives_the_same_program():

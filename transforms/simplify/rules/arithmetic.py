@@ -59,7 +59,10 @@ def integer_remainder_is_zero(x: Value) -> Value:
     return hlo.full_like(x, 0)
 
 
-@rule(m.remainder(m.remainder(m.ANY, y).as_value("x"), y), exactness=Exactness.EXACT)
+@rule(
+    m.remainder(m.remainder(m.ANY, y).as_value("x"), y).where(m.is_not_complex),
+    exactness=Exactness.EXACT,
+)
 def repeated_remainder(x: Value) -> Value:
     return x
 

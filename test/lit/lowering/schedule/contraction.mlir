@@ -428,3 +428,32 @@ func.func @a_strided_vector_is_copied(
     : (tensor<400x400xf64>, tensor<400x1xf64>) -> tensor<400x1xf64>
   return %y : tensor<400x1xf64>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @specialize_few_rows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  versions
+module attributes {hloom.extents = array<i64: 2, 521, 512>} {
+  func.func @specialize_few_rows(
+      %x: tensor<521x512xf32>, %w: tensor<512x512xf32>, %n: tensor<1xi64>) -> tensor<521x512xf32> {
+    %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+      : (tensor<521x512xf32>, tensor<512x512xf32>) -> tensor<521x512xf32>
+    return %y : tensor<521x512xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func.func @specialize_few_rows__not_for_weights_that_vary(
+// CHECK-NOT:   versions
+// CHECK:       hloom.schedule =
+// CHECK-NOT:   versions
+module attributes {hloom.extents = array<i64: 2, 521, 512>} {
+  func.func @specialize_few_rows__not_for_weights_that_vary(
+      %x: tensor<521x512xf32>, %w: tensor<512x521xf32>, %n: tensor<1xi64>) -> tensor<521x521xf32> {
+    %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+      : (tensor<521x512xf32>, tensor<512x521xf32>) -> tensor<521x521xf32>
+    return %y : tensor<521x521xf32>
+  }
+}

@@ -67,7 +67,8 @@ def test_a_bad_name(capfd, names, fault):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--entry dynamic", "needs static shapes, but argument 0 of @dynamic is tensor<?xf32>"),
+        ("--entry dynamic", "needs a bound for dimension 0 of argument 0 of @dynamic"),
+        ("--entry dynamic --bound 0.1=5", "argument 0 of @dynamic has no dynamic dimension 1"),
         ("--entry platform", "takes a platform index"),
         ("--entry absent", "no function @absent"),
         ("--entry refused", "m.mlir:10:3: stablehlo.custom_call"),
