@@ -1,6 +1,5 @@
 """A CPU compiler for StableHLO."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hloom.dialect.errors import (
@@ -10,6 +9,7 @@ from hloom.dialect.errors import (
     ExecutionError,
     UnsupportedError,
 )
+from hloom.dialect.locks import import_module
 
 __all__ = [
     "ArgumentError",

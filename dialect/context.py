@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from hloom.dialect.bindings import Operation, PassManager, ir, stablehlo
+from hloom.dialect.floating_point import default_mode
 
 _DIALECTS = ["arith", "func", "linalg", "llvm", "math", "scf", "tensor", "vector"]
 
@@ -21,7 +22,7 @@ def new_context() -> Iterator[Any]:
         context = _spare.pop()
     except IndexError:
         context = _create()
-    with context, ir.Location.unknown():
+    with context, ir.Location.unknown(), default_mode():
         yield context
 
 

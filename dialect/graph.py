@@ -15,11 +15,6 @@ def shape(value: Value) -> Shape:
     return tuple(value.type.shape)
 
 
-def long_dims(value: Value) -> Shape:
-    """The sizes of the dimensions of `value` that are not 1."""
-    return tuple(size for size in value.type.shape if size != 1)
-
-
 def rank(value: Value) -> int:
     return int(value.type.rank)
 

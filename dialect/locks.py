@@ -1,5 +1,6 @@
 """Locks that survive `fork`. The thread that held a plain one does not exist in the child."""
 
+import importlib
 import os
 import threading
 import weakref
@@ -37,6 +38,11 @@ importing = threading.RLock()
 os.register_at_fork(
     before=importing.acquire, after_in_parent=importing.release, after_in_child=importing.release
 )
+
+
+def import_module(name: str) -> Any:
+    with importing:
+        return importlib.import_module(name)
 
 
 class cached_property(Generic[_Value]):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from hloom.dialect import abi
 from hloom.dialect.errors import CompileError
+from hloom.dialect.locks import import_module
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -26,22 +27,20 @@ def symbols(routines: Sequence[str]) -> dict[str, int]:
     if not routines:
         return {}
     try:
-        from scipy.linalg import cython_blas, cython_lapack  # type: ignore[import-untyped]
+        blas, lapack = (import_module(f"scipy.linalg.cython_{x}") for x in ("blas", "lapack"))
     except ImportError as error:
         raise CompileError(
             f"the module calls LAPACK ({', '.join(routines)}), which needs SciPy: "
             "pip install 'hloom[jax]'"
         ) from error
-    capsules = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
+    capsules = blas.__pyx_capi__ | lapack.__pyx_capi__
     return {abi.LAPACK_PREFIX + name: capsule_address(capsules[name]) for name in routines}
 
 
 def thread_functions() -> list[int]:
     """The addresses of the functions that get and set the library's thread count, or zeros."""
-    from scipy.linalg import cython_lapack
-
     # A lookup goes through the libraries that this one is linked to.
-    library = ctypes.CDLL(cython_lapack.__file__)
+    library = ctypes.CDLL(import_module("scipy.linalg.cython_lapack").__file__)
     for names in _THREAD_FUNCTIONS:
         if hasattr(library, names[0]):
             return [ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in names]

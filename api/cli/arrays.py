@@ -100,13 +100,13 @@ def save(paths: list[Path], results: Sequence[Array]) -> None:
     """Write to paths that `check_destinations` accepts."""
     stored = [r.view(_raw(r.itemsize)) if r.dtype in _RAW_DTYPES else r for r in results]
     # NumPy loses some errors when it writes to a real file.
-    files = {path: io.BytesIO() for path in paths}
+    files = [io.BytesIO() for _ in paths]
     if _is_archive(paths[0]):
-        np.savez(files[paths[0]], *stored)
+        np.savez(files[0], *stored)
     else:
-        for file, array in zip(files.values(), stored, strict=True):
+        for file, array in zip(files, stored, strict=True):
             np.save(file, array, allow_pickle=False)
-    outputs.write({path: file.getbuffer() for path, file in files.items()})
+    outputs.write(list(zip(paths, map(io.BytesIO.getbuffer, files), strict=True)))
 
 
 def _is_archive(path: Path) -> bool:

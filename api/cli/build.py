@@ -58,5 +58,5 @@ def execute(given: argparse.Namespace) -> int:
         given.output.mkdir(parents=True, exist_ok=True)
         contents = {given.output / path.name: path.read_bytes() for path in built}
     outputs.check(list(contents), [given.file, *given.plugins])
-    outputs.write(contents)
+    outputs.write(list(contents.items()))
     return 0

@@ -21,5 +21,5 @@ def execute(given: argparse.Namespace) -> int:
     if given.output is None:
         print(text.kernel_table(profile(*subject, with_code=False)))
         return 0
-    outputs.write({given.output: page.render(profile(*subject, with_code=True)).encode()})
+    outputs.write([(given.output, page.render(profile(*subject, with_code=True)).encode())])
     return 0

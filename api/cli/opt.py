@@ -135,7 +135,7 @@ def _run(given: argparse.Namespace, passes: list[steps.Step], pipeline: Pipeline
     if given.output == "-":
         outputs.write_stdout(joined)
     elif not failed:
-        outputs.write({Path(given.output): joined})
+        outputs.write([(Path(given.output), joined)])
     return int(failed)
 
 

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -37,11 +37,11 @@ def check(paths: Sequence[Path], inputs: Iterable[str | Path]) -> None:
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def write(contents: Mapping[Path, bytes | memoryview]) -> None:
+def write(contents: Sequence[tuple[Path, bytes | memoryview]]) -> None:
     """Write each file beside its place, and rename them once all are on the disk."""
     with ExitStack() as cleanup:
         drafts = {}
-        for path, content in contents.items():
+        for path, content in contents:
             with _reporting(path):
                 if not _is_stream(path):
                     final = Path(os.path.realpath(path))
@@ -49,7 +49,7 @@ def write(contents: Mapping[Path, bytes | memoryview]) -> None:
                     cleanup.callback(draft.unlink, missing_ok=True)
                     _write_draft(draft, final, content)
                     drafts[path] = draft, final
-        for path, content in contents.items():
+        for path, content in contents:
             if path not in drafts:
                 with _reporting(path), path.open("ab") as stream:
                     stream.write(content)

@@ -213,6 +213,7 @@ def lower(
         entries.rename_to_main(module, function)
         after(1)
         extents = Extents.of(module.operation)
+        may_tighten = bool(extents) and not for_library
         if extents:
             if fuse.name in options.disable:
                 raise UnboundedError(f"{fuse.name} is disabled")
@@ -233,6 +234,6 @@ def lower(
             after(number)
         progress.enter("generating machine code")
         image, arrays = build_image(module, signature, options, codegen)
-    if sizes and image.scratch_bytes > _MAX_BOUNDED_SCRATCH:
+    if may_tighten and image.scratch_bytes > _MAX_BOUNDED_SCRATCH:
         raise LooseBoundsError(f"the bounds would take {image.scratch_bytes:,} bytes of scratch")
     return Compiled(replace(image, sizes=sizes), arrays)

@@ -1,8 +1,8 @@
 """The functions of an object file, disassembled."""
 
 from collections.abc import Iterator
-from importlib import import_module
 
+from hloom.dialect.locks import import_module
 from hloom.runtime.elf import Machine, ObjectFile
 
 

@@ -1,7 +1,6 @@
 """XLA's time and results for the same module, to compare with."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from importlib.util import find_spec
 from time import perf_counter
 
@@ -15,6 +14,7 @@ from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import ir
 from hloom.dialect.constants import Array
 from hloom.dialect.errors import Error
+from hloom.dialect.locks import import_module
 from hloom.dialect.passes import Options
 from hloom.explain.benchmark import Timing, time_calls
 from hloom.source import Source

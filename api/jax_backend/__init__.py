@@ -5,11 +5,10 @@ JAX imports this file whenever it starts a backend, so it imports nothing more u
 
 import functools
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hloom.dialect import locks
 from hloom.dialect.errors import Error
+from hloom.dialect.locks import import_module
 
 if TYPE_CHECKING:
     from hloom.compiler.plugins import PluginLike
@@ -76,10 +75,9 @@ def initialize() -> None:
 
 
 def _switch() -> Any:
-    with locks.importing:
-        # This one first, since it explains a missing JAX.
-        import_module("hloom.source.jax_private")
-        return import_module("hloom.jax_backend.switch")
+    # This one first, since it explains a missing JAX.
+    import_module("hloom.source.jax_private")
+    return import_module("hloom.jax_backend.switch")
 
 
 def _raise(error: Error) -> Any:

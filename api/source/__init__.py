@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from hloom.dialect import bytecode, callbacks, rehearsal
 from hloom.dialect.bindings import Module, ir, stablehlo
 from hloom.dialect.errors import CompileError, UnsupportedError, location_position
+from hloom.dialect.locks import import_module
 from hloom.source import newer_ops, scanning
 from hloom.source.held import Held
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache, partial, reduce
-from importlib import import_module
 from typing import Any
 
 from hloom.dialect.errors import Error
+from hloom.dialect.locks import import_module
 
 try:
     import jax

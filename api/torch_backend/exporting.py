@@ -52,7 +52,7 @@ class Exported:
     Attributes:
         text: The module, or nothing if the graph computes nothing.
         arguments: For each argument of the module, its position among those of the graph.
-        is_random: Whether one more argument follows: the state of `rng_bit_generator`.
+        is_random: Whether one more argument follows: the state of the random generator.
         results: The shape, the strides and the dtype of a new tensor for each.
         in_place: Arguments of the module whose memory each takes a result.
         written_back: Pairs of an argument of the graph and the result to copy into it.

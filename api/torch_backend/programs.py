@@ -122,8 +122,7 @@ class Programs:
 
     def _compile_bounded(self, _: Hashable, bounds: tuple[int, ...]) -> "_Program":
         arguments, symbols = self._newest, self._symbols
-        # An argument that is overwritten is filled by its static size.
-        overwritable = [i for i in self._overwritable(arguments) if self._static[i]]
+        overwritable = self._overwritable(arguments)
         layouts = (
             tensors.layout(x) if self._static[i] else symbols.assumed(i, x)
             for i, x in enumerate(arguments)

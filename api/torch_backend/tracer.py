@@ -42,7 +42,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self, block: Block, varies: Callable[[int], bool] = lambda _: False) -> None:
         super().__init__()
         self.varies = varies
-        self.effects = Effects(block)
+        self.effects = Effects(block, self.size)
         # The tensors are kept so that their identities stay theirs.
         self._values: dict[int, tuple[Tensor, Value]] = {}
         self._failures: dict[int, Value | None] = {}

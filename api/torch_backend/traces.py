@@ -30,7 +30,8 @@ def remembered(span: Span, assumed: Sequence[Any], export: Callable[[], Exported
     if keys.is_enabled():
         try:
             state = torch.__version__, torch.version.git_version, torch.get_default_dtype()
-            key = keys.of("torch", state, assumed, list(_describe(span)))
+            cpu = torch.backends.cpu.get_cpu_capability()
+            key = keys.of("torch", state, cpu, assumed, list(_describe(span)))
         except _OpaqueError:
             pass
     if (data := store.read(key)) is not None:

@@ -13,11 +13,6 @@ from hloom.dialect.indexing.reductions import REDUCTIONS
 _WINDOW = ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
 
 
-def has_map(op: Operation) -> bool:
-    """Whether `op` is in the table. Elementwise ops need not be: they read at their own index."""
-    return op.name in MOVES or op.name in REDUCTIONS
-
-
 def elements(op: Operation, index: Sequence[Index], scope: Scope) -> list[Element]:
     """What `op` reads for the element at `index` of its results, but for the `scope`'s starts."""
     if op.name in MOVES:

@@ -3,7 +3,6 @@
 from hloom.dialect import graph
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.errors import unsupported
-from hloom.dialect.extents import Extents
 from hloom.lowering.buffers.liveness import Liveness
 
 # On an argument: the result that shares its memory, or that any result may.
@@ -16,9 +15,6 @@ def aliases(function: Operation, liveness: Liveness) -> dict[int, int]:
     block = graph.body(function)
     arguments, returned = list(block.arguments), graph.yielded(block)
     described = list(enumerate(function.attributes.get("arg_attrs", ())))
-    # The runtime fills an alias by its static size.
-    extents = Extents.of(function)
-    described = [pair for pair in described if not extents.any_varies([arguments[pair[0]]])]
     found: dict[int, int] = {}
 
     def fits(result: int, argument: int) -> bool:

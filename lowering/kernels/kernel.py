@@ -16,7 +16,6 @@ from hloom.lowering.schedule.record import ROUND, Schedule, Versions
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.dense import DenseBuffer
 from hloom.lowering.vectorize.lengths import Lengths, product
-from hloom.transforms.partition import THRESHOLD
 
 
 class Launched(Kernel):
@@ -112,7 +111,7 @@ class Launched(Kernel):
                 native.for_(0, rounds, 1, run_round)
 
     def _is_small(self, extents: Var) -> Var | None:
-        least, *sizes = graph.integers(self.fusion.function, THRESHOLD, [0])
+        least, *sizes = self._schedule.threshold or [0]
         lengths = Lengths(self.fusion.extents, extents)
         return product(lengths(sizes)).build() < least if sizes else None
 

@@ -25,7 +25,7 @@ from hloom.lowering.schedule import (
     sort,
 )
 from hloom.lowering.schedule.choices import Choice
-from hloom.lowering.schedule.record import SCHEDULE, Schedule
+from hloom.lowering.schedule.record import SCHEDULE, Schedule, Versions
 from hloom.lowering.schedule.site import Site
 from hloom.transforms.fusion import kinds
 from hloom.transforms.fusion.kinds import Kind
@@ -65,8 +65,13 @@ def schedule(module: Module, options: Options) -> None:
 def _of_kernel(fusion: Fusion, options: Options, inline: bool) -> Schedule:
     sources = fusion.sources([WHOLE.layout(x) for x in fusion.arguments])
     outputs = [WHOLE.layout(x) for x in fusion.results]
-    site = Site(fusion, options, sources, outputs, *Budget.of(fusion.function))
-    return replace(_schedule(site), inline=site.choose(Choice.INLINE_SMALL_KERNELS, inline))
+    budget = Budget.of(fusion.function)
+    site = Site(fusion, options, sources, outputs, budget.threads, budget.tasks)
+    chosen = replace(_schedule(site), threshold=budget.threshold)
+    if isinstance(chosen, Versions):
+        versions = [replace(x, threshold=budget.threshold) for x in chosen.versions]
+        chosen = replace(chosen, versions=versions, threshold=())
+    return replace(chosen, inline=site.choose(Choice.INLINE_SMALL_KERNELS, inline))
 
 
 def _schedule(site: Site) -> Schedule:

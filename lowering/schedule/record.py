@@ -32,6 +32,7 @@ class Schedule:
         rounds: How often the last phase runs. If more than once, the shared piece `ROUND` counts.
         shared: The bytes of each piece of scratch memory that all tasks and phases see.
         private: The same for the pieces that each thread has to itself, within one task.
+        threshold: A number, then sizes. Threads share the tasks once their true product reaches it.
         inline: Whether the kernel joins its caller, so that its values can stay in registers.
     """
 
@@ -42,6 +43,7 @@ class Schedule:
     rounds: int = 1
     shared: Mapping[str, int] = field(default_factory=dict)
     private: Mapping[str, int] = field(default_factory=dict)
+    threshold: Sequence[int] = ()
     inline: bool = False
 
     def __init_subclass__(cls, strategy: str) -> None:

@@ -76,3 +76,20 @@ def _zip_blocks(side: int, block: int, half: int) -> list[int]:
         for lane in range(block // 2)
         for source in range(2)
     ]
+
+
+def padded(x: Var, count: int, lanes: int) -> Var:
+    """The `count` lanes of `x`, and zeros up to `lanes`."""
+    if count == lanes:
+        return native.splat(x, lanes)
+    parts = [native.splat(x, count if count > 1 else None), native.const(0, x.element)]
+    return concatenate(parts).shuffle([min(lane, count) for lane in range(lanes)])
+
+
+def lane_sums(vectors: Sequence[Var]) -> Var:
+    """A lane for the sum of each vector. Their length is a power of two."""
+    x, count = concatenate(vectors), len(vectors)
+    while (size := (x.lanes or 1) // count) > 1:
+        low = [n * size + i for n in range(count) for i in range(size // 2)]
+        x = take(x, low) + take(x, [i + size // 2 for i in low])
+    return x

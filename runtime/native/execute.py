@@ -13,6 +13,7 @@ from enum import IntEnum
 
 from hloom.dialect import abi
 from hloom.dialect import native as n
+from hloom.dialect.floating_point import DEFAULT_MODE, MODE_BYTES
 from hloom.dialect.image import Image
 from hloom.dialect.native import Var
 from hloom.runtime.native import blas, blocks, pool
@@ -23,9 +24,6 @@ EXECUTE, PREPARE, RELEASE = "hloom.execute", "hloom.prepare_once", "hloom.releas
 _ENTER, _UNWATCHED = "hloom.enter", "hloom.unwatched"
 _KEPT_ARENAS = 64
 _MAX_BYTES = 1 << 62
-# Of glibc's `femode_t`, and its `FE_DFL_MODE`.
-_MODE_BYTES = 8
-_DEFAULT_MODE = -1
 
 
 class Field(IntEnum):
@@ -104,7 +102,7 @@ def _enter(
     prepared: Var,
 ) -> Var:
     """Call `entry` in IEEE 754's default mode, which any worker that it starts inherits."""
-    context, mode = n.alloca(len(abi.Context) * s.WORD, s.WORD), n.alloca(_MODE_BYTES, s.WORD)
+    context, mode = n.alloca(len(abi.Context) * s.WORD, s.WORD), n.alloca(MODE_BYTES, s.WORD)
     fields = {
         abi.Context.ARENA: blocks.start(arena, s.get(plan, Field.SCRATCH_BYTES)),
         abi.Context.POOL: pool.shared(s.get(plan, Field.THREADS)),
@@ -119,7 +117,7 @@ def _enter(
 
     def call() -> Var:
         s.c_do("fegetmode", mode)
-        s.c_do("fesetmode", s.to_pointer(_DEFAULT_MODE))
+        s.c_do("fesetmode", s.to_pointer(DEFAULT_MODE))
         with blas.single_threaded(n.offset(plan, Field.BLAS_THREADS)):
             (status,) = n.call(entry, [buffers, context], n.int_type(32))
         s.c_do("fesetmode", mode)

@@ -12,6 +12,7 @@ import numpy as np
 from hloom.dialect import dtypes
 from hloom.dialect.dtypes import Kind
 from hloom.dialect.errors import ArgumentError
+from hloom.dialect.floating_point import default_mode
 from hloom.dialect.signature import Signature, TensorSpec
 from hloom.runtime.python import memory
 from hloom.runtime.python.memory import Array
@@ -90,7 +91,7 @@ def _refuse_mask(value: object, place: str, fix: str) -> None:
 
 
 def _convert_scalar(value: Any, spec: TensorSpec, place: str) -> Array:
-    with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
+    with contextlib.suppress(OverflowError), np.errstate(over="ignore"), default_mode():
         array = np.array(float(value) if spec.dtype.is_float else value, spec.dtype.numpy)
         if cmath.isfinite(array.item()) or not cmath.isfinite(value):
             return array

@@ -31,6 +31,9 @@ def label(module: Module, function: Operation, bounds: Sequence[int]) -> tuple[S
     shapes = (getattr(type_, "shape", ()) for type_ in graph.types(module.operation))
     space = Space(bounds, (size for shape in shapes for size in shape if size > 0))
     _assume(function, space)
+    # Donation goes with these: the runtime would copy an argument that is kept by its label's size.
+    if "arg_attrs" in function.attributes:
+        del function.attributes["arg_attrs"]
     for _ in range(MAX_RESTARTS):
         with ir.InsertionPoint(function):
             attempt = function.clone().operation

@@ -1,6 +1,7 @@
 """How many threads the work of each fusion repays."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hloom.dialect import graph
@@ -13,8 +14,6 @@ from hloom.transforms.partition import timing
 
 # On a fusion: its `Budget`.
 PARTITION = "hloom.partition"
-# On a fusion with extents: a number, then sizes. Threads repay once their product reaches it.
-THRESHOLD = "hloom.threshold"
 
 # Above this many hand-offs' time, further tasks are free.
 _LONG_TASK = 12
@@ -22,14 +21,20 @@ MAX_TASKS_PER_THREAD = 8
 
 
 class Budget(NamedTuple):
-    """Spare tasks let a thread that is ahead help one that is behind."""
+    """
+    Attributes:
+        tasks: Spare ones let a thread that is ahead help one that is behind.
+        threshold: A number, then sizes that vary. Threads repay once their product reaches it.
+    """
 
     threads: int = 1
     tasks: int = 1
+    threshold: Sequence[int] = ()
 
     @classmethod
     def of(cls, function: Operation) -> "Budget":
-        return cls(*graph.integers(function, PARTITION))
+        threads, tasks, *threshold = graph.integers(function, PARTITION, [1, 1])
+        return cls(threads, tasks, threshold)
 
 
 @module_pass("hloom-partition", flags={"threads": "threads"})
@@ -39,10 +44,9 @@ def partition(module: Module, options: Options) -> None:
     for function in filter(graph.is_fusion, graph.functions(module)):
         time = timing.nanoseconds(function, target) if options.threads > 1 else 0
         budget = _budget(time / target.machine.task_nanoseconds, options)
-        function.attributes[PARTITION] = graph.array_attribute(budget)
-        if extents and budget.threads > 1:
-            threshold = _threshold(function, extents, time, target)
-            function.attributes[THRESHOLD] = graph.array_attribute(threshold)
+        varies = extents and budget.threads > 1
+        threshold = _threshold(function, extents, time, target) if varies else []
+        function.attributes[PARTITION] = graph.array_attribute([*budget[:2], *threshold])
 
 
 def _threshold(function: Operation, extents: Extents, time: float, target: Target) -> list[int]:
@@ -55,7 +59,7 @@ def _threshold(function: Operation, extents: Extents, time: float, target: Targe
     fixed = weights / target.machine.far_bytes_per_nanosecond * is_product
     needed = 2 * target.machine.task_nanoseconds - fixed
     if not varying or needed <= 0:
-        return [0]
+        return []
     sizes = list(filter(extents.varies, graph.shape(max(varying, key=graph.size))))
     return [math.ceil(math.prod(sizes) * needed / time), *sizes]
 

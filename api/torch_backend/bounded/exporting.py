@@ -56,17 +56,24 @@ def export(
     raise UnboundedError("the graph relates too many of its sizes")
 
 
+def _base(node: Node, inputs: Collection[Node]) -> Node:
+    """What `node` is a view of. Inputs that shared memory when they were traced may not now."""
+    base, memory = node, tensors.storage(node.meta["val"])
+    while node not in inputs:
+        sharers = (x for x in node.all_input_nodes if memory in map(tensors.storage, examples(x)))
+        if (node := next(sharers, None)) is None:
+            break
+        if isinstance(node.meta["val"], torch.Tensor):
+            base = node
+    return base
+
+
 class _BoundedExporter(Exporter):
     def __init__(self, block: Block, span: Span, sizes: Sizes) -> None:
         self._span, self._sizes, self._space = span, sizes, sizes.space
         self._outputs: dict[tuple[Dim, ...], Sized] = {}
         self._build = Builder(self._space, block.owner.operation)
         super().__init__(block, BoundedTracer(block, self._build, sizes), keep_offsets=False)
-        # The first node of each storage. The others are views of it.
-        self._bases: dict[int, Node] = {}
-        for node in (*span.inputs, *span.calls):
-            if isinstance(example := node.meta.get("val"), torch.Tensor):
-                self._bases.setdefault(tensors.storage(example), node)
 
     def take_all(self, arguments: Sequence[Any]) -> list[Any]:
         taken = []
@@ -100,7 +107,7 @@ class _BoundedExporter(Exporter):
             if not isinstance(value, torch.Tensor):
                 return self._number(value)
             (example,) = examples(output)
-            base = self._bases[tensors.storage(example)]
+            base = output if output in places else _base(output, span.inputs)
             whole = base.meta["val"]
             is_view = whole.dtype == example.dtype and not (example.is_conj() or example.is_neg())
             if not is_view or (base not in places and self._order(whole) is None):

@@ -98,7 +98,10 @@ class Symbols:
 
     def describe(self) -> Iterator[str]:
         """What an export depends on, besides the ops."""
-        yield str([self.sources, self.shapes, self.equalities])
+        yield str([self.sources, self.equalities])
+        for node in (*self._span.inputs, *self._span.calls):
+            leaves = tree_leaves(node.meta.get("val"))
+            yield str([x.shape if isinstance(x, torch.Tensor) else expression(x) for x in leaves])
         for node in (*self._span.inputs, *self._span.outputs):
             for x in examples(node) if isinstance(node, torch.fx.Node) else ():
                 if not all(isinstance(n, int) for n in (*x.shape, *x.stride())):

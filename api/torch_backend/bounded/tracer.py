@@ -139,7 +139,12 @@ class BoundedTracer(Tracer):
         return self.apply(op, [self._new(x, args[0].dtype), *args[1:]], {})
 
     def _lowered(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        """A size in a list is part of a shape. Any other is a number, and becomes a tensor."""
+        """A size in a shape becomes a label, and one on its own a tensor."""
+        named = dict(zip((x.name for x in op._schema.arguments), args, strict=False), **kwargs)
+        for name, x in named.items():
+            is_shape = name.endswith(("size", "sizes", "shape"))
+            if isinstance(x, list | tuple) and not is_shape and Size in map(type, tree_leaves(x)):
+                raise UnboundedError(f"its {name} depend on a size")
 
         def given(x: Any) -> Any:
             if isinstance(x, list | tuple):

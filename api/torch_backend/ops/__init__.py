@@ -17,6 +17,7 @@ from hloom.torch_backend.ops import (  # noqa: F401
     movement,
     pooling,
     precision,
+    quantized,
     random,
     reductions,
     resize,

@@ -6,9 +6,11 @@ from typing import Any
 
 import torch
 
+from hloom.dialect import dtypes
 from hloom.torch_backend.errors import CheckError, OutOfRangeError
-from hloom.torch_backend.ops.definition import Trace, refines
+from hloom.torch_backend.ops.definition import Trace, broadcast, refines
 from hloom.torch_backend.tensors import Tensor
+from hloom.transforms.normalize.expression import Expr
 
 _Check = Callable[..., None]
 
@@ -22,8 +24,12 @@ def require(trace: Trace, holds: Tensor | bool, reason: str) -> None:
 
 
 def require_indices(trace: Trace, index: Tensor, size: int) -> None:
-    reason = f"an index is out of range for a dimension of size {size}"
-    trace.effects.forbid(trace.value((index < 0) | (index >= size)), reason, OutOfRangeError)
+    reason = "an index is out of range" + f" for a dimension of size {size}" * (
+        not trace.varies(size)
+    )
+    at, true = Expr(trace.value(index)).convert(dtypes.I64), trace.size(size)
+    limit = true if isinstance(true, int) else Expr(broadcast(true.value, index.shape))
+    trace.effects.forbid(((at < 0) | (at >= limit)).value, reason, OutOfRangeError)
 
 
 def _checks(*names: str) -> Callable[[_Check], _Check]:

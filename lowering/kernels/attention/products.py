@@ -1,7 +1,7 @@
 """The two products of a block: with microkernels, or streamed for a few rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from hloom.dialect import native
 from hloom.dialect.indexing.index import Index
@@ -10,6 +10,7 @@ from hloom.lowering import microkernels
 from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, span
 from hloom.lowering.kernels.loop import materialize
 from hloom.lowering.microkernels import Operand
+from hloom.lowering.microkernels.table import multiply_add
 from hloom.lowering.schedule.attention import StreamedAttention, TiledAttention
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.lengths import ceiling
@@ -106,7 +107,7 @@ class Streamed(Products):
         self._schedule = schedule
 
     def _multiply_add(self, a: Var, b: Var, total: Var) -> Var:
-        return native.fma(a, b, total) if self._task.frame.target.has_fma else total + a * b
+        return multiply_add(a, b, total, self._task.frame.target)
 
     def score(self, keys: Keys) -> None:
         op, schedule, read = self._op, self._schedule, keys.reader(self._op.keys)
@@ -130,7 +131,7 @@ class Streamed(Products):
                 for n in range(together)
                 for r in range(schedule.pitch)
             ]
-            self._scores.store(span(number * len(slots), len(slots)), _lane_sums(slots))
+            self._scores.store(span(number * len(slots), len(slots)), shuffles.lane_sums(slots))
 
         nest.repeat(ceiling(keys.end, together), group)
 
@@ -158,18 +159,5 @@ class Streamed(Products):
         nest.sweep([Axis([0], [op.width], schedule.value_lanes)], strip)
 
 
-def _padded(x: Var, zero: Var) -> Var:
-    """`x`, then zeros up to the length of `zero`."""
-    if x.lanes == zero.lanes:
-        return x
-    return shuffles.concatenate([x, zero]).shuffle(range(zero.lanes or 1))
-
-
-def _lane_sums(vectors: Sequence[Var]) -> Var:
-    """A lane for the sum of each vector. Their length is a power of two."""
-    x, length = shuffles.concatenate(vectors), vectors[0].lanes or 1
-    while length > 1:
-        length //= 2
-        low = [2 * length * n + lane for n in range(len(vectors)) for lane in range(length)]
-        x = x.shuffle(low) + x.shuffle([lane + length for lane in low])
-    return x
+def _padded(x: Var, like: Var) -> Var:
+    return x if x.lanes == like.lanes else shuffles.padded(x, x.lanes or 1, like.lanes or 1)

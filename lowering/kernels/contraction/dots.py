@@ -80,14 +80,14 @@ class DotsBlock:
         )
         for n, row in enumerate(numbers):
             index = [row, column + Index(lanes=range(width))]
-            self._sums.write(index, _sum_lanes(totals[n * width : (n + 1) * width]))
+            self._sums.write(index, shuffles.lane_sums(totals[n * width : (n + 1) * width]))
 
     def _read(self, evaluator: Evaluator, n: int, tile: nest.Tile, origin: Sequence[Index]) -> Var:
         """A whole vector of operand `n`, with zeros past the end of the depth."""
         kernel, anchor = self._kernel, self._frame.fusion.anchor
         dtype = kernel.left if n == self._plan.left else kernel.right
         x = operands.read(evaluator, anchor, n, tile.index(origin), dtype)
-        x = operands.padded(x, tile.lanes, self._lanes * kernel.depth_unit)
+        x = shuffles.padded(x, tile.lanes, self._lanes * kernel.depth_unit)
         return operands.in_units(x, kernel.lane_type(dtype), self._lanes)
 
     def _ahead(self, column: Sequence[Index], number: Index) -> Var | None:
@@ -118,12 +118,3 @@ class DotsBlock:
             epilogue.store_results(self._frame, at.index(corner), [x])
 
         nest.sweep([columns], visit)
-
-
-def _sum_lanes(vectors: Sequence[Var]) -> Var:
-    """A lane for each vector, whose number is a power of two."""
-    x, count = shuffles.concatenate(vectors), len(vectors)
-    while (size := (x.lanes or 1) // count) > 1:
-        low = [n * size + i for n in range(count) for i in range(size // 2)]
-        x = shuffles.take(x, low) + shuffles.take(x, [i + size // 2 for i in low])
-    return x

@@ -9,7 +9,6 @@ from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering import formulas
 from hloom.lowering.to_linalg.contractions import operand_types
-from hloom.lowering.vectorize import shuffles
 from hloom.lowering.vectorize.evaluator import Evaluator, Source
 
 
@@ -18,14 +17,6 @@ def read(
 ) -> Var:
     x = evaluator.read_operand(anchor, operand, point)
     return formulas.convert(x, operand_types(anchor)[operand], dtype)
-
-
-def padded(x: Var, count: int, lanes: int) -> Var:
-    """The `count` lanes of `x`, and zeros up to `lanes`."""
-    if count == lanes:
-        return native.splat(x, lanes)
-    parts = [native.splat(x, count if count > 1 else None), native.const(0, x.element)]
-    return shuffles.concatenate(parts).shuffle([min(lane, count) for lane in range(lanes)])
 
 
 def in_units(x: Var, unit: Type, lanes: int | None) -> Var:

@@ -158,7 +158,7 @@ class ProductBlock:
                 x = packing.right_lanes(
                     frame, place, [*plan.depth[split:], plan.columns], at, count
                 )
-                right = shuffles.split(operands.padded(x, count, tile.columns), lanes)
+                right = shuffles.split(shuffles.padded(x, count, tile.columns), lanes)
                 offset = linearize(position, plan.left_steps[split:]).build()
                 return body.step(body.load_rows(rows, offset), right, totals)
 

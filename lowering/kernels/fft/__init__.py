@@ -38,7 +38,7 @@ class _Group:
         self._transform, self._across = Transform.of(self._op), schedule.across
         self._lanes, tiles = self._across.tile, self._across.tiles
         dtype = graph.dtype(self._op.results[0])
-        self._routines = Routines(dtype, self._lanes, Arithmetic(frame.target.has_fma))
+        self._routines = Routines(dtype, self._lanes, Arithmetic(frame.target))
         self._algorithm = Algorithm(self._transform, schedule.passes, self._routines)
         self._work = self._scratch("work", schedule.group * schedule.rows)
         sizes = [*(axis.size for axis in schedule.outside), -(-tiles // schedule.group)]

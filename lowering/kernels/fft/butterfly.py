@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hloom.dialect import native
 from hloom.dialect.native import Number, Var
+from hloom.dialect.target import Target
+from hloom.lowering.microkernels.table import multiply_add
 from hloom.lowering.schedule.fft import radices
 from hloom.transforms.fourier import roots
 
@@ -30,10 +31,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Arithmetic:
-    has_fma: bool
+    target: Target
 
     def multiply_add(self, a: Var, b: Number, c: Var) -> Var:
-        return native.fma(a, b, c) if self.has_fma else a * b + c
+        return multiply_add(a, a.like(b), c, self.target)
 
     def product(self, z: Point, re: Number, im: Number) -> Point:
         return Point(

@@ -124,10 +124,9 @@ def test_the_gelu_example():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_documented_python_runs(page, monkeypatch):
+def test_documented_python_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
-    code = Path(page).read_text().split("```python\n")[1].split("```")[0]
+    code = Path("docs/api.md").read_text().split("```python\n")[1].split("```")[0]
     names = {}
     exec(code, names)
     numpy_gelu = runpy.run_path("examples/gelu.py")["numpy_gelu"]

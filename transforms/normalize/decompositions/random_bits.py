@@ -47,7 +47,7 @@ def _threefry_bits(state: Value, shape: Shape, is_wide: bool) -> tuple[Value, Va
     outer, pairs, inner = math.prod(sizes[:d]), (sizes[d] + 1) // 2, math.prod(sizes[d + 1 :])
     count = math.prod(shape) if is_wide else outer * pairs * inner
     counter = hlo.add(_word(state, 1, count), hlo.iota([count], 0, U64))
-    bits = _threefry(_word(state, 0, count), counter)
+    bits = threefry(_word(state, 0, count), counter)
     if not is_wide:
         bits = hlo.reshape(hlo.bitcast_convert(bits, U32), (outer, pairs, inner, 2))
         bits = hlo.reshape(hlo.transpose(bits, (0, 1, 3, 2)), (outer, 2 * pairs, inner))
@@ -56,7 +56,7 @@ def _threefry_bits(state: Value, shape: Shape, is_wide: bool) -> tuple[Value, Va
     return state, hlo.reshape(bits, shape)
 
 
-def _threefry(key: Value, counter: Value) -> Value:
+def threefry(key: Value, counter: Value) -> Value:
     """Threefry-2x32 with 20 rounds."""
     keys = list(_split(key))
     keys.append(hlo.xor(hlo.xor(*keys), hlo.full_like(keys[0], _THREEFRY_PARITY)))

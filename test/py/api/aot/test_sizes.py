@@ -91,7 +91,7 @@ def test_bounds_in_the_module_serve(tmp_path):
     [
         (lambda x: x * 2, ["--bound", "0.0=8"], "give it as --bound 0.1=N"),
         (
-            lambda x: jnp.linalg.qr(x, "r"),
+            lambda x: jax.lax.pad(x, 0.0, [(0, 0, 1)] * 2),
             ["--bound", "0.0=8", "--bound", "0.1=8"],
             "so a library needs static shapes",
         ),

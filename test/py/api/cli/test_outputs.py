@@ -70,9 +70,9 @@ def test_no_file_is_replaced_unless_all_can_be():
     Path("first").write_text("old")
     before = snapshot()
     with pytest.raises(Error, match="cannot write second"), files_of_at_most(100):
-        outputs.write({Path("first"): b"new", Path("second"): bytes(200)})
+        outputs.write([(Path("first"), b"new"), (Path("second"), bytes(200))])
     with pytest.raises(Error, match="No space left"):
-        outputs.write({Path("first"): b"new", Path("/dev/full"): b"new"})
+        outputs.write([(Path("first"), b"new"), (Path("/dev/full"), b"new")])
     assert snapshot() == before
 
 
@@ -105,7 +105,7 @@ def test_a_replaced_file_keeps_its_mode_and_links(mode):
     Path(name).touch()
     os.chmod(name, mode)
     os.symlink(name, "link")
-    outputs.write({Path("link"): b"new", Path("fresh"): b"new"})
+    outputs.write([(Path("link"), b"new"), (Path("fresh"), b"new")])
     assert (Path(name).read_bytes(), os.readlink("link")) == (b"new", name)
     assert os.stat(name).st_mode & 0o777 == mode
     assert os.stat("fresh").st_mode == os.stat("m.mlir").st_mode
@@ -125,7 +125,7 @@ def test_a_pipe_is_written_and_not_replaced():
 def test_a_redirected_descriptor_is_appended_to():
     with open("log", "ab", buffering=0) as log:
         log.write(b"old ")
-        outputs.write({Path(f"/dev/fd/{log.fileno()}"): b"new"})
+        outputs.write([(Path(f"/dev/fd/{log.fileno()}"), b"new")])
     assert Path("log").read_bytes() == b"old new"
 
 
@@ -140,3 +140,10 @@ def test_an_archive_whose_order_is_unknown_is_refused(capsys):
     np.savez("mixed.npz", X, b=X)
     assert command("run m.mlir -i mixed.npz") == 1
     assert "mixes unnamed arrays with named ones, such as b" in capsys.readouterr().err
+
+
+def test_several_results_may_go_to_one_device():
+    Path("m.mlir").write_text("""!t = tensor<300xf32>
+        func.func @main(%x: !t) -> (!t, !t, !t) { return %x, %x, %x : !t, !t, !t }""")
+    assert command("run m.mlir --input x.npy -o /dev/null -o /dev/null -o y.npy") == 0
+    np.testing.assert_array_equal(np.load("y.npy"), X)

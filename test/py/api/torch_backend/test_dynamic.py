@@ -153,3 +153,61 @@ def test_training(compilations, caplog):
         tokens = torch.randint(50, sizes)
         assert_same(*(torch.autograd.grad(f(tokens), model.parameters()) for f in (faster, loss)))
     assert (len(compilations), caplog.messages) == (2, [])
+
+
+def test_inputs_that_share_memory_only_on_the_first_call():
+    loss = compiled(lambda a, b, w: (a * w).sum() + (b * w * 2).sum())
+    w, a, b = torch.ones(6, requires_grad=True), torch.arange(6.0), torch.full((6,), 10.0)
+    loss(a, a.detach(), w)
+    assert_same(torch.autograd.grad(loss(a, b, w), w)[0], a + 2 * b)
+
+
+def test_an_integer_in_a_list_that_is_no_shape():
+    x = torch.arange(8.0)
+    torch._dynamo.mark_static(x)
+    roll = compiled(lambda x, shift: torch.roll(x, shift, 0))
+    for shift in (3, 4, 5):
+        assert_same(roll(x, shift), x.roll(shift))
+
+
+def test_traces_differ_in_what_an_integer_is_known_to_equal(monkeypatch, tmp_path):
+    monkeypatch.setenv("HLOOM_CACHE", "1")
+    monkeypatch.setenv("HLOOM_CACHE_DIR", str(tmp_path / "cache"))
+    scale = compiled(lambda x, n: x * n if n == len(x) + 1 or n == len(x) + 2 else x)
+    assert [scale(torch.ones(7), n)[0].item() for n in (8, 9)] == [8, 9]
+
+
+def test_bounds_that_would_take_too_much_memory_are_tightened(compilations):
+    x = torch.ones(17, 513, 1)
+    assert_same(
+        compiled(lambda x: (x @ x.mT).cumsum(1).cumsum(2).amax())(x), torch.tensor(513.0**2)
+    )
+    assert len(compilations) == 2
+
+
+@pytest.mark.parametrize(
+    "update", [torch.Tensor.__setitem__, lambda t, i, v: t.index_copy_(0, i, v)]
+)
+def test_an_argument_whose_size_varies_is_updated_in_place(update, compilations, caplog):
+    faster = compiled(lambda *x: (update(*x), None)[1])
+    for rows in (50, 60, 17):
+        ours, theirs, at, new = *torch.zeros(2, rows, 9), torch.tensor([1, 6]), torch.randn(2, 9)
+        ours = ours.clone()
+        faster(ours, at, new)
+        update(theirs, at, new)
+        assert torch.equal(ours, theirs)
+    assert "tf.aliasing_output" in compilations[0]
+    assert (len(compilations), caplog.messages) == (1, [])
+    with pytest.raises(IndexError):
+        faster(ours, at + 11, new)
+    assert torch.equal(ours, theirs)
+
+
+def test_dropout_draws_what_it_does_for_static_sizes(compilations, caplog):
+    static = torch.compile(lambda x: F.dropout(x, 0.25), backend="hloom", dynamic=False)
+    dynamic = compiled(lambda x: F.dropout(x, 0.25))
+    for sizes in SIZES[2:]:
+        got, wanted = ((torch.manual_seed(0), f(torch.ones(sizes)))[1] for f in (dynamic, static))
+        assert torch.equal(got, wanted)
+        assert 0.15 < (got == 0).float().mean() < 0.35
+    assert (len(compilations), caplog.messages) == (4, [])
