@@ -62,13 +62,8 @@ class _Layout:
         self._offsets: list[dict[int, int]] = [{} for _ in files]
         self.size = 0
         self._place(writable=False)
-        self._veneers = {
-            file.name(symbol): self._take(relocations.VENEER_BYTES, relocations.VENEER_BYTES)
-            for file in files
-            if relocations.BRANCHES[file.machine]
-            for symbol in file.symbols[1:]
-            if symbol.section == elf.UNDEFINED
-        }
+        size = relocations.VENEER_BYTES
+        self._veneers = [{x: self._take(size, size) for x in _indirect(file)} for file in files]
         self.code_bytes = self._take(0, mmap.PAGESIZE)
         self._place(writable=True)
 
@@ -94,37 +89,58 @@ class _Layout:
 
     def relocated(self, base: int, known: Mapping[str, int]) -> bytearray:
         memory = bytearray(self.size)
-        for name, at in self._veneers.items():
-            memory[at : at + relocations.VENEER_BYTES] = relocations.veneer(_find(name, known))
-        for file, offsets in zip(self._files, self._offsets, strict=True):
+        for file, offsets, veneers in zip(self._files, self._offsets, self._veneers, strict=True):
             for index, at in offsets.items():
                 memory[at : at + file.sections[index].size] = file.read(file.sections[index])
-            self._relocate(file, offsets, memory, base, known)
+            self._relocate(file, offsets, veneers, memory, base, known)
         return memory
 
     def _relocate(
         self,
         file: ObjectFile,
         offsets: Mapping[int, int],
+        veneers: Mapping[int, int],
         memory: bytearray,
         base: int,
         known: Mapping[str, int],
     ) -> None:
         @cache
-        def address(index: int, is_branch: bool) -> int:
+        def address(index: int) -> int:
             symbol = file.symbols[index]
             if symbol.section != elf.UNDEFINED:
                 return base + offsets[symbol.section] + symbol.value
-            name = file.name(symbol)
-            return base + self._veneers[name] if is_branch else _find(name, known)
+            return _find(file.name(symbol), known)
 
-        patches, branches = relocations.PATCHES[file.machine], relocations.BRANCHES[file.machine]
+        def target(index: int, kind: int) -> int:
+            if index in veneers and kind in relocations.THROUGH_SLOT[file.machine]:
+                return base + veneers[index] + relocations.SLOT_IN_VENEER
+            if index in veneers and _is_far_branch(file, index, kind):
+                return base + veneers[index]
+            return address(index)
+
+        for index, at in veneers.items():
+            memory[at : at + relocations.VENEER_BYTES] = relocations.veneer(address(index))
+        patches = relocations.PATCHES[file.machine]
         for section, rows in file.relocations():
             for offset, kind, symbol, addend in rows if section in offsets else ():
                 if kind not in patches:
                     raise CompileError(f"cannot load {file.machine.name} relocation {kind}")
                 at = offsets[section] + offset
-                patches[kind](memory, at, base + at, address(symbol, kind in branches) + addend)
+                patches[kind](memory, at, base + at, target(symbol, kind) + addend)
+
+
+def _indirect(file: ObjectFile) -> list[int]:
+    """The symbols of `file` that need a veneer."""
+    slots = relocations.THROUGH_SLOT[file.machine]
+    rows = (row for _, rows in file.relocations() for row in rows) if slots else ()
+    return sorted(
+        {x.symbol for x in rows if x.kind in slots or _is_far_branch(file, x.symbol, x.kind)}
+    )
+
+
+def _is_far_branch(file: ObjectFile, symbol: int, kind: int) -> bool:
+    is_imported = file.symbols[symbol].section == elf.UNDEFINED
+    return is_imported and kind in relocations.BRANCHES[file.machine]
 
 
 def _find(name: str, known: Mapping[str, int]) -> int:

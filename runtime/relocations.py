@@ -15,7 +15,9 @@ Patch: TypeAlias = Callable[[bytearray, int, int, int], None]
 
 # An AArch64 branch reaches 128 MiB, so one to another object or library goes by way of a veneer.
 BRANCHES = {Machine.X86_64: (), Machine.AARCH64: (282, 283)}
-VENEER_BYTES = 16
+# These want a slot of the global offset table. A veneer holds the same address, and serves as one.
+THROUGH_SLOT = {Machine.X86_64: (), Machine.AARCH64: (311, 312)}
+VENEER_BYTES, SLOT_IN_VENEER = 16, 8
 
 
 def veneer(target: int) -> bytes:
@@ -86,5 +88,7 @@ PATCHES: dict[Machine, dict[int, Patch]] = {
         285: partial(_within_page, 2),  # LDST32_ABS_LO12_NC
         286: partial(_within_page, 3),  # LDST64_ABS_LO12_NC
         299: partial(_within_page, 4),  # LDST128_ABS_LO12_NC
+        311: _page,  # ADR_GOT_PAGE
+        312: partial(_within_page, 3),  # LD64_GOT_LO12_NC
     },
 }
