@@ -103,7 +103,8 @@ class Programs:
         if not self._symbols or self._sees_offsets or self._compiler.settings().plugins:
             return None
         values = self._symbols.values(arguments)
-        key = common, *(self._symbols.assumed(i, arguments[i]) for i in self._varying)
+        assumed = (self._symbols.assumed(i, arguments[i]) for i in self._varying)
+        key = self._symbols.ties(values), common, *assumed
         self._newest = arguments
         try:
             program = self._bounded.holding(key, self._symbols.open_sizes(values))
@@ -120,15 +121,15 @@ class Programs:
         _log.info("compiling for these sizes alone, because the graph treats them unlike others")
         return None
 
-    def _compile_bounded(self, _: Hashable, bounds: tuple[int, ...]) -> "_Program":
-        arguments, symbols = self._newest, self._symbols
+    def _compile_bounded(self, key: tuple[Any, ...], bounds: tuple[int, ...]) -> "_Program":
+        arguments, symbols, ties = self._newest, self._symbols, key[0]
         overwritable = self._overwritable(arguments)
         layouts = (
             tensors.layout(x) if self._static[i] else symbols.assumed(i, x)
             for i, x in enumerate(arguments)
         )
-        assumed = list(layouts), overwritable, bounds, list(symbols.describe())
-        trace = partial(bounded.export, self._span, symbols, bounds, arguments, overwritable)
+        assumed = list(layouts), overwritable, bounds, ties, list(symbols.describe())
+        trace = partial(bounded.export, self._span, symbols, bounds, ties, arguments, overwritable)
         return self._program(arguments, assumed, trace)
 
     def _compile(self, arguments: Sequence[Any]) -> "_Call":

@@ -176,7 +176,8 @@ class Space:
         options = [
             (self._bounds[n], n, value)
             for pair in self._equalities(condition)
-            for x, value in (pair, pair[::-1])
+            for sides in (pair, pair[::-1])
+            for x, value in self._solved(*sides)
             if (n := self._free_input(x)) is not None and n not in self._depends_on(value)
         ]
         if options:
@@ -205,6 +206,16 @@ class Space:
             elif op in ("maximum", "minimum"):
                 for n in operands:
                     yield from self._equalities(self._nodes[n])
+
+    def _solved(self, size: Size, value: Dim) -> Iterator[tuple[Size, Dim]]:
+        """What `size`, or a term of it, must be for it to equal `value`."""
+        if size.step.op != "add":
+            yield size, value
+            return
+        a, b = (self._nodes[n] for n in size.step.operands)
+        for term, rest in ((a, b), (b, a)):
+            if rest.step.op == CONSTANT:
+                yield from self._solved(term, value - rest)
 
     def _free_input(self, size: Dim) -> int | None:
         while isinstance(size, Size) and size.step.op == INPUT:

@@ -27,6 +27,7 @@ def export(
     span: Span,
     symbols: Symbols,
     bounds: Sequence[int],
+    ties: Sequence[tuple[int, int]],
     arguments: Sequence[Any],
     overwritable: Collection[int],
 ) -> Exported:
@@ -36,6 +37,8 @@ def export(
     """
     static = (size for shape in symbols.shapes for size in shape if isinstance(size, int))
     sizes = Sizes(symbols, space := Space(bounds, static))
+    for a, b in ties:
+        space.require(apply("equal", space.inputs[a], space.inputs[b]))
     for pair in symbols.equalities:
         with suppress(UnboundedError):
             space.require(apply("equal", *map(sizes.of, pair)))

@@ -1,7 +1,7 @@
 """The symbols of a graph, where a call gives them, and the sizes that are made of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
@@ -68,14 +68,32 @@ class Symbols:
         return [x.args for x in equal if x.free_symbols <= self.sources.keys()]
 
     @cached_property
+    def _ties(self) -> list[tuple[int, int]]:
+        """Pairs of symbols that were equal when traced, in like places, as in a model's cache."""
+        first: dict[Hashable, int] = {}
+        pairs = []
+        for n, (i, d) in enumerate(self.sources.values()):
+            if d is not None:
+                place = self._pattern(i), d, self._inputs[i].shape[d].node.hint
+                pairs.append((first.setdefault(place, n), n))
+        return [(a, b) for a, b in pairs if a != b]
+
+    def ties(self, values: Sequence[int]) -> tuple[tuple[int, int], ...]:
+        """The pairs that a program takes to be equal, so that like layers share their code."""
+        return tuple(self._ties) if all(values[a] == values[b] for a, b in self._ties) else ()
+
+    def _pattern(self, position: int) -> tuple[int, ...]:
+        sizes = map(expression, self._inputs[position].shape)
+        return tuple(size if isinstance(size, int) else -1 for size in sizes)
+
+    @cached_property
     def _ladders(self) -> list[Open | None]:
         """A symbol that is in no shape needs no bound."""
         sizes = {size for shape in self.shapes for size in shape if not isinstance(size, int)}
         used = {symbol for size in sizes for symbol in size.free_symbols}
         ladders = []
         for symbol, (i, d) in self.sources.items():
-            shape = [-1] if d is None else list(map(expression, self._inputs[i].shape))
-            shape = [size if isinstance(size, int) else -1 for size in shape]
+            shape = (-1,) if d is None else self._pattern(i)
             ladders.append(Open.of(shape, d or 0, 0) if symbol in used else None)
         return ladders
 

@@ -27,7 +27,7 @@ from hloom.torch_backend.ops.definition import per_dimension
 from hloom.torch_backend.tensors import Tensor
 from hloom.torch_backend.tracer import Tracer, find
 from hloom.transforms.bounded.builder import Builder
-from hloom.transforms.bounded.space import Restart, Size
+from hloom.transforms.bounded.space import Restart, Size, apply
 from hloom.transforms.normalize.expression import Expr
 
 aten = torch.ops.aten
@@ -79,6 +79,10 @@ class BoundedTracer(Tracer):
             raise UnboundedError("it depends on a size")
         if isinstance(example, int) and op.overloadpacket in (aten.sym_size, aten.sym_numel):
             return example
+        if op is aten._scaled_dot_product_flash_attention_for_cpu.default:
+            # No guard of PyTorch's says that there are as many values as keys.
+            keys, values = (self._build.space.size(x.shape[-2]) for x in args[1:3])
+            self._build.space.require(apply("equal", keys, values))
         if handler := find(handlers.HANDLERS, op):
             return self._handled(node, handler, args, kwargs)
         if (result := self._slid(node, args)) is None:

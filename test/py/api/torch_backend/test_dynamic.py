@@ -211,3 +211,18 @@ def test_dropout_draws_what_it_does_for_static_sizes(compilations, caplog):
         assert torch.equal(got, wanted)
         assert 0.15 < (got == 0).float().mean() < 0.35
     assert (len(compilations), caplog.messages) == (4, [])
+
+
+def test_a_growing_cache_whose_tensors_have_a_symbol_each(compilations, caplog):
+    def step(q, cache):
+        cache = [[torch.cat([x, q], 2) for x in pair] for pair in cache]
+        return sum(F.scaled_dot_product_attention(q, *pair) for pair in cache), cache
+
+    faster, q = torch.compile(step, backend="hloom", fullgraph=True), torch.randn(1, 2, 1, 8)
+    for lengths, total in (((5, 5), 2), ((9, 20), 3)):
+        cache = [[torch.randn(1, 2, n, 8) for _ in range(2)] for n in lengths]
+        for _ in range(5):
+            wanted = step(q, cache)
+            assert_same(faster(q, cache), wanted)
+            cache = wanted[1]
+        assert (len(compilations), caplog.messages) == (total, [])
