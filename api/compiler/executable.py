@@ -1,6 +1,8 @@
 """A compiled function."""
 
+import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hloom.compiler.fixed import FixedProgram
@@ -27,6 +29,8 @@ class Executable:
         self._reduce = reduce
         self._program = program
         self.__call__ = program.call
+        if isinstance(program, DynamicProgram):
+            program.on_repeat = partial(_redirect, weakref.ref(self))
 
     def __reduce__(self) -> Any:
         return self._reduce()
@@ -43,3 +47,8 @@ class Executable:
         arguments = ", ".join(map(str, signature.arguments))
         results = ", ".join(map(str, signature.results))
         return f"<hloom.Executable @{signature.name}({arguments}) -> ({results})>"
+
+
+def _redirect(reference: "weakref.ref[Executable]", call: Callable[..., Any]) -> None:
+    if (executable := reference()) is not None:
+        executable.__call__ = call

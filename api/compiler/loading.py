@@ -58,7 +58,8 @@ class Supplied(Program):
         self._hoisted = loader.hoisted
         self._derived = loader.derivations.arguments(image, sources, loader.compile_text)
         self.signature = replace(image.signature, arguments=specs)
-        self.call = _appending(self.call, [*self._hoisted, *self._derived])
+        if supplied := [*self._hoisted, *self._derived]:
+            self.call = self.called_as(image.signature, supplied)
 
     def within_bounds(
         self, shapes: Sequence[Shape], extents: Sequence[int], results: Sequence[Shape]
@@ -66,13 +67,11 @@ class Supplied(Program):
         """The call of a bounded program, with the true shapes of its arguments and results."""
         whole = self.image.signature
         given = (*_reshaped(self.signature.arguments, shapes), *whole.arguments[len(shapes) :])
-        call = self.called_as(Signature(whole.name, given, _reshaped(whole.results, results)))
-        return _appending(call, [*self._hoisted, np.array(extents, np.int64), *self._derived])
+        supplied = [*self._hoisted, np.array(extents, np.int64), *self._derived]
+        return self.called_as(
+            Signature(whole.name, given, _reshaped(whole.results, results)), supplied
+        )
 
 
 def _reshaped(specs: Sequence[TensorSpec], shapes: Sequence[Shape]) -> tuple[TensorSpec, ...]:
     return tuple(TensorSpec(shape, spec.dtype) for spec, shape in zip(specs, shapes, strict=True))
-
-
-def _appending(call: Call, last: Sequence[Array]) -> Call:
-    return (lambda *values, **keywords: call(*values, *last, **keywords)) if last else call

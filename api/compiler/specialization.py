@@ -17,7 +17,7 @@ from hloom.dialect.extents import LooseBoundsError, UnboundedError
 from hloom.dialect.graph import Shape
 from hloom.dialect.locks import new_lock
 from hloom.runtime import Signature
-from hloom.runtime.python import arguments
+from hloom.runtime.python import arguments, trampoline
 
 _Built = TypeVar("_Built")
 
@@ -96,6 +96,7 @@ class DynamicProgram:
     Attributes:
         why_specialized: Why the newest shapes needed a program of their own, if they did.
         extents: Otherwise, the true sizes for which the labels of their program stand.
+        on_repeat: Is offered an equal of `call` that runs no Python for shapes that came twice.
     """
 
     def __init__(
@@ -109,6 +110,8 @@ class DynamicProgram:
         self.signature = signature
         self.why_specialized = ""
         self.extents: Sequence[int] = ()
+        self.on_repeat: Callable[[Call], None] = lambda _: None
+        self._last: Call | None = None
         self._bounds = bounds
         self._by_value = by_value
         self._by_shape = [i for i, spec in enumerate(signature.arguments) if spec.is_dynamic]
@@ -130,6 +133,9 @@ class DynamicProgram:
         if call is None:
             values = self._checked(values)
             call = self._specialized(values)
+        elif call is self._last and not self._by_value:
+            self.on_repeat(trampoline.with_fallback(call, self.call))
+        self._last = call
         return call(*values, **keywords)
 
     def _key(self, values: Sequence[Any]) -> tuple[Any, ...]:

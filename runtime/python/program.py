@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -53,9 +54,11 @@ class Program:
         refuse = partial(_refuse_addresses, signature)
         self.call_at = trampoline.built_in(trampoline.CALL_AT, table, refuse, self._fail)
 
-    def called_as(self, signature: Signature) -> Callable[..., Any]:
-        """`call` for a bounded image, given the true sizes for which its labels stand."""
-        return self._call(signature, Table(signature, self.plan, self._kept, self._spares))
+    def called_as(self, signature: Signature, supplied: Sequence[Array]) -> Callable[..., Any]:
+        """`call`, without the last arguments, and with true sizes in place of any labels."""
+        table = Table(signature, self.plan, self._kept, self._spares, supplied)
+        given = signature.arguments[: len(signature.arguments) - len(supplied)]
+        return self._call(replace(signature, arguments=given), table)
 
     def _call(self, signature: Signature, table: Table) -> Callable[..., Any]:
         # Two functions rather than one that refers to itself, so that no cycle delays freeing.

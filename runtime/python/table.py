@@ -23,7 +23,8 @@ class Header(IntEnum):
     ARGUMENT_COUNT = 8
     RESULT_COUNT = 16
     CONSTANTS = 24  # an array of their addresses
-    TENSORS = 32  # a `Tensor` for each argument, then for each result
+    GIVEN_COUNT = 32  # of the first arguments, which the caller passes
+    TENSORS = 40  # a `Tensor` for each argument, then for each result
 
 
 class Cache(IntEnum):
@@ -39,11 +40,15 @@ class Tensor(IntEnum):
     SHAPE = 16
     BYTES = 24
     CACHE = 32  # a `Cache`, or zeros where NumPy allocates
+    ADDRESS = 32  # in its place, that of an argument which is not given
     END = 48
 
 
 class Table:
-    """`words`, and all that they point to. A constant that no call reads is None."""
+    """`words`, and all that they point to. A constant that no call reads is None.
+
+    The last arguments of `signature` are the arrays in `supplied`.
+    """
 
     def __init__(
         self,
@@ -51,14 +56,17 @@ class Table:
         plan: Plan,
         constants: Sequence[Array | None],
         spares: Spares | None,
+        supplied: Sequence[Array] = (),
     ) -> None:
-        self._referents: list[object] = [plan, constants]
+        self._referents: list[object] = [plan, constants, supplied]
         name = f"@{signature.name}"
         words = [plan.address, len(signature.arguments), len(signature.results)]
         words += [self._array([0 if x is None else memory.address(x) for x in constants])]
+        words += [given := len(signature.arguments) - len(supplied)]
         assert len(words) * WORD == Header.TENSORS
-        for spec in signature.arguments:
-            words += [*self._tensor(spec), 0, 0]
+        addresses = [0] * given + list(map(memory.address, supplied))
+        for spec, address in zip(signature.arguments, addresses, strict=True):
+            words += [*self._tensor(spec), address, 0]
         for index, spec in enumerate(signature.results):
             words += self._tensor(spec)
             if spec.bytes < _TINY_BYTES:

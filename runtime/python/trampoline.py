@@ -34,6 +34,9 @@ CALL, CALL_AT = "hloom.python.call", "hloom.python.call_at"
 _BIND, _TAKE_BLOCK, _RUN = "bind", "take_block", "run"
 _READABLE = ArrayFlag.C_CONTIGUOUS
 _WRITABLE = _READABLE | ArrayFlag.ALIGNED | ArrayFlag.WRITEABLE
+_NEW_FUNCTION = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
 @cache
@@ -47,11 +50,17 @@ def built_in(
     name: str, table: Table, fallback: Callable[..., Any], fail: Callable[[int], None]
 ) -> Callable[..., Any]:
     """`CALL` or `CALL_AT` for `table`, which it keeps alive. `fail` raises a status's exception."""
-    new_function = ctypes.PYFUNCTYPE(
-        ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-    )(("PyCFunction_NewEx", ctypes.pythonapi))
-    owner = (table.words, fallback, fail, table)
-    function: Callable[..., Any] = new_function(ctypes.addressof(_definition(name)), owner, None)
+    return _new_function(name, (table.words, fallback, fail, table))
+
+
+def with_fallback(call: Any, fallback: Callable[..., Any]) -> Callable[..., Any]:
+    """A `CALL` that hands to `fallback` whatever it does not take."""
+    words, _, fail, table = call.__self__
+    return _new_function(CALL, (words, fallback, fail, table))
+
+
+def _new_function(name: str, owner: tuple[object, ...]) -> Callable[..., Any]:
+    function: Callable[..., Any] = _NEW_FUNCTION(ctypes.addressof(_definition(name)), owner, None)
     return function
 
 
@@ -240,6 +249,13 @@ class _Frame:
         self.tensors = n.offset(table, Header.TENSORS)
         count = self.arguments + self.results
         self.buffers = Var(llvm.AllocaOp(n.ptr(), count.value, n.ptr()).result)
+        self.given = s.get(table, Header.GIVEN_COUNT)
+
+        def supply(index: Var) -> None:
+            address = s.get(_tensor(self.tensors, index), Tensor.ADDRESS)
+            s.put(self.buffers, index * s.WORD, address)
+
+        n.for_(self.given, self.arguments, 1, supply)
 
     def bind(self, first: Var, objects: Var, count: Var, flags: int) -> Var:
         tensors, buffers = _tensor(self.tensors, first), n.offset(self.buffers, first, n.ptr())
@@ -319,9 +335,7 @@ def _call(owner: Var, values: Var, count: Var, keywords: Var) -> Var:
         return s.c_call("PyObject_Vectorcall", [fallback, values, count, keywords], n.ptr())
 
     no_keywords = s.same(keywords, 0)
-    fits = s.both(
-        count.eq(frame.arguments), lambda: frame.bind(s.word(0), values, count, _READABLE)
-    )
+    fits = s.both(count.eq(frame.given), lambda: frame.bind(s.word(0), values, count, _READABLE))
     fits = s.both(fits, lambda: s.either(no_keywords, only_keyword_is_out))
     has_out = s.both(
         fits & ~no_keywords, lambda: ~s.same(py.item(keyword_values, 0), py.constant("None"))

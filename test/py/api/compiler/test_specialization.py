@@ -79,7 +79,7 @@ def test_the_cache_is_bounded_and_compiles_a_shape_once(monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda x: add(x, x), [numbers(3)] * 8):
             np.testing.assert_array_equal(result, 2 * numbers(3))
-    for size, count in (0, 2), (3, 2), (1, 2), (512, 2), (0, 3), (513, 4), (5000, 5), (3, 6):
+    for size, count in (0, 2), (3, 2), (1, 2), (512, 2), (0, 3), (513, 4), (5000, 5), (4, 6):
         out = np.empty(size, np.float32)
         assert add(numbers(size), numbers(size), out=out) is out
         np.testing.assert_array_equal(out, 2 * numbers(size))

@@ -138,3 +138,14 @@ def test_one_program_serves_all_shapes(name, compilations):
         assert_same(executable(*arrays), function, arrays)
         assert executable._program.why_specialized == ""
     assert len(compilations) == BOUNDS_PASSED.get(name, 0) + 1
+
+
+def test_shapes_that_repeat_run_no_python():
+    executable = compiled(lambda x: x.sum(0), "n, 4")
+    for rows in (3, 3, 3, 5, 3, 5, 5, 5):
+        x = np.arange(rows * 8, dtype="f4").reshape(rows, 8)
+        for given in (x[:, :4].copy(), x[:, ::2]):
+            np.testing.assert_array_equal(executable(given), given.sum(0))
+    assert isinstance(executable.__call__, type(len))
+    with pytest.raises(hloom.ArgumentError):
+        executable(x)
