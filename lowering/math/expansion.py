@@ -53,7 +53,7 @@ def expand_math(module_op: Operation, target: Target) -> None:
     expansions = _EXPANSIONS | ({} if target.instruction_set == "neon" else _X86_EXPANSIONS)
     for name, build in expansions.items():
         patterns.add(name, partial(_expand, build))
-    if target.instruction_set == "sse":
+    if not (target.has("f16c") or target.has("neon")):
         patterns.add("arith.extf", _expand_from_f16)
         patterns.add("arith.truncf", _expand_to_f16)
     rewrite.walk_and_apply_patterns(module_op, patterns.freeze())

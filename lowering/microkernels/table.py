@@ -94,6 +94,8 @@ def _bytes(
     return Microkernel(f"{left}_{right}_{name}", left, right, I32, build, 4, needs, is_biased)
 
 
+# NEON would take four instructions and more registers than a tile leaves, against two for `i32`.
+_PAIRS = tuple((size, "sse2") for size in (16, 32, 64))
 _VNNI = (64, "avx512vnni"), (32, "avx512vnni"), (32, "avxvnni")
 _DOTPROD, _I8MM = (16, "dotprod"), (16, "i8mm")
 _VPDPBUSD = "llvm.x86.avx512.vpdpbusd.{bits}"
@@ -112,7 +114,7 @@ TABLE = (
     _bytes("i8mm", I8, U8, _quads(_USDOT, swapped=True), _I8MM),
     _bytes("dotprod", U8, I8, _quads(_SDOT), _DOTPROD, is_biased=True),
     _bytes("dotprod", I8, U8, _quads(_UDOT), _DOTPROD, is_biased=True),
-    Microkernel("i16_pairs", I16, I16, I32, _pairs, depth_unit=2, instructions=2),
+    Microkernel("i16_pairs", I16, I16, I32, _pairs, depth_unit=2, needs=_PAIRS, instructions=2),
     Microkernel("i32", I32, I32, I32, multiply_add, instructions=3),
     Microkernel("i64", I64, I64, I64, multiply_add, instructions=3),
 )

@@ -318,12 +318,14 @@ def test_convert(dtype):
     check([x], [("convert", converted(x, target)) for target in targets])
 
 
-def test_f16_converts_on_a_target_without_f16c():
+@pytest.mark.parametrize("target", ["sse", "avx2"])
+def test_f16_converts_without_f16c(target):
+    """With the tiles of AVX2 it is the host that lacks it, under `make test-sse`."""
     half = values(F16)
-    check([half], [("convert", half.astype(t)) for t in (np.float32, np.float64)], target="sse")
+    check([half], [("convert", half.astype(t)) for t in (np.float32, np.float64)], target=target)
     midpoints = np.array(positive_codes_and_midpoints(F16)[1], np.float32)
     x = np.concatenate([values(F32), wide(half), midpoints, -midpoints])
-    check([x], [("convert", x.astype(np.float16))], target="sse")
+    check([x], [("convert", x.astype(np.float16))], target=target)
 
 
 def nearest(numbers, target):

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from hloom.dialect import dtypes, native, target
+from hloom.dialect.bindings import ir
 from hloom.lowering import microkernels
+from hloom.lowering.math.expansion import expand_math
 from hloom.lowering.microkernels import Operand, Prefetch, RegisterTile
 from hloom.lowering.microkernels.table import TABLE
 from hloom.runtime import loader, resident
@@ -41,6 +43,7 @@ def test_each_row_is_exact(row):
             arguments = row, tile, HOST, *operands, c, sums.strides[0], STEPS, RUNS
             microkernels.multiply(*arguments, prefetch=ahead)
             microkernels.multiply(*arguments, accumulate=True, inline=True)
+        expand_math(ir.InsertionPoint.current.block.owner.operation, HOST)
 
     address = loader.link([resident.object_file(build)], {}).symbols["tile"]
     ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(address)(
@@ -65,6 +68,11 @@ def test_each_row_is_exact(row):
     ],
 )
 def test_rows_follow_types_and_features(features, types, first):
-    cpu = replace(target.AVX512, cpu="any", features=frozenset(features.split()))
+    cpu = replace(target.AVX512, cpu="any", features=frozenset(["sse2", *features.split()]))
     rows = microkernels.candidates(*(dtypes.DTYPES[name] for name in types.split()), cpu)
     assert rows[0].name == first
+
+
+def test_neon_has_no_instruction_for_pairs():
+    rows = microkernels.candidates(dtypes.I16, dtypes.I16, dtypes.I32, target.NEON)
+    assert [row.name for row in rows] == ["i32"]
