@@ -5,8 +5,10 @@ VENV ?= .venv
 NEWER_PYTHON ?= PYENV_VERSION=3.12 python3.12
 NEWER_VENV := $(VENV)/newest-jax
 BIN := $(abspath $(VENV))/bin
+EMULATE := VENV="$(VENV)" HLOOM_CACHE=0 HLOOM_FALLBACK=0 tools/emulate.sh
+CONFORMANCE := ../shared/conformance
 
-.PHONY: demo test test-slow test-newest-jax bench ablations fuzz lint clean
+.PHONY: demo test test-slow test-newest-jax test-arm test-sse bench ablations fuzz lint clean
 
 demo: $(VENV)/.hloom
 	"$(BIN)/python" examples/gelu.py
@@ -20,6 +22,18 @@ test-slow: $(VENV)/.hloom-frameworks
 
 test-newest-jax: $(NEWER_VENV)/.hloom
 	"$(NEWER_VENV)/bin/pytest" -q -n 2 test/py/api/jax_backend test/py/api/source/test_jax_modules.py
+
+# For another CPU: make test-arm CPU=cortex-a72
+test-arm: CPU = max
+test-arm: JAX_CPU = $(CPU)
+# JAX needs AVX.
+test-sse: CPU = Nehalem
+test-sse: JAX_CPU = SandyBridge
+# The conformance cases are not part of the project. They run where they lie beside it.
+test-arm test-sse: $(VENV)/.hloom-dev
+	$(EMULATE) $(CPU) -m pytest -q @test/emulated/without_jax.txt
+	$(EMULATE) $(JAX_CPU) -m pytest -q @test/emulated/with_jax.txt
+	[ ! -d $(CONFORMANCE) ] || $(EMULATE) $(CPU) $(CONFORMANCE)/run.py --every 23 --jobs 1
 
 # For some of the workloads: make bench ARGS="-k seed/"
 bench: $(VENV)/.hloom-dev
