@@ -132,6 +132,9 @@ class _Recorder:
         if step is partition:
             true = _at_true_sizes(module, self._found.plain.extents)
             self._found.nodes = KernelGraph(true, self._found.origins).nodes
+            if true is not module:
+                # For its marks, which lead from the timers to the nodes.
+                KernelGraph(module, self._found.origins)
         if step is schedule:
             _add_schedules(self._found.nodes, module)
 

@@ -34,7 +34,9 @@ def compiled(module: Any, settings: Settings) -> Compiled:
     def attempt(with_locations: bool) -> Compiled:
         text = module.operation.get_asm(binary=True, enable_debug_info=with_locations)
         source = Source(next(names(module)), text)
-        return programs.compiled(source, settings, donate=True, custom_calls=targets.of(text))
+        found = programs.compiled(source, settings, donate=True, custom_calls=targets.of(text))
+        targets.require_whole_bytes(source.name, found.image.calls)
+        return found
 
     # Without locations the text is short, and the disk cache outlives edits of the program.
     with suppress(CompileError):

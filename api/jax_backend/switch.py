@@ -39,7 +39,6 @@ def install(options: dict[str, Any]) -> None:
     global _installed
     settings = _with_threads(Settings.of(**options))
     _hook()
-    _dispatch_on_the_caller()
     if settings != _installed:
         _installed = settings
         jax.clear_caches()  # type: ignore[no-untyped-call]
@@ -49,15 +48,9 @@ def stand_for_cpu(name: str, platforms: Sequence[str]) -> None:
     """Make `name`, which is among JAX's `platforms`, mean the CPU client with hloom installed."""
     global _installed
     _hook()
-    _dispatch_on_the_caller()
     _installed = _installed or _with_threads(Settings())
     # JAX would make a second client for a platform that is listed twice.
     jax_private.get("_alias_to_platforms")[name] = [] if "cpu" in platforms else ["cpu"]
-
-
-def _dispatch_on_the_caller() -> None:
-    """Or a call with a large NumPy argument would run on a thread that Ctrl-C does not reach."""
-    jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
 def _with_threads(settings: Settings) -> Settings:

@@ -1,9 +1,11 @@
 """Calls from compiled code to the FFI targets that are registered with XLA, JAX's and users'."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
-from hloom.dialect.errors import Error
+from hloom.dialect import dtypes
+from hloom.dialect.errors import Error, UnsupportedError
 from hloom.dialect.image import CustomCall
 from hloom.dialect.signature import TensorSpec
 from hloom.jax_backend import attributes, callbacks, ffi
@@ -23,6 +25,14 @@ def of(text: bytes) -> frozenset[str]:
         for name in named & set(registered)
         if name in callbacks.TARGETS or _is_stateless(name, registered[name])
     )
+
+
+def require_whole_bytes(name: str, calls: Iterable[CustomCall]) -> None:
+    """A handler expects sub-byte elements to be packed, and an image gives each a byte."""
+    for call in (call for call in calls if call.target not in callbacks.TARGETS):
+        for spec in (*call.operands, *call.results):
+            if spec.dtype.name in dtypes.SUB_BYTE:
+                raise UnsupportedError(f"{name}: the FFI handler @{call.target} cannot take {spec}")
 
 
 def _registered() -> dict[str, Any]:

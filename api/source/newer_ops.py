@@ -24,7 +24,8 @@ _NEWER_OP = re.compile(
 
 def parse(text: bytes) -> Module:
     text, count = _NEWER_OP.subn(_stand_in, text)
-    module = ir.Module.parse(text)
+    # MLIR prints a `dynamic_slice` of rank 0 in a form that it does not read.
+    module = ir.Module.parse(text.replace(b", , sizes = []", b", sizes = []"))
     if not text.isascii() or b"\\" in text:
         scanning.check_op_names(module)
     for op in graph.walk(module.operation) if count else ():

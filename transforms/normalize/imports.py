@@ -31,7 +31,7 @@ def lay_out_imports(module: Module) -> None:
 def _laid_out(op: Operation) -> list[Value]:
     operands, results = list(op.operands), list(op.results)
     for value in (*operands, *results):
-        if fault := type_fault(value.type) or _packing_fault(value):
+        if fault := type_fault(value.type):
             raise unsupported(op, f"{rule_key(op)} uses {value.type}, but {fault}")
     if len(op.attributes.get("called_computations", ())):
         raise unsupported(op, f"{rule_key(op)} cannot be given called_computations")
@@ -55,12 +55,6 @@ def _laid_out(op: Operation) -> list[Value]:
     }
     call = hlo.create("custom_call", stored, types, attributes)
     return list(map(_restored, call.results, results, outer))
-
-
-def _packing_fault(value: Value) -> str | None:
-    dtype = graph.dtype(value)
-    is_packed = dtype.bits < 8 and not dtype.is_bool
-    return "a custom call takes no element smaller than a byte" if is_packed else None
 
 
 def _layouts(op: Operation, name: str, values: Sequence[Value]) -> list[Shape]:

@@ -41,7 +41,7 @@ func.func @returned_twice(%x: tensor<1024xf32>) -> (tensor<1024xf32>, tensor<102
 
 // CHECK-LABEL: llvm.func @hloom_an_argument_is_copied_before_an_update(
 // CHECK: "hloom.copy"(%[[Y:[0-9]+]],
-// CHECK-NEXT: "hloom.launch"(%[[Y]],
+// CHECK: "hloom.launch"(%[[Y]],
 func.func @an_argument_is_copied_before_an_update(%x: tensor<1024xf32>, %u: tensor<8xf32>, %i: tensor<i32>) -> tensor<1024xf32> {
   %y = stablehlo.dynamic_update_slice %x, %u, %i : (tensor<1024xf32>, tensor<8xf32>, tensor<i32>) -> tensor<1024xf32>
   return %y : tensor<1024xf32>
@@ -52,7 +52,8 @@ func.func @an_argument_is_copied_before_an_update(%x: tensor<1024xf32>, %u: tens
 // CHECK-LABEL: llvm.func @hloom_a_temporary_is_updated_in_place(
 // CHECK-NOT: hloom.copy
 // CHECK: "hloom.launch"(%{{[^,]+}}, %[[Y:[0-9]+]], %arg1)
-// CHECK-NEXT: "hloom.launch"(%[[Y]],
+// CHECK-NOT: hloom.copy
+// CHECK: "hloom.launch"(%[[Y]],
 // CHECK-NOT: hloom.copy
 // CHECK: llvm.return
 func.func @a_temporary_is_updated_in_place(%x: tensor<1024xf32>, %u: tensor<8xf32>, %i: tensor<i32>) -> tensor<1024xf32> {

@@ -9,7 +9,8 @@ import pytest
 
 from fuzz import __main__ as command
 from fuzz import shrinking, worker
-from fuzz.check import Configuration, configurations
+from fuzz.check import Configuration, check_dynamic, configurations
+from fuzz.dynamic import DynamicProgram
 from fuzz.generator import generate
 from fuzz.values import INTEGERS, NAMES, UNKNOWN
 from fuzz.worker import Case, Worker
@@ -43,8 +44,8 @@ def test_random_programs(seeds):
     "seeds", [range(2), pytest.param(range(2, 40), marks=pytest.mark.slow)], ids=str
 )
 def test_random_programs_with_dynamic_dimensions(seeds):
-    with Worker() as child:
-        faults = {seed: child.fault(Case(seed, configurations(seed), [], True)) for seed in seeds}
+    """JAX traces these, which a child of this process cannot do."""
+    faults = {seed: check_dynamic(DynamicProgram(seed), configurations(seed)) for seed in seeds}
     assert {seed: fault for seed, fault in faults.items() if fault} == {}
 
 
@@ -52,14 +53,13 @@ def test_random_programs_with_dynamic_dimensions(seeds):
 def test_it_finds_an_extent_that_is_off_by_one(monkeypatch):
     apply = SizeRule.apply
 
-    def one_more(rule, inputs):
+    def one_less(rule, inputs):
         found = apply(rule, inputs)
-        return found and ([extent + 1 for extent in found[0]], found[1])
+        return found and ([max(1, found[0][0] - 1), *found[0][1:]], found[1])
 
-    monkeypatch.setattr(SizeRule, "apply", one_more)
-    with Worker() as child:
-        faults = (child.fault(Case(seed, [Configuration()], [], True)) for seed in range(10))
-        assert next(filter(None, faults)).startswith(("crash", "wrong result"))
+    monkeypatch.setattr(SizeRule, "apply", one_less)
+    faults = (check_dynamic(DynamicProgram(seed), [Configuration()]) for seed in range(10))
+    assert next(filter(None, faults)).startswith("wrong result")
 
 
 def test_a_seed_always_gives_the_same_program():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from hloom.dialect import constants, graph, hlo, traits
+from hloom.dialect import constants, graph, hlo, imports, traits
 from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.errors import unsupported
@@ -77,11 +77,16 @@ def _passes_codes_on(op: Operation, operands: Encodings, results: Encodings) -> 
         data = (encoding for i, encoding in enumerate(operands) if i not in indices)
         if any(encoding and encoding != results[0] for encoding in data):
             return False
-    elif op.name not in _KEEP_CODES and not len(op.regions):
+    elif op.name not in _KEEP_CODES and not len(op.regions) and not _is_laid_out(op):
         return False
     for i in indices:
         op.operands[i] = _decoded(op.operands[i], operands[i])
     return True
+
+
+def _is_laid_out(op: Operation) -> bool:
+    """Such an import has recorded its types, and its function takes a byte for each element."""
+    return imports.is_import(op) and not isinstance(op.attributes[imports.IMPORT], ir.UnitAttr)
 
 
 def _computed(op: Operation, operands: Encodings, results: Encodings) -> list[Value]:
@@ -89,7 +94,7 @@ def _computed(op: Operation, operands: Encodings, results: Encodings) -> list[Va
         return [_constant(op)]
     if op.name == "stablehlo.custom_call":
         target = op.attributes["call_target_name"].value
-        raise unsupported(op, f"@{target} cannot take or give a quantised or sub-byte type")
+        raise unsupported(op, f"@{target} cannot take or give a quantised type")
     numbers = list(map(_decoded, op.operands, operands))
     if op.name not in _CONVERSIONS:
         types = [

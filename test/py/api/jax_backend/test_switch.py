@@ -140,3 +140,17 @@ def test_the_persistent_cache_of_jax_tells_hloom_from_xla(tmp_path):
     ended = run(script, JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0", **settings)
     # XLA flushes subnormals.
     assert ended.stdout.splitlines() == ["False 0", "True 1", "True 1", "True 2"]
+
+
+def test_a_dynamic_slice_of_a_scalar():
+    assert hloom.jit(lambda x: jax.lax.dynamic_slice(x, [], []))(np.float32(3)) == 3
+
+
+@pytest.mark.parametrize("dtype", ["int4", "uint2", "float4_e2m1fn"])
+def test_a_callback_with_a_sub_byte_type(dtype):
+    x = np.array([[0, 1, 2], [3, 2, 1]]).astype(dtype)
+
+    def through_python(x):
+        return jax.pure_callback(lambda y: np.asarray(y)[::-1], x.T, x.T).astype("f4") + 1
+
+    np.testing.assert_array_equal(hloom.jit(through_python)(x), x.T[::-1].astype("f4") + 1)

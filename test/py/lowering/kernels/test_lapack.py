@@ -181,7 +181,7 @@ def test_a_malformed_call_is_refused(old, new, message):
 
 def test_missing_scipy_names_the_install_command(monkeypatch):
     text = traced.module(jnp.linalg.svdvals, np.eye(3))
-    monkeypatch.setitem(sys.modules, "scipy.linalg", None)
+    monkeypatch.setitem(sys.modules, "scipy.linalg.cython_blas", None)
     with pytest.raises(hloom.CompileError, match=r"dgesdd.*pip install 'hloom\[jax\]'"):
         hloom.compile(text)
 
