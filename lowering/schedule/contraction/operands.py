@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hloom.dialect.bindings import ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index, Quotient, row_major
 from hloom.lowering import formulas
@@ -62,9 +63,13 @@ class Operand:
         return element_bytes(self._main[0].element) if self._main else 0
 
     @property
-    def source_bytes(self) -> int:
-        """The size of the largest source."""
-        return self._main[0].bytes if self._main else 0
+    def is_narrow(self) -> bool:
+        """Whether the largest source has fewer bits for an element, alone or in a shared word."""
+        if self._main is None or self.is_stored:
+            return False
+        is_word = isinstance(self._main[0].element, ir.IntegerType) and self.decoding > 1
+        is_shared = is_word and any(0 < self.slope(d) < 1 for d in range(len(self.probe.point)))
+        return is_shared or self.main_bytes < self.dtype.bytes
 
     def slope(self, d: int) -> float:
         """By how many elements a step along a loop moves in the largest source, on average."""

@@ -93,11 +93,7 @@ def _is_narrow_and_large(problem: Contraction, n: int) -> bool:
     """As the rows, such weights would be widened into a copy."""
     operand, (own, other) = problem.operand(n), (problem.size(problem.free[i]) for i in (n, 1 - n))
     wide = own * problem.size(problem.depth) * operand.dtype.bytes
-    # Several weights may share one wide element.
-    is_narrow = 0 < operand.main_bytes < operand.dtype.bytes or 0 < operand.source_bytes < wide // 2
-    return (
-        is_narrow and not operand.is_stored and own > other and wide > problem.site.target.l2_bytes
-    )
+    return operand.is_narrow and own > other and wide > problem.site.target.l2_bytes
 
 
 def _option(

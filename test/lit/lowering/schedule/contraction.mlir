@@ -457,3 +457,16 @@ module attributes {hloom.extents = array<i64: 2, 521, 512>} {
     return %y : tensor<521x521xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: func.func @the_image_of_a_padded_convolution_gives_the_rows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  left = 0
+func.func @the_image_of_a_padded_convolution_gives_the_rows(
+    %x: tensor<2x40x40x48xf32>, %w: tensor<3x3x48x48xf32>) -> tensor<2x40x40x48xf32> {
+  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f],
+    window = {pad = [[1, 1], [1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
+    : (tensor<2x40x40x48xf32>, tensor<3x3x48x48xf32>) -> tensor<2x40x40x48xf32>
+  return %y : tensor<2x40x40x48xf32>
+}
