@@ -11,7 +11,6 @@ from hloom.lowering.vectorize.interpreter import operand_index
 
 
 def loop_extents(generic: Operation) -> list[int]:
-    """Later operands have the say, since a window of one tap may not reach its operand's end."""
     extents = [1] * len(generic.attributes["iterator_types"])
     for operand, map_ in zip(generic.operands, generic.attributes["indexing_maps"], strict=True):
         for size, expr in zip(graph.shape(operand), map_.value.results, strict=True):

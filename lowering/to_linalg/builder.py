@@ -107,7 +107,9 @@ def generic(
 ) -> Operation:
     """A `linalg.generic` with one loop for each entry of `reduced`."""
     operands = [*inputs, *outputs]
-    maps = [ir.AffineMap.get(len(reduced), 0, list(exprs)) for _, exprs in operands]
+    maps = [
+        ir.AffineMap.get(len(reduced), 0, exprs) for exprs in _within_loops(operands, len(reduced))
+    ]
     iterators = (f"#linalg.iterator_type<{'reduction' if r else 'parallel'}>" for r in reduced)
     attributes = {
         "indexing_maps": ir.ArrayAttr.get([ir.AffineMapAttr.get(x) for x in maps]),
@@ -120,6 +122,21 @@ def generic(
     with ir.InsertionPoint(block):
         ir.Operation.create("linalg.yield", [], [x.value for x in body(*map(Var, block.arguments))])
     return op
+
+
+def _within_loops(operands: Sequence[Operand], loops: int) -> list[list[AffineExpr]]:
+    """To linalg, a bare loop covers its dimension. A remainder says that it may cover less.
+
+    Later operands set the loops' extents, as a window does that has one tap.
+    """
+    extents: dict[AffineExpr, int] = {}
+
+    def marked(expr: AffineExpr, size: int) -> AffineExpr:
+        is_short = extents.setdefault(expr, size) != size
+        return expr % size if is_short and expr in dims(loops) else expr
+
+    found = [list(map(marked, exprs, graph.shape(x))) for x, exprs in reversed(operands)]
+    return found[::-1]
 
 
 def anchor(op: Operation) -> Operation:

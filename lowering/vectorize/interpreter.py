@@ -58,6 +58,8 @@ def apply_map(expr: Any, loops: Sequence[Index]) -> Index:
     if isinstance(expr, ir.AffineConstantExpr):
         return Index(expr.value)
     lhs, rhs = apply_map(expr.lhs, loops), apply_map(expr.rhs, loops)
+    if isinstance(expr, ir.AffineModExpr):
+        return lhs  # Only a dimension's own size is ever the divisor.
     return lhs + rhs if isinstance(expr, ir.AffineAddExpr) else lhs * rhs.constant
 
 

@@ -64,12 +64,11 @@ class Operand:
 
     @property
     def is_narrow(self) -> bool:
-        """Whether the largest source has fewer bits for an element, alone or in a shared word."""
+        """Whether the largest source has narrower elements, or words that are unpacked."""
         if self._main is None or self.is_stored:
             return False
-        is_word = isinstance(self._main[0].element, ir.IntegerType) and self.decoding > 1
-        is_shared = is_word and any(0 < self.slope(d) < 1 for d in range(len(self.probe.point)))
-        return is_shared or self.main_bytes < self.dtype.bytes
+        is_word = isinstance(self._main[0].element, ir.IntegerType) and self.dtype.is_float
+        return (is_word and self.decoding > 1) or self.main_bytes < self.dtype.bytes
 
     def slope(self, d: int) -> float:
         """By how many elements a step along a loop moves in the largest source, on average."""
