@@ -14,6 +14,8 @@ from hloom.transforms.simplify.rules import movement
 # Unrolled, the trips of a short loop of maps fuse into one kernel. Threefry is such a loop.
 _MAX_UNROLLED_TRIPS = 8
 _MAX_UNROLLED_OPS = 400
+# A loop on so few elements stays in registers, and its copies would only take time to compile.
+_TINY_ELEMENTS, _MAX_UNROLLED_TINY_OPS = 8, 100
 
 # The pattern is offered each result of a loop, and one look is enough.
 loop = m.while_(...).where(m.is_result(0))
@@ -72,7 +74,9 @@ def loop_of_few_trips(root: Operation) -> list[Value] | None:
     fuses = all(
         op.name == "stablehlo.constant" or kinds.of_root(op) is kinds.Kind.LOOP for op in ops
     )
-    if trips > 1 and not (fuses and trips * len(ops) <= _MAX_UNROLLED_OPS):
+    is_tiny = max(map(graph.size, root.results)) <= _TINY_ELEMENTS
+    most = _MAX_UNROLLED_TINY_OPS if is_tiny else _MAX_UNROLLED_OPS
+    if trips > 1 and not (fuses and trips * len(ops) <= most):
         return None
     carries = list(root.operands)
     for _ in range(trips):
@@ -116,6 +120,7 @@ def dead_carry(root: Operation) -> list[Value] | None:
             continue
         seen.add(value)
         if (op := graph.producer(value)) is not None:
+            seen.update(op.results)
             pending += _inputs(op) if op.block == body else ()
         elif value.owner == body:
             live.add(value.arg_number)
