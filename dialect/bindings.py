@@ -5,14 +5,34 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from torch_mlir import _mlir_libs as libraries
 from torch_mlir import rewrite
 from torch_mlir._mlir_libs import _stablehlo as stablehlo
-from torch_mlir.dialects import arith, func, llvm, math, quant, scf, tensor, vector
+from torch_mlir.dialects import func, quant
 from torch_mlir.execution_engine import ExecutionEngine
 from torch_mlir.passmanager import PassManager
 
+from hloom.dialect.locks import import_module
+
+
+class _Dialect:
+    """Its op classes are slow to import, and a program from the disk cache needs none."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(import_module(f"torch_mlir.dialects.{self._name}"), name)
+        return found
+
+
 if TYPE_CHECKING:
+    from torch_mlir.dialects import arith, llvm, math, scf, tensor, vector
+
     from hloom.dialect import ir_stubs as ir
 else:
     from torch_mlir import ir
+
+    arith, llvm, math, scf, tensor, vector = map(
+        _Dialect, ("arith", "llvm", "math", "scf", "tensor", "vector")
+    )
 
 # The bindings would import a dialect's op classes when they first hand over one of its ops. Those
 # of linalg take longer to import than NumPy. StableHLO has none, and each failed search for them

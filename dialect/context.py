@@ -1,7 +1,8 @@
 """MLIR contexts, and upstream passes run in them."""
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from hloom.dialect.bindings import Operation, PassManager, ir, stablehlo
@@ -12,24 +13,26 @@ _DIALECTS = ["arith", "func", "linalg", "llvm", "math", "scf", "tensor", "vector
 stablehlo.register_stablehlo_passes()
 
 
-_spare: list[Any] = []
+# Making and freeing a context is a fifth of a small compilation, so one serves this many of them.
+_USES = 64
+_spare: deque[tuple[Any, int]] = deque(maxlen=1)
 
 
 @contextmanager
-def new_context() -> Iterator[Any]:
-    """Enter a fresh context. It keeps every constant until the last handle into it is gone."""
-    try:
-        context = _spare.pop()
-    except IndexError:
-        context = _create()
+def new_context(*, is_small: bool = False) -> Iterator[Any]:
+    """Enter a context that is this thread's alone.
+
+    It keeps every constant until the last handle into it is gone, so only one whose module
+    `is_small` serves again.
+    """
+    context, uses = None, 0
+    with suppress(IndexError):
+        context, uses = _spare.pop() if is_small else (None, 0)
+    context = context or _create()
     with context, ir.Location.unknown(), default_mode():
         yield context
-
-
-def prepare_context() -> None:
-    """Make the next context now, which takes milliseconds, in time that would be spent waiting."""
-    if not _spare:
-        _spare.append(_create())
+    if is_small and uses + 1 < _USES:
+        _spare.append((context, uses + 1))
 
 
 def _create() -> Any:

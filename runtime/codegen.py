@@ -1,5 +1,6 @@
 """Object code from modules of low-level functions, made on other threads while Python goes on."""
 
+import itertools
 import os
 from collections import deque
 from collections.abc import Iterable
@@ -9,7 +10,6 @@ from typing import Self
 from hloom.dialect import abi, graph
 from hloom.dialect import native as n
 from hloom.dialect.bindings import Module, Operation, ir, llvm
-from hloom.dialect.context import prepare_context
 from hloom.dialect.errors import CompileError
 from hloom.runtime.engine import Engine
 from hloom.runtime.units import Units, is_definition
@@ -72,10 +72,7 @@ class Codegen:
             self._start(unit, 0)
         self._start(self._module, 2 if inlines else 0)
         self._workers.help()
-        for engine, generated in self._open:
-            if not generated.done():
-                prepare_context()
-            self._objects.append(_object_file(engine, generated))
+        self._objects += itertools.starmap(_object_file, self._open)
         return tuple(self._objects)
 
     def _start(self, unit: Module, opt_level: int) -> None:

@@ -37,6 +37,7 @@ from hloom.transforms.normalize.shapes import check_dynamic
 
 _Built = TypeVar("_Built")
 
+_SMALL_BYTES = 16 << 10
 # A generous guess.
 _PARSED_BYTES_PER_SECOND = 50e6
 # Only the pages that the true sizes reach are ever touched, but all must be granted.
@@ -169,7 +170,8 @@ def located(source: Source, attempt: Callable[[Source], _Built]) -> _Built:
 @contextmanager
 def opened(source: Source, entry: str) -> Iterator[tuple[Module, Operation]]:
     """The module in a context of its own, and `entry` as its one public function."""
-    with new_context(), source.reporting(), tracking() as progress:
+    is_small = source.held.size <= _SMALL_BYTES
+    with new_context(is_small=is_small), source.reporting(), tracking() as progress:
         progress.enter("reading the module", source.held.size / _PARSED_BYTES_PER_SECOND)
         module = source.parse()
         yield module, entries.select(module, entry)

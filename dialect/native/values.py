@@ -9,9 +9,6 @@ from hloom.dialect.bindings import Attribute, Type, Value, arith, ir, llvm, math
 
 Number: TypeAlias = "Var | int | float"
 
-_INTEGER = arith.CmpIPredicate
-_FLOAT = arith.CmpFPredicate
-
 
 def int_type(bits: int) -> Type:
     return ir.IntegerType.get_signless(bits)
@@ -206,31 +203,31 @@ class Var:
         return build(name, vector_of(int_type(1), self.lanes), operands, attributes)
 
     def __lt__(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.OLT, _INTEGER.slt, other)
+        return self._compare(arith.CmpFPredicate.OLT, arith.CmpIPredicate.slt, other)
 
     def __le__(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.OLE, _INTEGER.sle, other)
+        return self._compare(arith.CmpFPredicate.OLE, arith.CmpIPredicate.sle, other)
 
     def __gt__(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.OGT, _INTEGER.sgt, other)
+        return self._compare(arith.CmpFPredicate.OGT, arith.CmpIPredicate.sgt, other)
 
     def __ge__(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.OGE, _INTEGER.sge, other)
+        return self._compare(arith.CmpFPredicate.OGE, arith.CmpIPredicate.sge, other)
 
     def eq(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.OEQ, _INTEGER.eq, other)
+        return self._compare(arith.CmpFPredicate.OEQ, arith.CmpIPredicate.eq, other)
 
     def ne(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.UNE, _INTEGER.ne, other)
+        return self._compare(arith.CmpFPredicate.UNE, arith.CmpIPredicate.ne, other)
 
     def ult(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.ULT, _INTEGER.ult, other)
+        return self._compare(arith.CmpFPredicate.ULT, arith.CmpIPredicate.ult, other)
 
     def ule(self, other: Number) -> "Var":
-        return self._compare(_FLOAT.ULE, _INTEGER.ule, other)
+        return self._compare(arith.CmpFPredicate.ULE, arith.CmpIPredicate.ule, other)
 
     def is_nan(self) -> "Var":
-        return Var(arith.cmpf(_FLOAT.UNO, self.value, self.value))
+        return Var(arith.cmpf(arith.CmpFPredicate.UNO, self.value, self.value))
 
     def cast(self, name: str, element: Type) -> "Var":
         """The conversion op `name` to another element type, lane by lane."""

@@ -15,8 +15,6 @@ WORD = 8
 # `struct sigaction` on Linux, which begins with the handler.
 SIGACTION_BYTES = 152
 
-_Order = llvm.AtomicOrdering
-
 
 def word(number: int) -> Var:
     return n.const(number, n.i64())
@@ -107,31 +105,41 @@ def put(base: Var, field: Var | int, value: Var | int) -> None:
 
 
 def acquire(base: Var, field: int) -> Var:
-    return n.load(n.offset(base, field), n.i64(), ordering=_Order.acquire)
+    return n.load(n.offset(base, field), n.i64(), ordering=llvm.AtomicOrdering.acquire)
 
 
 def release(base: Var, field: int, value: Var | int) -> None:
     value = word(value) if isinstance(value, int) else value
-    n.store(value, n.offset(base, field), ordering=_Order.release)
+    n.store(value, n.offset(base, field), ordering=llvm.AtomicOrdering.release)
 
 
 def fence() -> None:
-    llvm.FenceOp(_Order.seq_cst)
+    llvm.FenceOp(llvm.AtomicOrdering.seq_cst)
 
 
 def exchange(base: Var, field: int, value: int) -> Var:
     """Store a word, and return the one that it replaces."""
     pointer = n.offset(base, field).value
-    op = llvm.AtomicRMWOp(llvm.AtomicBinOp.xchg, pointer, word(value).value, _Order.acq_rel)
+    op = llvm.AtomicRMWOp(
+        llvm.AtomicBinOp.xchg, pointer, word(value).value, llvm.AtomicOrdering.acq_rel
+    )
     return Var(op.result)
 
 
 def atomic_add(base: Var, field: int, value: Var) -> None:
-    llvm.AtomicRMWOp(llvm.AtomicBinOp.add, n.offset(base, field).value, value.value, _Order.acq_rel)
+    llvm.AtomicRMWOp(
+        llvm.AtomicBinOp.add, n.offset(base, field).value, value.value, llvm.AtomicOrdering.acq_rel
+    )
 
 
 def compare_and_swap(base: Var, field: int, expected: Var, value: Var) -> Var:
     """Whether the word was `expected`, and so is now `value`."""
     pointer = n.offset(base, field).value
-    op = llvm.AtomicCmpXchgOp(pointer, expected.value, value.value, _Order.acq_rel, _Order.acquire)
+    op = llvm.AtomicCmpXchgOp(
+        pointer,
+        expected.value,
+        value.value,
+        llvm.AtomicOrdering.acq_rel,
+        llvm.AtomicOrdering.acquire,
+    )
     return Var(llvm.ExtractValueOp(n.int_type(1), op.result, [1]).result)

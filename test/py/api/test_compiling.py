@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hloom
-from hloom.compiler import pipeline
+from hloom.compiler import driver, pipeline
 from hloom.dialect.bindings import ir
 from hloom.dialect.context import new_context
 from hloom.dialect.passes import Options
@@ -82,7 +82,8 @@ def test_executable():
         executable(X.astype(np.int64))
 
 
-def test_an_executable_keeps_no_context():
+def test_an_executable_keeps_no_context(monkeypatch):
+    monkeypatch.setattr(driver, "_SMALL_BYTES", 0)
     hloom.compile(FUNCTIONS)
     gc.collect()
     before = ir.Context._get_live_count()
