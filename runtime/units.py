@@ -29,15 +29,15 @@ class Units:
 
     def add(self, ops: Iterable[Operation]) -> Iterator[Module]:
         """Note ops at the top of the module, and give the units that they fill."""
-        for op in ops:
-            if is_definition(op) and not _is_inlined(op):
-                inside = graph.walk(op)
-                self._functions.append(op)
-                self._ops += len(inside)
-                self._names |= _references(inside)
-                if self._ops >= self._limit:
-                    self._limit = min(_MOST_OPS, 2 * self._limit)
-                    yield self._cut()
+        defined = [(op, graph.walk(op)) for op in ops if is_definition(op) and not _is_inlined(op)]
+        # The largest takes longest, so it starts first.
+        for op, inside in sorted(defined, key=lambda pair: -len(pair[1])):
+            self._functions.append(op)
+            self._ops += len(inside)
+            self._names |= _references(inside)
+            if self._ops >= self._limit:
+                self._limit = min(_MOST_OPS, 2 * self._limit)
+                yield self._cut()
 
     def rest(self) -> Iterator[Module]:
         """Units of all the functions that are left, but the entry functions."""

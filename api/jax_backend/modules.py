@@ -30,15 +30,21 @@ def require_one_cpu(module: Any, platform: str, devices: int) -> None:
         )
 
 
-def compiled(module: Any, settings: Settings) -> Compiled:
-    def attempt(with_locations: bool) -> Compiled:
-        text = module.operation.get_asm(binary=True, enable_debug_info=with_locations)
+def text(module: Any, with_locations: bool = False) -> bytes:
+    """Without locations it is short, and the disk cache outlives edits of the program."""
+    found: bytes = module.operation.get_asm(binary=True, enable_debug_info=with_locations)
+    return found
+
+
+def compiled(module: Any, bare: bytes, settings: Settings) -> Compiled:
+    """`bare` is the module's text without locations."""
+
+    def attempt(text: bytes) -> Compiled:
         source = Source(next(names(module)), text)
         found = programs.compiled(source, settings, donate=True, custom_calls=targets.of(text))
         targets.require_whole_bytes(source.name, found.image.calls)
         return found
 
-    # Without locations the text is short, and the disk cache outlives edits of the program.
     with suppress(CompileError):
-        return attempt(with_locations=False)
-    return attempt(with_locations=True)
+        return attempt(bare)
+    return attempt(text(module, with_locations=True))

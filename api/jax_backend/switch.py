@@ -18,7 +18,7 @@ from hloom.compiler.fallback import fall_back
 from hloom.compiler.options import Settings
 from hloom.dialect.errors import CompileError, Error
 from hloom.dialect.locks import new_lock
-from hloom.jax_backend import callbacks, loading, modules, stub
+from hloom.jax_backend import callbacks, loading, modules, stub, targets
 from hloom.runtime import default_threads
 from hloom.source import jax_private
 from hloom.source.jax_private import jax
@@ -157,34 +157,35 @@ def _compile(
     options: Any,
     host_callbacks: Sequence[Any],
 ) -> Any:
-    if (settings := _current.get()) is not None:
+    settings, key = _current.get(), None
+    if settings is not None:
         try:
             modules.require_one_cpu(module, backend.platform, len(executable_devices))
-            image, constants = modules.compiled(module, settings)
+            text = modules.text(module)
+            if not (host_callbacks or settings.plugins):
+                key = _executable_key(text, settings, options)
+            if (data := store.read(key)) is not None:
+                with suppress(jax.errors.JaxRuntimeError):
+                    return backend.deserialize_executable(data, executable_devices, options)
+            image, constants = modules.compiled(module, text, settings)
         except Exception as cause:
             # Any other `Error` is a fault of the options.
             if isinstance(cause, Error) and not isinstance(cause, CompileError):
                 raise
             fall_back(cause, "XLA")
+            key = None
         else:
             module = stub.build(module, image, constants)
             host_callbacks = callbacks.adapted(image, host_callbacks)
-            if not host_callbacks and sum(x.nbytes for x in constants) <= entries.LARGE_BYTES:
-                return _remembered(xla, backend, module, executable_devices, options)
-    return xla(backend, module, executable_devices, options, host_callbacks)
-
-
-def _remembered(
-    xla: Callable[..., Any], backend: Any, module: Any, devices: Any, options: Any
-) -> Any:
-    """XLA loads a stub from the disk cache in a seventh of the time that it takes to compile it."""
-    text = module.operation.get_asm(binary=True)
-    key = keys.of("stub", text, options.SerializeAsString(), jaxlib.version.__version__)
-    if (data := store.read(key)) is not None:
-        with suppress(jax.errors.JaxRuntimeError):
-            return backend.deserialize_executable(data, devices, options)
-    executable = xla(backend, module, devices, options, ())
+            key = key if sum(x.nbytes for x in constants) <= entries.LARGE_BYTES else None
+    executable = xla(backend, module, executable_devices, options, host_callbacks)
     if key is not None:
         with suppress(jax.errors.JaxRuntimeError):
             store.write(key, backend.serialize_executable(executable))
     return executable
+
+
+def _executable_key(text: bytes, settings: Settings, options: Any) -> bytes | None:
+    """XLA loads a stub from the disk cache in a seventh of the time that it takes to compile it."""
+    ours = settings.options(custom_calls=targets.of(text))
+    return keys.of("stub", text, ours, options.SerializeAsString(), jaxlib.version.__version__)

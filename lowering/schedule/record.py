@@ -126,10 +126,15 @@ def _members(record: type) -> dict[str, Any]:
     return typing.get_type_hints(record)
 
 
+@cache
+def _generic(type_: Any) -> tuple[Any, tuple[Any, ...]]:
+    return typing.get_origin(type_), typing.get_args(type_)
+
+
 def _decode(attribute: Any, type_: Any) -> Any:
-    origin, arguments = typing.get_origin(type_), typing.get_args(type_)
-    if type_ in (int, bool, str):
+    if type_ is int or type_ is bool or type_ is str:
         return type_(attribute if isinstance(attribute, int) else attribute.value)
+    origin, arguments = _generic(type_)
     if origin is types.UnionType:
         return _decode(attribute, arguments[0])
     if origin is Mapping:
@@ -143,5 +148,5 @@ def _decode(attribute: Any, type_: Any) -> Any:
         type_ = Schedule.STRATEGIES[entries.pop(_STRATEGY).value]
     members = _members(type_)
     values = {name: _decode(item, members[name]) for name, item in entries.items()}
-    absent = (name for name, member in members.items() if type(None) in typing.get_args(member))
+    absent = (name for name, member in members.items() if type(None) in _generic(member)[1])
     return type_(**{**dict.fromkeys(absent), **values})
