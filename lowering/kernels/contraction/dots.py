@@ -32,6 +32,9 @@ class DotsBlock:
         self._accumulators = microkernels.Accumulators(
             self._kernel, plan.rows.tile, plan.columns.tile, self._lanes, frame.target
         )
+        self._pass = microkernels.Accumulators(
+            self._kernel, plan.rows.tile, plan.together, self._lanes, frame.target
+        )
         element, margin = formulas.scalar_type(self._kernel.accumulator), plan.columns.tile
         layout = Layout.of(element, plan.sums_shape, [Index(), self._first - margin])
         self._sums = frame.scratch("sums", layout)
@@ -64,13 +67,24 @@ class DotsBlock:
 
         def step(tile: nest.Tile, *totals: Var) -> Sequence[Var]:
             evaluator, sums = Evaluator(self._frame.sources), list(totals)
-            for first in range(0, tile.extents[-1], elements):
-                count = min(elements, tile.extents[-1] - first)
-                starts = (*tile.starts[:-1], tile.starts[-1] + first)
-                part = replace(tile, starts=starts, extents=(*tile.extents[:-1], count))
-                right = [self._read(evaluator, 1 - plan.left, part, at) for at in columns]
-                left = (self._read(evaluator, plan.left, part, at) for at in rows)
-                sums = self._accumulators.step(left, right, sums)
+            parts = [
+                replace(
+                    tile,
+                    starts=(*tile.starts[:-1], tile.starts[-1] + first),
+                    extents=(*tile.extents[:-1], min(elements, tile.extents[-1] - first)),
+                )
+                for first in range(0, tile.extents[-1], elements)
+            ]
+            for n in range(0, width, plan.together):
+                picked = [i for i in range(len(sums)) if n <= i % width < n + plan.together]
+                own = [sums[i] for i in picked]
+                for part in parts:
+                    chosen = columns[n : n + plan.together]
+                    right = [self._read(evaluator, 1 - plan.left, part, at) for at in chosen]
+                    left = (self._read(evaluator, plan.left, part, at) for at in rows)
+                    own = self._pass.step(left, right, own)
+                for i, total in zip(picked, own, strict=True):
+                    sums[i] = total
             if ahead is not None:
                 self._prefetch(tile, ahead)
             return sums

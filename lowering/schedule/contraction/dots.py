@@ -108,6 +108,9 @@ class DotsOption:
         inner = replace(inner, tile=self._step(inner))
         outer = [*(problem.axis([d]) for d in problem.batch), *others]
         count = math.prod(axis.size for axis in outer) * -(-columns.size // BLOCK)
+        # Bytes that several vectors share would not stay in registers for every column.
+        vectors = tile.rows * inner.tile // self._elements(kernel)
+        is_shared = self._right.slope(inner.dims[-1]) < 1 < vectors <= _MAX_UNROLLED_VECTORS
         plan = Dots(
             microkernel=kernel.name,
             left=self._left,
@@ -117,6 +120,7 @@ class DotsOption:
             depth=[*depth, *tiling.split(site, self._probe, [inner])],
             block=BLOCK,
             most_rows=min(rows.size, 2 * self._rows) if rows.varies else rows.size,
+            together=1 if is_shared else tile.columns,
             prefetch=_prefetch(problem, self._right, -(-self._rows // tile.rows), columns, tile),
             tasks=[min(count, site.tasks)],
         )

@@ -50,6 +50,7 @@ class Dots(Schedule, strategy="dots"):
         depth: A tile of the last is one step, of whole vectors.
         block: How many columns wait for the epilogue together.
         most_rows: How many rows it may be launched with.
+        together: How many columns of a tile go through a step side by side.
     """
 
     microkernel: str
@@ -60,6 +61,7 @@ class Dots(Schedule, strategy="dots"):
     depth: Sequence[Axis]
     block: int
     most_rows: int
+    together: int
     prefetch: RowsAhead | None = None
 
     @property
