@@ -33,6 +33,7 @@ WORKER_BYTES = "hloom.worker_bytes"
 PREPARED_BYTES = "hloom.prepared_bytes"  # present if the module has a `PREPARE`
 POLLS = "hloom.polls"  # present if the module has a `while`
 LAPACK = "hloom.lapack"  # present if the module calls LAPACK: the names of the routines
+THREADED = "hloom.threaded"  # present if any work is shared among threads
 INLINES = "hloom.inlines"  # present if kernels join the entry function, which LLVM must optimise
 ALIASES = "hloom.aliases"  # pairs (result, argument), flattened
 CALLS = "hloom.calls"  # the `imports.IMPORT` of each custom call

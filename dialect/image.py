@@ -58,6 +58,7 @@ class Image:
         routines: The LAPACK routines that the code imports.
         calls: The code's other imports, in the order of `abi.call_symbols`.
         polls: Whether it has a `while`, which Ctrl-C can stop.
+        is_threaded: Whether it ever uses more than the caller's thread.
         derived: How the caller gets the last arguments of `signature` from fixed ones.
         sizes: If `signature` has labels, the extents and the results' shapes, from the open sizes.
     """
@@ -73,6 +74,7 @@ class Image:
     routines: tuple[str, ...]
     calls: tuple[CustomCall, ...]
     polls: bool
+    is_threaded: bool = False
     derived: tuple[Derivation, ...] = ()
     sizes: SizeRule | None = None
 

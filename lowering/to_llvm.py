@@ -21,6 +21,7 @@ def to_llvm(module: Module, options: Options) -> None:
                 for flag in ops.GLUE:
                     function.attributes[flag] = ir.UnitAttr.get()
     if is_threaded:
+        module.operation.attributes[abi.THREADED] = ir.UnitAttr.get()
         with ir.InsertionPoint(module.body):
             _build_copy_task()
     native.lower_to_llvm(module)

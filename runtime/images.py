@@ -45,6 +45,7 @@ def build_image(
         routines=tuple(name.value for name in top.attributes.get(abi.LAPACK, ())),
         calls=tuple(map(_custom_call, top.attributes.get(abi.CALLS, ()))),
         polls=abi.POLLS in top.attributes,
+        is_threaded=abi.THREADED in top.attributes,
         derived=tuple(Derivation(tuple(at), text.value) for _, at, text in derived),
     )
     return replace(built, objects=codegen.finish()), arrays

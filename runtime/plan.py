@@ -91,6 +91,10 @@ class Plan:
         self._arenas = arenas
         self.address, self._release = _record(self, words)
 
+    def use_team(self, place: int) -> None:
+        """While the word at `place` is not null but `GOMP_parallel`, OpenMP gives the workers."""
+        ctypes.c_size_t.from_address(self.address + Field.TEAM).value = place
+
     def detach(self) -> int:
         """Leave the record to native code, which gives it to `RELEASE` and keeps the `bindings`."""
         self._release.detach()

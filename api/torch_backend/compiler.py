@@ -15,6 +15,7 @@ from hloom.dialect.errors import Error
 from hloom.runtime import Program, default_threads
 from hloom.runtime.python.spares import Spares
 from hloom.source import Source
+from hloom.torch_backend import team
 
 
 class Compiler:
@@ -47,4 +48,6 @@ class Compiler:
             (folder / f"graph_{digest}.mlir").write_text(text)
         source, settings = Source.of(text), self.settings()
         compiled = programs.compiled(source, settings, donate=True, fixed=frozenset(fixed))
-        return Program(*compiled, spares=self._spares)
+        program = Program(*compiled, spares=self._spares)
+        team.borrow(program)
+        return program

@@ -64,6 +64,9 @@ def emit_kernels(module: Module, options: Options) -> Iterator[list[Operation]]:
     if any(schedule.inline for _, schedule in kernels):
         module.operation.attributes[abi.INLINES] = ir.UnitAttr.get()
     for function, schedule in kernels:
+        versions = schedule.versions if isinstance(schedule, Versions) else [schedule]
+        if any(count > 1 for version in versions for count in version.tasks):
+            module.operation.attributes[abi.THREADED] = ir.UnitAttr.get()
         # The kernel is built in a module of its own, just after what `define_once` adds for it.
         holder = ir.Operation.create(
             "builtin.module", regions=1, ip=ir.InsertionPoint.at_block_begin(module.body)

@@ -16,7 +16,7 @@ from hloom.dialect import native as n
 from hloom.dialect.floating_point import DEFAULT_MODE, MODE_BYTES
 from hloom.dialect.image import Image
 from hloom.dialect.native import Var
-from hloom.runtime.native import blas, blocks, pool
+from hloom.runtime.native import blas, blocks, pool, team
 from hloom.runtime.native import system as s
 
 EXECUTE, PREPARE, RELEASE = "hloom.execute", "hloom.prepare_once", "hloom.release"
@@ -39,6 +39,7 @@ class Field(IntEnum):
     BLAS_THREADS = 72  # the two functions of `blas`, if the code calls LAPACK
     PREPARED = 88  # a block, once `PREPARE` has run
     KEEPER = 96  # another plan, whose `ARENAS` serve in place of these
+    TEAM = 104  # null, or where to find the `parallel` of `team`
     ARENAS = 128  # the blocks that no call is using, among zeros
     ALIASES = ARENAS + _KEPT_ARENAS * s.WORD  # an `_Alias` for each
 
@@ -70,6 +71,7 @@ def build() -> None:
     """Add the three functions, which are public, and all that they need."""
     ptr, i32 = n.ptr(), n.int_type(32)
     pool.build_pool()
+    team.build()
     blocks.build_allocate()
     blas.build()
     s.zeros(_UNWATCHED, len(abi.Watch) * s.WORD)
@@ -119,7 +121,7 @@ def _enter(
         s.c_do("fegetmode", mode)
         s.c_do("fesetmode", s.to_pointer(DEFAULT_MODE))
         with blas.single_threaded(n.offset(plan, Field.BLAS_THREADS)):
-            (status,) = n.call(entry, [buffers, context], n.int_type(32))
+            status = team.call(s.get_pointer(plan, Field.TEAM), entry, buffers, context)
         s.c_do("fesetmode", mode)
         return status
 

@@ -107,16 +107,64 @@ def shared(threads: Var) -> Var:
 
 def _create(place: Var, threads: Var) -> None:
     n.if_(s.exchange(n.function_address(_POOLS), 0, 1).eq(0), lambda: s.after_fork(_FORGET))
-    size = threads * _Slot.BYTES + _Pool.SLOTS
-    pool = s.c_call("aligned_alloc", [s.word(_Pool.BUSY), size], n.ptr())
+    pool = _allocate(threads)
 
     def publish() -> None:
-        _clear(pool, size)
-        s.put(pool, _Pool.THREADS, threads)
         is_first = s.compare_and_swap(place, 0, s.word(0), s.to_word(pool))
         n.if_(~is_first, lambda: s.c_do("free", pool))
 
     n.if_(~s.same(pool, 0), publish)
+
+
+def _allocate(threads: Var) -> Var:
+    size = threads * _Slot.BYTES + _Pool.SLOTS
+    pool = s.c_call("aligned_alloc", [s.word(_Pool.BUSY), size], n.ptr())
+
+    def fill() -> None:
+        _clear(pool, size)
+        s.put(pool, _Pool.THREADS, threads)
+
+    n.if_(~s.same(pool, 0), fill)
+    return pool
+
+
+def size(pool: Var) -> Var:
+    return s.get(pool, _Pool.THREADS)
+
+
+def for_guests(threads: Var) -> Var:
+    """A new pool, to be freed, that starts no workers; or null. Other threads `visit` it."""
+    pool = _allocate(threads)
+    n.if_(~s.same(pool, 0), lambda: s.put(pool, _Pool.STARTED, 1))
+    return pool
+
+
+def visit(pool: Var, index: Var, stays: Callable[[], Var]) -> None:
+    """Be worker `index` for as long as `stays`."""
+    slot, clock = _slot(pool, index), n.alloca(2 * s.WORD, s.WORD)
+
+    def serve(last_job: Var) -> list[Var]:
+        def is_idle() -> Var:
+            return s.acquire(slot, _Slot.JOB).eq(last_job) & stays()
+
+        _spin_while(is_idle, clock, _WORKER_KEEPS_CORE_NANOSECONDS)
+        job = s.acquire(slot, _Slot.JOB)
+        _help(pool, index, s.acquire(slot, _Slot.SHARES))
+        return [job]
+
+    n.while_(lambda _: stays(), serve, [s.word(0)])
+
+
+def _help(pool: Var, index: Var, shares: Var) -> None:
+    def take_part(step: Var) -> None:
+        (done,) = n.call(_DRAIN, [pool, (index + step).remui(shares), index], n.i64())
+
+        def report() -> None:
+            s.atomic_add(pool, _Pool.FINISHED, done)
+
+        n.if_(done > 0, report)
+
+    n.for_(0, shares, 1, take_part)
 
 
 def _clear(memory: Var, size: Var) -> None:
@@ -215,12 +263,7 @@ def _work(slot: Var) -> None:
         n.if_(index * 2 + 1 < shares, lambda: n.call(_WAKE_CHILDREN, [pool, index, shares]))
         crowded = _current_cpu().eq(s.acquire(pool, _Pool.CALLER_CPU))
         n.if_(crowded, lambda: n.call(_STEER, [pool, slot]))
-
-        def take_part(step: Var) -> None:
-            (done,) = n.call(_DRAIN, [pool, (index + step).remui(shares), index], n.i64())
-            n.if_(done > 0, lambda: s.atomic_add(pool, _Pool.FINISHED, done))
-
-        n.for_(0, shares, 1, take_part)
+        _help(pool, index, shares)
         return [job]
 
     n.while_(lambda _: n.const(1, n.int_type(1)), serve, [s.word(0)])

@@ -126,10 +126,10 @@ def exchange(base: Var, field: int, value: int) -> Var:
     return Var(op.result)
 
 
-def atomic_add(base: Var, field: int, value: Var) -> None:
-    llvm.AtomicRMWOp(
-        llvm.AtomicBinOp.add, n.offset(base, field).value, value.value, llvm.AtomicOrdering.acq_rel
-    )
+def atomic_add(base: Var, field: int, value: Var) -> Var:
+    """The word as it was before."""
+    at, order = n.offset(base, field).value, llvm.AtomicOrdering.acq_rel
+    return Var(llvm.AtomicRMWOp(llvm.AtomicBinOp.add, at, value.value, order).result)
 
 
 def compare_and_swap(base: Var, field: int, expected: Var, value: Var) -> Var:

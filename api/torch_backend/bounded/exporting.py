@@ -36,9 +36,7 @@ def export(
         CompileError: The graph has to be compiled for each shape.
     """
     static = (size for shape in symbols.shapes for size in shape if isinstance(size, int))
-    sizes = Sizes(symbols, space := Space(bounds, static))
-    for a, b in ties:
-        space.require(apply("equal", space.inputs[a], space.inputs[b]))
+    sizes = Sizes(symbols, space := Space(bounds, static), ties)
     for pair in symbols.equalities:
         with suppress(UnboundedError):
             space.require(apply("equal", *map(sizes.of, pair)))

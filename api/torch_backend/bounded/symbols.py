@@ -129,9 +129,10 @@ class Symbols:
 class Sizes:
     """Translates the expressions of some `Symbols` into the sizes of a `Space`."""
 
-    def __init__(self, symbols: Symbols, space: Space) -> None:
-        self.space = space
-        self._known: dict[Any, Dim] = dict(zip(symbols.sources, space.inputs, strict=True))
+    def __init__(self, symbols: Symbols, space: Space, ties: Sequence[tuple[int, int]]) -> None:
+        self.space, firsts = space, {later: first for first, later in ties}
+        inputs = (space.inputs[firsts.get(n, n)] for n in range(len(space.inputs)))
+        self._known: dict[Any, Dim] = dict(zip(symbols.sources, inputs, strict=True))
 
     def __call__(self, size: Any) -> Dim:
         return self.of(expression(size))
