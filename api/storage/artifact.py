@@ -10,6 +10,7 @@ from hloom.dialect.context import new_context, run_upstream
 from hloom.dialect.errors import CompileError, location_position
 from hloom.source import Source
 from hloom.transforms.normalize.chlo import is_chlo_function, legalize_chlo
+from hloom.transforms.normalize.scalar_ops import legalize_scalar_ops
 from hloom.transforms.normalize.shapes.custom_calls import drop_meshes
 
 _CONSTANTS = ("arith.constant", "chlo.constant", "stablehlo.constant")
@@ -21,10 +22,7 @@ _is_inherent = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_char_p,
 
 
 def serialize(source: Source, entry: str) -> bytes:
-    """The function `entry` and those that it reaches.
-
-    An op of another dialect that has no equal in StableHLO is stored as it is.
-    """
+    """The function `entry` and those that it reaches, with no op of another dialect."""
     faults: list[str] = []
 
     def record(diagnostic: Any) -> None:
@@ -42,10 +40,12 @@ def serialize(source: Source, entry: str) -> bytes:
             if op.name in _CONSTANTS:
                 _inline_constant(op)
         _wrap_chlo(module)
+        legalize_chlo(module)
+        legalize_scalar_ops(module)
         with callbacks.diagnostics(record):
             try:
                 version = stablehlo.get_current_version()
-                return bytes(stablehlo.serialize_portable_artifact(module, version, True))
+                return bytes(stablehlo.serialize_portable_artifact(module, version, False))
             except ValueError as error:
                 raise CompileError(faults[0] if faults else str(error)) from None
 
@@ -120,7 +120,6 @@ def _wrap_chlo(module: Module) -> None:
             with ir.InsertionPoint(op):
                 composite = hlo.create("composite", list(op.operands), outputs, fields)
         graph.replace(op, composite.results)
-    legalize_chlo(decompositions)
     for function in graph.functions(decompositions):
         module.body.append(function)
 
@@ -130,7 +129,4 @@ def _has_composite(op: Operation) -> bool:
         return False
     if op.name == _SCAN:
         return True  # It would not verify with versioned ops in its body.
-    # The decomposition for a dynamic shape would need the `shape` dialect.
-    if any(graph.is_dynamic(value.type) for value in (*op.operands, *op.results)):
-        return False
     return is_chlo_function(op, op.name) or traits.is_top_k(op)

@@ -9,7 +9,7 @@ _ON_ANY_FLOAT = frozenset(
     for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh", "square", "tan"]
 )
 _ON_REAL_FLOATS = frozenset(
-    f"chlo.{name}" for name in ["digamma", "erf", "erf_inv", "erfc", "lgamma"]
+    f"chlo.{name}" for name in ["digamma", "erf", "erf_inv", "erfc", "lgamma", "polygamma"]
 )
 
 
@@ -25,7 +25,8 @@ def restore_chlo(module: Module) -> None:
 def is_chlo_function(op: Operation, name: str) -> bool:
     """Anyone can write the name, so the types must fit too."""
     types = [value.type for value in op.operands]
-    if len(types) != 1 or types != [value.type for value in op.results]:
+    count = 2 if name == "chlo.polygamma" else 1
+    if len(op.results) != 1 or types != [op.results[0].type] * count:
         return False
     element = types[0].element_type if isinstance(types[0], ir.RankedTensorType) else None
     if name in _ON_ANY_FLOAT:

@@ -69,6 +69,17 @@ def test_a_pickle_of_version_1_still_opens(builds):
     assert repr(executable).startswith("<hloom.Executable @stored(tensor<?xf32>, ")
 
 
+@pytest.mark.parametrize("is_new", [False, True])
+def test_ops_of_other_dialects(is_new):
+    path = Path(__file__).parent / "pickles/version_1_dialects.pickle"
+    data = pickle.dumps(hloom.compile(path.with_suffix(".mlir"))) if is_new else path.read_bytes()
+    assert (b"shape_of" in data) != is_new
+    x, y = np.float32([[0, 1, 2], [-1, 0.5, 0]]), np.float32([0.25, -1, -3])
+    errors, steps = pickle.loads(data)(x, y)
+    np.testing.assert_allclose(errors, special.erf(x + y), rtol=1e-6)
+    assert steps.tolist() == [0, 1, 2, 3]
+
+
 def test_another_process_needs_neither_the_module_nor_the_plugin_file(tmp_path):
     module, plugin = tmp_path / "m.mlir", tmp_path / "plugin.py"
     module.write_text(TANH)

@@ -107,4 +107,11 @@ def test_op(name):
     operands, expected, *rest = EXAMPLES[name]
     expected = expected if isinstance(expected, list) else [expected]
     text = single_op.module(name.split("/")[0], operands, expected, *(rest or [""]))
-    assert_travels(text.replace("stablehlo.chlo.", "chlo."), *operands)
+    text = text.replace("stablehlo.chlo.", "chlo.")
+    assert dialects(text) <= {"builtin", "func", "stablehlo"}
+    if name == "chlo.broadcast_polygamma":
+        # It is stored as upstream's formula, which rounds in other places.
+        stored = pickle.loads(pickle.dumps(hloom.compile(text)))
+        np.testing.assert_allclose(stored(*operands), expected[0], rtol=1e-5)
+    else:
+        assert_travels(text, *operands)
