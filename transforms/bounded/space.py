@@ -186,8 +186,10 @@ class Space:
             self._guards[self.number(apply("equal", self.inputs[n], value))] = None
         else:
             kept = self._of(condition) != 0
+            if kept.sum() < _MIN_SAMPLES:
+                raise UnboundedError("too few sizes meet the module's constraints")
             self._inputs = [samples[kept] for samples in self._inputs]
-        while len(self._inputs[0]) >= _MIN_SAMPLES:
+        while True:
             for n, node in enumerate(self._nodes):
                 self._values[n] = self._sampled(node.step)
             stale = [n for n, x in self.defined.items() if (self._inputs[n] != self._of(x)).any()]
@@ -195,7 +197,6 @@ class Space:
                 return
             for n in stale:
                 self._inputs[n] = self._of(self.defined[n])
-        raise UnboundedError("too few sizes meet the module's constraints")
 
     def _equalities(self, condition: Dim) -> Iterator[tuple[Size, Size]]:
         """Those that are false somewhere, and would help to make `condition` true."""

@@ -1,7 +1,8 @@
 """Whether the lowering of an op is right for any sizes that its labels may stand for.
 
 A lowering, or one of PyTorch's decompositions, may put a size into a constant, as a mean does with
-its count. That shows when the op is lowered for two sets of labels.
+its count. That shows when the op is lowered for two sets of labels. A comparison of sizes, as in
+`trace`, need not show, so only ops that are known to make none are tried.
 """
 
 import itertools
@@ -19,6 +20,28 @@ from hloom.torch_backend.tracer import Tracer
 from hloom.transforms import scans
 
 _LISTS_OF_SIZES = ("limit_indices", "slice_sizes", "window_dimensions")
+# Besides those that PyTorch tags as pointwise.
+_COMPARE_NO_SIZES = """
+    _assert_async _assert_scalar _assert_tensor_metadata _int_mm _log_softmax
+    _log_softmax_backward_data _native_batch_norm_legit _native_batch_norm_legit_functional
+    _native_batch_norm_legit_no_training _prelu_kernel _safe_softmax
+    _scaled_dot_product_flash_attention_for_cpu _scaled_dot_product_flash_attention_for_cpu_backward
+    _softmax _softmax_backward_data _to_copy _unsafe_index _weight_int4pack_mm_for_cpu
+    _weight_int8pack_mm addmm addmv alias all amax amin aminmax any argmax argmin avg_pool2d baddbmm
+    bernoulli binary_cross_entropy binary_cross_entropy_with_logits bmm clone convert_element_type
+    convolution convolution_backward copy cumprod cumsum detach dot elu elu_backward embedding
+    embedding_dense_backward empty empty_like fill floor_divide gather gelu gelu_backward glu
+    glu_backward hardsigmoid hardsigmoid_backward hardswish hardswish_backward hardtanh
+    hardtanh_backward huber_loss index index_add index_copy index_fill index_put index_select
+    leaky_relu leaky_relu_backward lift_fresh_copy linalg_vector_norm log_sigmoid_backward
+    log_sigmoid_forward logsumexp masked_fill max max_pool2d_with_indices mean min mish mm mse_loss
+    mse_loss_backward mv native_batch_norm native_batch_norm_backward native_dropout
+    native_dropout_backward native_group_norm native_layer_norm native_layer_norm_backward new_empty
+    new_ones new_zeros nll_loss_backward nll_loss_forward normal ones ones_like permute prod rand
+    rand_like randint randint_like randn randn_like rsub scatter scatter_add scatter_reduce
+    smooth_l1_loss softplus softplus_backward stack std sum t threshold_backward transpose tril triu
+    unbind uniform unsqueeze var var_mean view_as_complex view_as_real zeros zeros_like
+"""
 
 
 class Label(int):
@@ -37,6 +60,9 @@ class Blindness:
     def holds(
         self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any], extents: Extents
     ) -> bool:
+        name = op.overloadpacket.__name__
+        if torch.Tag.pointwise not in op.tags and name not in _COMPARE_NO_SIZES.split():
+            return False
         key = op, repr(tree_map(_outline, (args, kwargs)))
         if key not in self._known:
             primes = filter(is_prime, itertools.count(2 * max(extents.labels)))

@@ -91,7 +91,7 @@ class _BoundedExporter(Exporter):
         shape = list(map(self._sizes, example.shape))
         if not all(isinstance(size, int) for size in shape):
             self.exported.shapes.append((index, self._sized(shape)))
-            labels, order = list(map(self._space.label, shape)), exporting.stored_order(x)
+            labels, order = list(map(self._space.label, shape)), list(exporting.stored_order(x))
             x = torch.empty_permuted(labels, order, dtype=x.dtype, device="cpu")
         return self.take(index, x)
 

@@ -93,6 +93,9 @@ def test_no_shape_needs_a_program_of_its_own(name, compilations, caplog):
         lambda x: F.adaptive_avg_pool1d(x.mT, 3),
         lambda x: F.layer_norm(x, x.shape[1:]),
         lambda x: x.roll(2, 1),
+        lambda x: x[..., 0].trace() + x[0].trace(),
+        lambda x: F.channel_shuffle(x.transpose(0, 2), 2),
+        lambda x: torch.searchsorted(x[..., ::2].sort()[0], x[..., 1::2]),
     ],
 )
 def test_other_ops_are_right_too(function):
