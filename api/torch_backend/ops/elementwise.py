@@ -1,5 +1,6 @@
 """Elementwise ops, with PyTorch's broadcasting and type promotion."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -204,7 +205,10 @@ def polygamma(call: Call, n: int, x: Value) -> Value:
 
 @lowers("prims.zeta")
 def zeta(call: Call, x: Any, q: Any) -> Value:
-    return _chlo("zeta")(call.operand(x), call.operand(q))
+    """At a pole in `q`, CHLO has NaN unless both sides tend to the same infinity."""
+    x, q = Expr(call.operand(x)), Expr(call.operand(q))
+    is_pole = (x >= 1) & (q <= 0) & q.eq(q.floor())
+    return where(is_pole, math.inf, Expr(_chlo("zeta")(x.value, q.value))).value
 
 
 @lowers("where.self", "prims.where")

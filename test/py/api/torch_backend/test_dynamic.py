@@ -94,7 +94,7 @@ def test_no_shape_needs_a_program_of_its_own(name, compilations, caplog):
         lambda x: F.layer_norm(x, x.shape[1:]),
         lambda x: x.roll(2, 1),
         lambda x: x[..., 0].trace() + x[0].trace(),
-        lambda x: F.channel_shuffle(x.transpose(0, 2), 2),
+        lambda x: F.channel_shuffle(x.mT, 2),
         lambda x: torch.searchsorted(x[..., ::2].sort()[0], x[..., 1::2]),
     ],
 )

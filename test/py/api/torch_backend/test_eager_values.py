@@ -65,6 +65,7 @@ def test_poles_ranges_and_wide_sums():
         ones = torch.ones(1, 1)
         return {
             "digamma": (zero.digamma(), zero.polygamma(0)),
+            "zeta": [torch.special.zeta(zero + x, zero - 2) for x in (0.5, 1, 2.5, 3, 4)],
             "signed zeros": (1 / zero.relu(), 1 / zero.clamp(min=0), 1 / zero.clamp(max=0)),
             "arange": (torch.arange(0, 1e20, 2e19), torch.arange(2**60, 2**60 + 3) - 2**60),
             "moments": (large.std(), torch.std_mean(large)[0], torch.var_mean(large * 1e-2)[0]),
