@@ -12,7 +12,7 @@ from hloom.dialect.native.control import (
     lower_to_llvm,
     while_,
 )
-from hloom.dialect.native.hoisting import READ_ONLY
+from hloom.dialect.native.hoisting import READ_ONLY, WHOLE
 from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
 from hloom.dialect.native.symbols import (
     declare_address,
@@ -43,6 +43,7 @@ from hloom.dialect.native.values import (
 
 __all__ = [
     "READ_ONLY",
+    "WHOLE",
     "Body",
     "Number",
     "Var",

@@ -5,6 +5,7 @@ from hloom.dialect.bindings import Block, Operation, Value, ir, llvm
 from hloom.dialect.context import run_upstream
 
 READ_ONLY = "llvm.readonly"  # on a pointer argument whose memory nothing changes during the call
+WHOLE = "llvm.dereferenceable"  # on one whose size does not vary: its bytes
 
 _HOIST = "loop-invariant-code-motion,cse"
 
@@ -22,8 +23,9 @@ def _hoist(load: Operation) -> bool:
     address, has_moved = load.operands[0], False
     while (loop := load.parent).name == "scf.for" and _block(address) != load.block:
         base, is_fixed = _base(address)
-        # Where a loop has no trip, only a fixed element is sure to exist.
-        if not (_is_read_only(base) and (is_fixed or _has_a_trip(loop))):
+        # Where a loop has no trip, only a fixed element of a static tensor is sure to exist.
+        exists = (is_fixed and _has(base, WHOLE)) or _has_a_trip(loop)
+        if not (exists and _has(base, READ_ONLY)):
             break
         load.move_before(loop)
         has_moved = True
@@ -44,11 +46,11 @@ def _base(address: Value) -> tuple[Value, bool]:
     return address, is_fixed
 
 
-def _is_read_only(pointer: Value) -> bool:
+def _has(pointer: Value, name: str) -> bool:
     if not isinstance(pointer.owner, ir.Block):
         return False
     attributes = pointer.owner.owner.attributes.get("arg_attrs")
-    return attributes is not None and READ_ONLY in attributes[ir.BlockArgument(pointer).arg_number]
+    return attributes is not None and name in attributes[ir.BlockArgument(pointer).arg_number]
 
 
 def _has_a_trip(loop: Operation) -> bool:

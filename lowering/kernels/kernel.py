@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from hloom.dialect import abi, graph, native
-from hloom.dialect.bindings import Value, ir
+from hloom.dialect.bindings import Attribute, Value, ir
 from hloom.dialect.indexing.elements import held_shape
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
@@ -34,11 +34,16 @@ class Launched(Kernel):
         aliased = graph.integers(self.fusion.function, ops.ALIASED)
         inputs = len(self.fusion.arguments)
         own = {"llvm.noalias": ir.UnitAttr.get()}
-        read = own | {native.READ_ONLY: ir.UnitAttr.get()}
-        attributes = [
-            ir.DictAttr.get({} if n in aliased else read if n < inputs else own)
-            for n in range(self._count)
-        ]
+
+        def described(n: int) -> dict[str, Attribute]:
+            if n in aliased or n >= inputs:
+                return {} if n in aliased else own
+            read, x = own | {native.READ_ONLY: ir.UnitAttr.get()}, self._values[n]
+            if self.fusion.extents.any_varies([x]) or not graph.size(x):
+                return read
+            return read | {native.WHOLE: graph.i64_attribute(graph.size_in_bytes(x))}
+
+        attributes = [ir.DictAttr.get(described(n)) for n in range(self._count)]
         with native.function(
             f"{self._name}.{number}",
             [*[native.ptr()] * self._count, native.i64()],

@@ -14,6 +14,7 @@ from fuzz.worker import Case, Worker
 
 _PROGRESS_EVERY = 500
 _DYNAMIC_EVERY = 13
+_FORKING = multiprocessing.get_context("fork")
 
 
 def _parse(argv):
@@ -35,7 +36,7 @@ def _save(case, fault, folder):
     path.write_text("".join(f"// {line}\n" for line in fault.splitlines()) + program.text)
     if not case.is_dynamic:
         np.savez(path.with_suffix(".npz"), *program.inputs)
-    return path
+    print(f"seed {case.seed}: saved as {path}", flush=True)
 
 
 def _run(options, job, checked, failed):
@@ -49,7 +50,10 @@ def _run(options, job, checked, failed):
                     failed.value += 1
                 if not (options.no_shrink or is_dynamic or fault.startswith("hang")):
                     case, fault = shrink(case, fault, worker)
-                print(f"seed {seed}: saved as {_save(case, fault, options.output)}", flush=True)
+                # Once this process had used JAX, its later workers would hang in it.
+                saver = _FORKING.Process(target=_save, args=[case, fault, options.output])
+                saver.start()
+                saver.join()
             with checked.get_lock():
                 checked.value += 1
                 if checked.value % _PROGRESS_EVERY == 0 and checked.value < options.count:
@@ -57,7 +61,7 @@ def _run(options, job, checked, failed):
 
 
 def main(argv=None):
-    options, context = _parse(argv), multiprocessing.get_context("fork")
+    options, context = _parse(argv), _FORKING
     checked, failed, before = context.Value("q"), context.Value("q"), sum(os.times()[:4])
     jobs = [
         context.Process(target=_run, args=[options, job, checked, failed])

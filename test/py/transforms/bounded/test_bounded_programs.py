@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from fuzz import guards
 from jax import export, lax
 
 import hloom
@@ -149,3 +150,9 @@ def test_shapes_that_repeat_run_no_python():
     assert isinstance(executable.__call__, type(len))
     with pytest.raises(hloom.ArgumentError):
         executable(x)
+
+
+def test_a_loop_without_a_trip_reads_nothing():
+    executable = compiled(lambda x, y, z: (x @ y, z + 1), "b", "b", "b, n")
+    x = guards.guarded(np.float32([1, 2, 3]), True, 0xFF)
+    assert executable(x, x, np.ones((3, 5), "f4"))[0] == 14
