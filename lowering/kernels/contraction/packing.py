@@ -86,7 +86,8 @@ def right_lanes(
         point = place.in_elements(moved(range(count)), Index(n))
         is_inside = point[plan.grouped].build() < size if size % unit else None
         point[plan.grouped] = point[plan.grouped].at_most(size - 1)
-        x = read(point).resize(native.element_bits(word), signed=False)
+        x = native.splat(read(point), count if count > 1 else None)
+        x = x.resize(native.element_bits(word), signed=False)
         x <<= n * kernel.right.bits
         words.append(x if is_inside is None else native.select(is_inside, x, 0))
     return reduce(Var.__or__, words)
