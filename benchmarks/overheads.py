@@ -67,9 +67,8 @@ def from_the_cache():
         environment = os.environ | {"HLOOM_CACHE": "1", "HLOOM_CACHE_DIR": f"{folder}/cache"}
         command = [sys.executable, "-c", READY, module]
         cold, warm = (float(subprocess.check_output(command, env=environment)) for _ in range(2))
-    print(
-        f"{'resnet18 in a second process':36} {warm:7.3f} s  | first {cold:.3f} s {warm / cold:.2f}x"
-    )
+    name = "resnet18 in a second process"
+    print(f"{name:36} {warm:7.3f} s  | the first {cold:.3f} s {warm / cold:.2f}x")
 
 
 def from_pytorch():
