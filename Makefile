@@ -74,7 +74,7 @@ $(VENV)/.hloom-dev: pyproject.toml | $(VENV)/bin/pip
 $(NEWER_VENV)/.hloom: pyproject.toml
 	$(NEWER_PYTHON) -m venv "$(NEWER_VENV)"
 	"$(NEWER_VENV)/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
-	  --editable . "jax>=0.12" pytest pytest-xdist
+	  --editable ".[jax]" "jax>=0.12" pytest pytest-xdist
 	touch "$@"
 
 $(VENV)/.hloom-frameworks: pyproject.toml $(VENV)/.hloom-dev

@@ -257,7 +257,7 @@ def _is_modest(shape):
 def _is_never_empty(size):
     try:
         return size >= 1
-    except jax.core.InconclusiveDimensionOperation:
+    except jax.errors.InconclusiveDimensionOperation:
         return False
 
 
@@ -299,7 +299,7 @@ class DynamicProgram(random.Random):
             try:
                 step, *operands = kind(self, x, self.randrange(x.ndim))
                 shape = jax.eval_shape(lambda *xs, step=step: step(jnp, *xs), *operands).shape
-            except (IndexError, TypeError, jax.core.InconclusiveDimensionOperation):
+            except (IndexError, TypeError, jax.errors.InconclusiveDimensionOperation):
                 continue
             if not _is_modest(shape):
                 continue
