@@ -30,7 +30,8 @@ def main() -> None:
 
     add("rect", width="100%", height="100%", fill="white")
     add("text", "Speed-up over XLA:CPU, on a logarithmic scale", x=LEFT, y=24, font_size=15)
-    for number, (backend, colour) in enumerate(COLOURS.items()):
+    timed = {name: COLOURS[name] for name in COLOURS if any(name in row for row in rows.values())}
+    for number, (backend, colour) in enumerate(timed.items()):
         add("text", f"■ {backend}", x=RIGHT - 130 + 70 * number, y=24, fill=colour)
     for tick in TICKS:
         x, colour = x_of(tick), "#333" if tick == 1 else "#ddd"
