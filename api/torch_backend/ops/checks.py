@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from hloom.dialect import dtypes
+from hloom.dialect import dtypes, graph
+from hloom.dialect.bindings import Value
 from hloom.torch_backend.errors import CheckError, OutOfRangeError
 from hloom.torch_backend.ops.definition import Trace, broadcast, refines
 from hloom.torch_backend.tensors import Tensor
@@ -23,13 +24,18 @@ def require(trace: Trace, holds: Tensor | bool, reason: str) -> None:
         raise CheckError(reason)
 
 
+def checked_indices(trace: Trace, index: Value, size: int, may_be_negative: bool = False) -> Value:
+    """`index` as i64. A call fails where an element is outside a dimension of this `size`."""
+    at, true = Expr(index).convert(dtypes.I64), trace.size(size)
+    limit = true if isinstance(true, int) else Expr(broadcast(true.value, graph.shape(index)))
+    dimension = f"a dimension of size {true}" if isinstance(true, int) else "its dimension"
+    wrong = (at < (-limit if may_be_negative else 0)) | (at >= limit)
+    trace.effects.forbid(wrong.value, f"an index is out of range for {dimension}", OutOfRangeError)
+    return at.value
+
+
 def require_indices(trace: Trace, index: Tensor, size: int) -> None:
-    reason = "an index is out of range" + f" for a dimension of size {size}" * (
-        not trace.varies(size)
-    )
-    at, true = Expr(trace.value(index)).convert(dtypes.I64), trace.size(size)
-    limit = true if isinstance(true, int) else Expr(broadcast(true.value, index.shape))
-    trace.effects.forbid(((at < 0) | (at >= limit)).value, reason, OutOfRangeError)
+    checked_indices(trace, trace.value(index), size)
 
 
 def _checks(*names: str) -> Callable[[_Check], _Check]:

@@ -11,8 +11,8 @@ from hloom.dialect.bindings import Value, ir
 from hloom.dialect.errors import UnsupportedError
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import GatherDims, ScatterDims, other_dims
-from hloom.torch_backend.errors import OutOfRangeError
 from hloom.torch_backend.ops.casts import widen
+from hloom.torch_backend.ops.checks import checked_indices
 from hloom.torch_backend.ops.definition import Call, at_least_1d, axis, broadcast, lowers
 from hloom.transforms.normalize.expression import Expr, where
 
@@ -26,15 +26,6 @@ _COMBINERS: dict[str | None, Callable[[Value, Value], Value]] = {
     "amax": hlo.maximum,
     "amin": hlo.minimum,
 }
-
-
-def _checked(call: Call, index: Value, size: int, may_be_negative: bool = False) -> Value:
-    e = Expr(index).convert(dtypes.I64)
-    true = call.size(e, size)
-    dimension = f"a dimension of size {true}" if isinstance(true, int) else "its dimension"
-    wrong = (e < (-true if may_be_negative else 0)) | (e >= true)
-    call.effects.forbid(wrong.value, f"an index is out of range for {dimension}", OutOfRangeError)
-    return e.value
 
 
 def _cropped(x: Value, shape: Shape, keep: int | None = None) -> Value:
@@ -78,20 +69,22 @@ def put_along(x: Value, index: Value, updates: Value, dim: int, combine: hlo.Reg
 def embedding(call: Call, table: Value, index: Value, *_: Any) -> Value:
     rank, (rows, width) = graph.rank(index), graph.shape(table)
     dims = GatherDims((rank,), (0,), (), (), (0,), rank)
-    return hlo.gather(table, _checked(call, index, rows), dims, [min(rows, 1), width])
+    return hlo.gather(table, checked_indices(call.trace, index, rows), dims, [min(rows, 1), width])
 
 
 @lowers("index_select")
 def index_select(call: Call, x: Value, dim: int, index: Value) -> Value:
     x, dim = at_least_1d(x), axis(x, dim)
-    index = _checked(call, hlo.reshape(index, [graph.size(index)]), graph.shape(x)[dim])
+    index = checked_indices(
+        call.trace, hlo.reshape(index, [graph.size(index)]), graph.shape(x)[dim]
+    )
     return hlo.reshape(hlo.take(x, index, dim), call.shape)
 
 
 @lowers("gather")
 def gather(call: Call, x: Value, dim: int, index: Value, **_: Any) -> Value:
     x, dim = at_least_1d(x), axis(x, dim)
-    index = _checked(call, at_least_1d(index), graph.shape(x)[dim])
+    index = checked_indices(call.trace, at_least_1d(index), graph.shape(x)[dim])
     return hlo.reshape(take_along(x, index, dim), call.shape)
 
 
@@ -108,7 +101,7 @@ def scatter(
     if not graph.size(index):
         return x
     x, dim = at_least_1d(x), axis(x, dim)
-    index = _checked(call, at_least_1d(index), graph.shape(x)[dim])
+    index = checked_indices(call.trace, at_least_1d(index), graph.shape(x)[dim])
     if isinstance(source, ir.Value):
         source = _cropped(at_least_1d(source), graph.shape(index))
     updates = broadcast(source, graph.shape(index), call.dtype)
@@ -150,7 +143,11 @@ def _index_vectors(
     columns = []
     for d, index in given.items():
         size = graph.shape(x)[d]
-        e = Expr(_checked(call, index, size, True) if check else hlo.convert(index, dtypes.I64))
+        e = Expr(
+            checked_indices(call.trace, index, size, True)
+            if check
+            else hlo.convert(index, dtypes.I64)
+        )
         wrapped = broadcast(where(e < 0, e + call.size(e, size), e).value, batch)
         columns.append(hlo.reshape(wrapped, (*batch, 1)))
     indexed = tuple(given)
