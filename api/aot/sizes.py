@@ -1,6 +1,6 @@
 """The dimensions of a library's arrays that its caller chooses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hloom.compiler import driver
@@ -87,8 +87,22 @@ def bounded(
         if place not in known:
             raise missing(*place)
     valid = space.example()
-    sizes = [Size(n, place, _least(rule, valid, n), bounds[n]) for n, place in free.items()]
+    small = _shrunk(rule, valid, free)
+    sizes = [
+        Size(n, place, min(small[n], _least(rule, valid, n)), bounds[n])
+        for n, place in free.items()
+    ]
     return function, Sizes(sizes, rule)
+
+
+def _shrunk(rule: SizeRule, valid: Sequence[int], free: Collection[int]) -> list[int]:
+    """Valid inputs of which none can be less. One may have to shrink before another can."""
+    sizes, before = list(valid), None
+    while sizes != before:
+        before = list(sizes)
+        for n in free:
+            sizes[n] = _least(rule, sizes, n)
+    return sizes
 
 
 def _least(rule: SizeRule, valid: Sequence[int], n: int) -> int:

@@ -76,7 +76,7 @@ def _fill_extents(extents: Var, sizes: Sizes, given: Sequence[Var]) -> Var:
     fits, inputs = s.truth(True), {}
     for size, value in zip(sizes.free, given, strict=True):
         # Clamped, so that the rule cannot overflow.
-        inputs[size.number] = value.max(s.word(size.least)).min(s.word(size.bound))
+        inputs[size.number] = value.max(s.word(1)).min(s.word(size.bound))
         fits &= value.eq(inputs[size.number])
     values = sizes.rule.run(inputs, _ON_WORDS)
     for guard in sizes.rule.guards:

@@ -77,6 +77,18 @@ def test_a_constraint_of_the_module_is_checked(tmp_path):
     assert y.tolist() == [4, 4, 4]
 
 
+def test_a_size_may_be_small_if_one_that_it_must_exceed_is(tmp_path):
+    n, m = export.symbolic_shape("n, m", constraints=["n >= m"])
+    shapes = [jax.ShapeDtypeStruct((size,), "f4") for size in (n, m)]
+    text = export.export(jax.jit(lambda x, y: x[:m] + y), platforms=["cpu"])(*shapes).mlir_module()
+    library = build(tmp_path, text, "--bound", "0.0=100", "--bound", "1.0=50")
+    x, y, z = np.arange(5, dtype="f4"), np.ones(5, "f4"), np.zeros(5, "f4")
+    assert status(library, [x, y, z], 3, 5) == BAD_SIZE
+    assert status(library, [x, y, z], 5, 3) == 0
+    assert z.tolist() == [1, 2, 3, 0, 0]
+    assert "arg0_dim0  from 1 to 100" in library.with_name("model.h").read_text()
+
+
 def test_bounds_in_the_module_serve(tmp_path):
     text = """!t = tensor<?xi32, #stablehlo.bounds<5>>
     func.func @main(%x: !t) -> !t { %y = stablehlo.add %x, %x : !t  return %y : !t }"""
