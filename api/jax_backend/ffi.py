@@ -46,6 +46,7 @@ class Stage(IntEnum):
 
 
 class Code(IntEnum):
+    CANCELLED = 1
     RESOURCE_EXHAUSTED = 8
     INTERNAL = 13
 

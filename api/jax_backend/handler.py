@@ -165,13 +165,12 @@ def _run(frame: Var, program: Var) -> Var:
 
 def _failure(frame: Var, status: Var, host: Var) -> Var:
     def interrupted() -> Var:
-        # The exception of the signal's handler cannot pass through XLA, and an error of XLA's
-        # would come first. So the call succeeds, and Python raises before it stores the results.
+        # The exception of the signal's handler cannot pass through XLA: see `loading._let_raise`.
         with py.holding_gil():
             exception = n.c_call("malloc", [s.word(3 * WORD)], n.ptr())
             n.c_do("PyErr_Fetch", *(n.offset(exception, index * WORD) for index in range(3)))
             n.c_do("Py_AddPendingCall", n.function_address(_RAISE), exception)
-        return s.null()
+        return _error(frame, ffi.Code.CANCELLED, "hloom: the call was interrupted")
 
     def ours() -> Var:
         message = "hloom: cannot allocate the scratch memory of the call"

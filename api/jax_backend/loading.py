@@ -32,6 +32,16 @@ def register() -> None:
     stages = {"instantiate": functions[handler.INSTANTIATE], "execute": functions[handler.EXECUTE]}
     jax.ffi.register_ffi_type(stub.TARGET, _capsules(state))
     jax.ffi.register_ffi_target(stub.TARGET, _capsules(stages))
+    _let_raise(jax.errors.JaxRuntimeError)
+
+
+def _let_raise(error: Any) -> None:
+    """Have XLA's errors made in Python code, where an exception that is pending takes their place.
+
+    That is how an interrupted call both fails, so that it has no results, and raises Ctrl-C's.
+    """
+    original = error.__init__
+    error.__init__ = lambda *args, **kwargs: original(*args, **kwargs)
 
 
 def _capsules(addresses: Mapping[str, int]) -> Any:

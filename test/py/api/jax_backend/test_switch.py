@@ -60,7 +60,7 @@ def test_large_results_reuse_their_pages():
 
 
 def press_ctrl_c_soon():
-    io_callback(threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start, None)
+    io_callback(lambda: threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start(), None)
 
 
 def test_ctrl_c_stops_a_loop():
@@ -69,10 +69,12 @@ def test_ctrl_c_stops_a_loop():
         press_ctrl_c_soon()
         return jax.lax.while_loop(lambda x: x > 0, lambda x: x + 1, x)
 
-    result = None
-    with pytest.raises(KeyboardInterrupt):
-        result = endless(np.float32(1))
-    assert result is None
+    # No Python runs between these calls and the storing of their results.
+    results = []
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            results.extend(map(endless, [np.float32(1)]))
+    assert not results
 
 
 def test_ctrl_c_leaves_no_half_written_ref():
