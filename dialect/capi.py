@@ -8,16 +8,25 @@ from hloom.dialect.bindings import libraries
 
 LIBRARY = ctypes.CDLL(str(next(Path(libraries.__path__[0]).glob("libTorchMLIRAggregateCAPI.*"))))
 
-_ADDRESS = ctypes.c_void_p
-_capsule_name = ctypes.PYFUNCTYPE(_ADDRESS, ctypes.py_object)(
-    ("PyCapsule_GetName", ctypes.pythonapi)
-)
-_capsule_pointer = ctypes.PYFUNCTYPE(_ADDRESS, ctypes.py_object, _ADDRESS)(
+HANDLE = ctypes.c_void_p
+TEXT = (ctypes.c_char_p, ctypes.c_size_t)
+
+_capsule_name = ctypes.PYFUNCTYPE(HANDLE, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_capsule_pointer = ctypes.PYFUNCTYPE(HANDLE, ctypes.py_object, HANDLE)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, _ADDRESS, _ADDRESS, _ADDRESS)(
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, HANDLE, HANDLE, HANDLE)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
+
+
+def quick(name: str, output: Any, *inputs: Any) -> Any:
+    """A function that keeps the GIL, since getting it back may take milliseconds."""
+    return ctypes.PYFUNCTYPE(output, *inputs)((name, LIBRARY))
+
+
+def slow(name: str, output: Any, *inputs: Any) -> Any:
+    return ctypes.CFUNCTYPE(output, *inputs)((name, LIBRARY))
 
 
 def handle(wrapper: Any) -> int:

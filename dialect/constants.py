@@ -12,21 +12,11 @@ from hloom.dialect.errors import unsupported
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # The Python classes cannot read bf16, f8 or complex constants. MLIR's C API reads them all.
-_attribute = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)(
-    ("mlirOperationGetAttributeByName", capi.LIBRARY)
-)
-_raw_data = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(
-    ("mlirDenseElementsAttrGetRawData", capi.LIBRARY)
-)
-_is_splat = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirDenseElementsAttrIsSplat", capi.LIBRARY)
-)
-_is_dense = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirAttributeIsADenseElements", capi.LIBRARY)
-)
-_is_resource = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(
-    ("mlirAttributeIsADenseResourceElements", capi.LIBRARY)
-)
+_attribute = capi.quick("mlirOperationGetAttributeByName", capi.HANDLE, capi.HANDLE, *capi.TEXT)
+_raw_data = capi.quick("mlirDenseElementsAttrGetRawData", capi.HANDLE, capi.HANDLE)
+_is_splat = capi.quick("mlirDenseElementsAttrIsSplat", ctypes.c_bool, capi.HANDLE)
+_is_dense = capi.quick("mlirAttributeIsADenseElements", ctypes.c_bool, capi.HANDLE)
+_is_resource = capi.quick("mlirAttributeIsADenseResourceElements", ctypes.c_bool, capi.HANDLE)
 
 
 def _value_attribute(op: Operation) -> int:

@@ -6,36 +6,23 @@ import signal
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import c_bool, c_char_p, c_int, c_size_t
+from ctypes import c_bool, c_char_p, c_int
 from functools import cache
-from typing import Any
 
 from hloom.dialect import capi
 from hloom.dialect.bindings import Module
+from hloom.dialect.capi import HANDLE, TEXT
 from hloom.dialect.errors import CompileError
 from hloom.runtime import elf
 from hloom.runtime.native.system import SIGACTION_BYTES
 
-_HANDLE = ctypes.c_void_p
-_TEXT = (c_char_p, c_size_t)
-
-
-def _quick(name: str, output: Any, *inputs: Any) -> Any:
-    """A function that keeps the GIL, since getting it back may take milliseconds."""
-    return ctypes.PYFUNCTYPE(output, *inputs)((name, capi.LIBRARY))
-
-
-def _slow(name: str, output: Any, *inputs: Any) -> Any:
-    return ctypes.CFUNCTYPE(output, *inputs)((name, capi.LIBRARY))
-
-
-_create = _slow(
-    "mlirExecutionEngineCreate", _HANDLE, _HANDLE, c_int, c_int, _HANDLE, c_bool, c_bool
+_create = capi.slow(
+    "mlirExecutionEngineCreate", HANDLE, HANDLE, c_int, c_int, HANDLE, c_bool, c_bool
 )
-_define = _quick("mlirExecutionEngineRegisterSymbol", None, _HANDLE, *_TEXT, _HANDLE)
-_look_up = _slow("mlirExecutionEngineLookup", _HANDLE, _HANDLE, *_TEXT)
-_dump = _slow("mlirExecutionEngineDumpToObjectFile", None, _HANDLE, *_TEXT)
-_destroy = _slow("mlirExecutionEngineDestroy", None, _HANDLE)
+_define = capi.quick("mlirExecutionEngineRegisterSymbol", None, HANDLE, *TEXT, HANDLE)
+_look_up = capi.slow("mlirExecutionEngineLookup", HANDLE, HANDLE, *TEXT)
+_dump = capi.slow("mlirExecutionEngineDumpToObjectFile", None, HANDLE, *TEXT)
+_destroy = capi.slow("mlirExecutionEngineDestroy", None, HANDLE)
 _sigaction = ctypes.PYFUNCTYPE(c_int, c_int, c_char_p, c_char_p)(("sigaction", ctypes.pythonapi))
 
 
@@ -110,7 +97,7 @@ def _keep_signal_handlers() -> None:
     saved = {x: ctypes.create_string_buffer(SIGACTION_BYTES) for x in signal.valid_signals()}
     for number, action in saved.items():
         _sigaction(number, None, action)
-    _quick("_ZN4llvm3sys20SetInterruptFunctionEPFvvE", None, _HANDLE)(None)
+    capi.quick("_ZN4llvm3sys20SetInterruptFunctionEPFvvE", None, HANDLE)(None)
     for number, action in saved.items():
         _sigaction(number, action, None)
 

@@ -16,8 +16,8 @@ from hloom.transforms.normalize.shapes.custom_calls import drop_meshes
 _CONSTANTS = ("arith.constant", "chlo.constant", "stablehlo.constant")
 _SCAN = "chlo.scan"
 
-_is_inherent = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)(
-    ("mlirOperationHasInherentAttributeByName", capi.LIBRARY)
+_is_inherent = capi.quick(
+    "mlirOperationHasInherentAttributeByName", ctypes.c_bool, capi.HANDLE, *capi.TEXT
 )
 
 
