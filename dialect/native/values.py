@@ -287,3 +287,8 @@ def select(condition: Var, on_true: Number, on_false: Number) -> Var:
 def fma(a: Var, b: Number, c: Number) -> Var:
     """`a * b + c` with one rounding."""
     return a.apply("math.fma", b, c)
+
+
+def multiply_add(a: Var, b: Number, c: Var) -> Var:
+    """`a * b + c`, with one rounding on a CPU that has the instruction."""
+    return a.apply("llvm.intr.fmuladd", b, c) if a.is_float else c + a * b

@@ -15,10 +15,8 @@ _TOP_BITS = 0x80808080
 class Accumulators:
     """`rows` of `vectors` each, row by row. A biased microkernel's extra row comes last."""
 
-    def __init__(
-        self, kernel: Microkernel, rows: int, vectors: int, lanes: int, target: Target
-    ) -> None:
-        self._kernel, self._target, self._lanes = kernel, target, lanes
+    def __init__(self, kernel: Microkernel, rows: int, vectors: int, lanes: int) -> None:
+        self._kernel, self._lanes = kernel, lanes
         self._rows, self._vectors = rows, vectors
         self._element = formulas.scalar_type(kernel.accumulator)
 
@@ -33,7 +31,7 @@ class Accumulators:
 
         def add(x: Var) -> None:
             for y in right:
-                results.append(kernel.multiply_add(x, y, totals[len(results)], self._target))
+                results.append(kernel.multiply_add(x, y, totals[len(results)]))
 
         for x in left:
             add(x ^ _TOP_BITS if kernel.is_biased else x)
@@ -54,7 +52,7 @@ class OuterProduct(Accumulators):
     def __init__(self, kernel: Microkernel, tile: RegisterTile, target: Target) -> None:
         lanes = min(tile.columns, target.lanes(kernel.accumulator.bytes))
         self._starts = [min(at, tile.columns - lanes) for at in range(0, tile.columns, lanes)]
-        super().__init__(kernel, tile.rows, len(self._starts), lanes, target)
+        super().__init__(kernel, tile.rows, len(self._starts), lanes)
 
     def load_panel(self, panel: Var) -> list[Var]:
         kernel = self._kernel

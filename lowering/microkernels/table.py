@@ -13,11 +13,11 @@ import numpy as np
 from hloom.dialect import native
 from hloom.dialect.bindings import Type, llvm
 from hloom.dialect.dtypes import BF16, F16, F32, F64, I8, I16, I32, I64, U8, DType
-from hloom.dialect.native import Var
+from hloom.dialect.native import Var, multiply_add
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
 
-MultiplyAdd: TypeAlias = Callable[[Var, Var, Var, Target], Var]
+MultiplyAdd: TypeAlias = Callable[[Var, Var, Var], Var]
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,12 @@ class Microkernel:
         return not self.needs or any(offered)
 
 
-def multiply_add(a: Var, b: Var, total: Var, target: Target) -> Var:
-    return native.fma(a, b, total) if target.has_fma and total.is_float else total + a * b
-
-
 def _parts(words: Var, bits: int) -> Var:
     count = (words.lanes or 1) * words.bits // bits
     return Var(llvm.bitcast(native.vector_of(native.int_type(bits), count), words.value))
 
 
-def _pairs(a: Var, b: Var, total: Var, target: Target) -> Var:
+def _pairs(a: Var, b: Var, total: Var) -> Var:
     """In this form LLVM finds the CPU's instruction for it, such as `vpmaddwd` or `vpdpwssd`."""
     products = _parts(a, 16).resize(32) * _parts(b, 16).resize(32)
     even, odd = (products.shuffle(range(first, products.lanes or 0, 2)) for first in range(2))
@@ -75,9 +71,9 @@ def _pairs(a: Var, b: Var, total: Var, target: Target) -> Var:
 
 
 def _quads(intrinsic: str, swapped: bool = False) -> MultiplyAdd:
-    def build(a: Var, b: Var, total: Var, target: Target) -> Var:
+    def build(a: Var, b: Var, total: Var) -> Var:
         operands = [_parts(x, 8) for x in ((b, a) if swapped else (a, b))]
-        name = intrinsic.format(bits=8 * target.vector_bytes)
+        name = intrinsic.format(bits=total.bits * (total.lanes or 1))
         return native.intrinsic(name, [total, *operands], total.type)[0]
 
     return build

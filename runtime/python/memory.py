@@ -1,4 +1,7 @@
-"""Aligned blocks of memory, and their reuse from call to call."""
+"""Aligned blocks of memory that Python objects own, and their reuse from call to call.
+
+A block of `native.blocks` would need a finaliser in Python, and a Ctrl-C that lands in one is lost.
+"""
 
 import contextlib
 import itertools

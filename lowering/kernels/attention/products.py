@@ -9,8 +9,7 @@ from hloom.dialect.native import Var
 from hloom.lowering import microkernels
 from hloom.lowering.kernels.attention.blocks import Keys, Rows, Task, span
 from hloom.lowering.kernels.loop import materialize
-from hloom.lowering.microkernels import Operand
-from hloom.lowering.microkernels.table import multiply_add
+from hloom.lowering.microkernels import Accumulators, Operand
 from hloom.lowering.schedule.attention import StreamedAttention, TiledAttention
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.lengths import ceiling
@@ -20,6 +19,7 @@ from hloom.lowering.vectorize.nest import Axis, Tile, bound
 class Products(ABC):
     def __init__(self, task: Task, query_strides: tuple[int, int]) -> None:
         self._task, self._op, self._query_strides = task, task.op, query_strides
+        self._kernel = microkernels.named(f"f{8 * task.op.element_bytes}")
         self._queries, self._scores, self._sums = map(task.flat, ("queries", "scores", "sums"))
 
     def pack_queries(self, rows: Rows) -> None:
@@ -44,7 +44,6 @@ class Tiled(Products):
     def __init__(self, task: Task, schedule: TiledAttention) -> None:
         super().__init__(task, (1, schedule.pitch))
         self._schedule = schedule
-        self._kernel = microkernels.named(f"f{8 * task.op.element_bytes}")
         # Idle lanes must not hold subnormals, which are slow, nor seem to widen a range.
         if schedule.rows < schedule.pitch:
             task.clear("queries")
@@ -106,13 +105,10 @@ class Streamed(Products):
         super().__init__(task, (task.op.depth, 1))
         self._schedule = schedule
 
-    def _multiply_add(self, a: Var, b: Var, total: Var) -> Var:
-        return multiply_add(a, b, total, self._task.frame.target)
-
     def score(self, keys: Keys) -> None:
         op, schedule, read = self._op, self._schedule, keys.reader(self._op.keys)
         lanes, rows, together = schedule.depth_lanes, schedule.rows, schedule.together
-        zero = self._task.splat(0, lanes)
+        zero, tile = self._task.splat(0, lanes), Accumulators(self._kernel, together, rows, lanes)
 
         def group(number: Index) -> None:
             numbers = [(number * together + n).at_most(keys.end - 1) for n in range(together)]
@@ -120,10 +116,7 @@ class Streamed(Products):
             def step(at: Tile, *sums: Var) -> list[Var]:
                 (d,) = at.index([Index()])
                 queries = [_padded(self._queries.load(d + r * op.depth), zero) for r in range(rows)]
-                pairs = [
-                    (q, k) for k in [_padded(read(n, d), zero) for n in numbers] for q in queries
-                ]
-                return [self._multiply_add(*pair, s) for pair, s in zip(pairs, sums, strict=True)]
+                return tile.step((_padded(read(n, d), zero) for n in numbers), queries, sums)
 
             sums = nest.sweep([Axis([0], [op.depth], lanes)], step, [zero] * (together * rows))
             slots = [
@@ -140,14 +133,12 @@ class Streamed(Products):
 
         def strip(at: Tile) -> None:
             (features,) = at.index([Index()])
+            tile = Accumulators(self._kernel, schedule.rows, 1, at.lanes)
 
             def step(key: Index, *sums: Var) -> list[Var]:
                 value = read(key, features)
                 weights = (self._scores.load(key * schedule.pitch + r) for r in range(len(sums)))
-                return [
-                    self._multiply_add(native.splat(weight, value.lanes), value, total)
-                    for weight, total in zip(weights, sums, strict=True)
-                ]
+                return tile.step((native.splat(x, value.lanes) for x in weights), [value], sums)
 
             zeros = [self._task.splat(0, at.lanes)] * schedule.rows
             sums = nest.loop(bound(keys.first), bound(keys.end), (0, schedule.keys), step, zeros)

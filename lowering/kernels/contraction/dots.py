@@ -30,10 +30,10 @@ class DotsBlock:
         self._corner, self._first = corner, block * plan.block
         self._lanes = frame.target.lanes(self._kernel.accumulator.bytes)
         self._accumulators = microkernels.Accumulators(
-            self._kernel, plan.rows.tile, plan.columns.tile, self._lanes, frame.target
+            self._kernel, plan.rows.tile, plan.columns.tile, self._lanes
         )
         self._pass = microkernels.Accumulators(
-            self._kernel, plan.rows.tile, plan.together, self._lanes, frame.target
+            self._kernel, plan.rows.tile, plan.together, self._lanes
         )
         element, margin = formulas.scalar_type(self._kernel.accumulator), plan.columns.tile
         layout = Layout.of(element, plan.sums_shape, [Index(), self._first - margin])

@@ -14,7 +14,6 @@ from hloom.dialect.native import Var
 from hloom.lowering.kernels import epilogue
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.fft.algorithm import Algorithm
-from hloom.lowering.kernels.fft.butterfly import Arithmetic
 from hloom.lowering.kernels.fft.routines import Routines
 from hloom.lowering.kernels.frame import Frame, Kernel
 from hloom.lowering.schedule.fft import Fft
@@ -38,7 +37,7 @@ class _Group:
         self._transform, self._across = Transform.of(self._op), schedule.across
         self._lanes, tiles = self._across.tile, self._across.tiles
         dtype = graph.dtype(self._op.results[0])
-        self._routines = Routines(dtype, self._lanes, Arithmetic(frame.target))
+        self._routines = Routines(dtype, self._lanes)
         self._algorithm = Algorithm(self._transform, schedule.passes, self._routines)
         self._work = self._scratch("work", schedule.group * schedule.rows)
         sizes = [*(axis.size for axis in schedule.outside), -(-tiles // schedule.group)]

@@ -15,7 +15,7 @@ from hloom.dialect.bindings import Type, ir
 from hloom.dialect.constants import Array
 from hloom.dialect.dtypes import DType
 from hloom.dialect.native import Var
-from hloom.lowering.kernels.fft.butterfly import Arithmetic, Point
+from hloom.lowering.kernels.fft.butterfly import Point, product, transform
 from hloom.lowering.vectorize import shuffles
 
 
@@ -23,7 +23,6 @@ from hloom.lowering.vectorize import shuffles
 class Routines:
     dtype: DType
     lanes: int
-    arithmetic: Arithmetic
 
     @property
     def vector(self) -> Type:
@@ -61,11 +60,10 @@ class Routines:
         Each block of `radix * stride` points becomes `radix` blocks, whose transforms are the
         frequencies of each remainder. `twiddles` has a row for each butterfly of a block.
         """
-        arithmetic = self.arithmetic
 
         def turned(points: Sequence[Point], table: Var) -> list[Point]:
             rest = enumerate(points[1:])
-            return [points[0], *(arithmetic.product(z, *self._factor(table, n)) for n, z in rest)]
+            return [points[0], *(product(z, *self._factor(table, n)) for n, z in rest)]
 
         def body(work: Var, stride: Var, blocks: Var, twiddles: Var) -> None:
             steps = [stride * (2 * n) for n in range(radix + 1)]
@@ -76,10 +74,10 @@ class Routines:
                 table = native.offset(twiddles, j * (2 * radix - 2), self.dtype.mlir)
                 x = list(map(self._load, places))
                 if undoes:
-                    y = arithmetic.transform(turned([z.swapped() for z in x], table))
+                    y = transform(turned([z.swapped() for z in x], table))
                     self._store([z.swapped() for z in y], places)
                 else:
-                    self._store(turned(arithmetic.transform(x), table), places)
+                    self._store(turned(transform(x), table), places)
 
             def block(number: Var) -> None:
                 start = self.row(work, number * steps[radix])
@@ -92,17 +90,16 @@ class Routines:
 
     def last_butterflies(self, work: Var, radix: int, blocks: int, gains: Var | None) -> None:
         """The pass whose stride is 1. With `gains`, it multiplies by them and is then undone."""
-        arithmetic = self.arithmetic
 
         def body(work: Var, blocks: Var, gains: Var | None = None) -> None:
             def butterfly(number: Var) -> None:
                 first = self.row(work, number * (2 * radix))
                 places = [self.row(first, 2 * n) for n in range(radix)]
-                y = arithmetic.transform(list(map(self._load, places)))
+                y = transform(list(map(self._load, places)))
                 if gains is not None:
                     table = native.offset(gains, number * (2 * radix), self.dtype.mlir)
-                    y = [arithmetic.product(z, *self._factor(table, n)) for n, z in enumerate(y)]
-                    y = [z.swapped() for z in arithmetic.transform([z.swapped() for z in y])]
+                    y = [product(z, *self._factor(table, n)) for n, z in enumerate(y)]
+                    y = [z.swapped() for z in transform([z.swapped() for z in y])]
                 self._store(y, places)
 
             native.for_(0, blocks, 1, butterfly)
@@ -118,7 +115,7 @@ class Routines:
         def body(work: Var, count: Var, table: Var) -> None:
             def point(number: Var) -> None:
                 place, factor = self.row(work, number * 2), self._factor(table, number)
-                self._store([self.arithmetic.product(self._load(place), *factor)], [place])
+                self._store([product(self._load(place), *factor)], [place])
 
             native.for_(0, count, 1, point)
 
@@ -135,7 +132,7 @@ class Routines:
                 places = [self._listed(work, rows, k), self._listed(work, rows, last - k)]
                 z, mirror = map(self._load, places)
                 odd = Point(z.re - mirror.re, z.im + mirror.im)
-                odd = self.arithmetic.product(odd, *self._factor(twiddles, k))
+                odd = product(odd, *self._factor(twiddles, k))
                 even = Point((z.re + mirror.re) * 0.5, (z.im - mirror.im) * 0.5)
                 self._store([even.plus(odd), Point(even.re - odd.re, odd.im - even.im)], places)
 

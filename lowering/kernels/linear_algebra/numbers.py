@@ -20,9 +20,7 @@ def root(x: Var) -> Var:
 
 
 def fma(a: Var, b: Var, c: Var) -> Var:
-    """`a * b + c`, with one rounding on a CPU that has the instruction."""
-    a, b, c = _alike(a, b, c)
-    return a.apply("llvm.intr.fmuladd", b, c)
+    return native.multiply_add(*_alike(a, b, c))
 
 
 def in_lanes(position: Position, like: Var) -> Var:

@@ -57,7 +57,7 @@ def _problem(frame: Frame, block: Block) -> Problem:
         return Evaluator(frame.sources)
 
     if frame.fusion.kind is Kind.CONTRACTION:
-        reducer: reducers.Reducer = reducers.SumOfProducts(anchor, evaluator, frame.target)
+        reducer: reducers.Reducer = reducers.SumOfProducts(anchor, evaluator)
     else:
         reducer = reducers.of_reduction(anchor, evaluator)
 

@@ -9,10 +9,8 @@ from hloom.dialect.bindings import Operation
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
-from hloom.dialect.target import Target
 from hloom.lowering import formulas
 from hloom.lowering.anchors.generic import is_float_extremum
-from hloom.lowering.microkernels.table import multiply_add
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.transforms import reducers
@@ -143,10 +141,9 @@ class SumOfProducts(Reducer):
     """A contraction. With one element instead of two, it is a plain sum."""
 
     def __init__(
-        self, generic: Operation, evaluator: Callable[[], Evaluator], target: Target, count: int = 2
+        self, generic: Operation, evaluator: Callable[[], Evaluator], count: int = 2
     ) -> None:
         super().__init__(generic, evaluator)
-        self._target = target
         self._element = generic.results[0].type.element_type
         self.count = count
         self.rounds = self._element in (native.f32(), native.f64())
@@ -160,13 +157,13 @@ class SumOfProducts(Reducer):
     def step(self, state: Values, elements: Values) -> list[Var]:
         if self.count == 1:
             return self.merge(state, elements)
-        return [multiply_add(elements[0], elements[1], state[0], self._target)]
+        return [native.multiply_add(elements[0], elements[1], state[0])]
 
     def merge(self, first: Values, second: Values) -> list[Var]:
         return [first[0] + second[0]]
 
     def of_totals(self) -> Reducer:
-        return SumOfProducts(self._generic, self._evaluator, self._target, 1)
+        return SumOfProducts(self._generic, self._evaluator, 1)
 
 
 def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator]) -> Reducer:
