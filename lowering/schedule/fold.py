@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hloom.dialect.indexing.index import Index
+from hloom.dialect.indexing.index import Index, Quotient
 from hloom.lowering.anchors import generic
 from hloom.lowering.schedule import tiling
 from hloom.lowering.schedule.choices import Choice
@@ -86,12 +86,19 @@ class _Chooser:
         registers = (
             8 if weight <= _LIGHT_WEIGHT and commutes else 4 if weight <= _MEDIUM_WEIGHT else 2
         )
-        self._registers = min(registers, max(1, tiling.MAX_LANES // self._lanes))
+        held = probe.target.registers // 2 // len(site.fusion.anchor.results)
+        self._registers = max(1, min(registers, held, tiling.MAX_LANES // self._lanes))
 
     def _stride(self, axis: Axis) -> int:
         """How far the main read moves for a step along `axis`."""
         symbol = self._probe.point[axis.dims[-1]]
         return abs(self._main.coefficient(symbol)) or int(self._main.divides(symbol))
+
+    def _panel(self, axis: Axis) -> int:
+        """After how many steps along `axis` the main read jumps, or 1 if it never does."""
+        symbol, atoms = self._probe.point[axis.dims[-1]], (atom for atom, _ in self._main.terms)
+        cuts = (x.divisor for x in atoms if isinstance(x, Quotient) and x.numerator == symbol)
+        return next(cuts, 1)
 
     def tiled(self) -> Fold:
         kept, reduced = self._kept, self._reduced
@@ -135,7 +142,11 @@ class _Chooser:
         is_window = any(not index.is_constant for index in self._probe.trace.conditions)
         is_brief = (is_window and not self._has_rows) or self._steps <= _FEW
         registers = min(self._registers, 2) if is_brief else self._registers
-        kept = tiling.filled(self._probe, self._kept, registers * self._lanes)
+        lanes = registers * self._lanes
+        # Weights that were packed are read a whole number of panels at a time.
+        if self._kept and (panel := self._panel(self._kept[-1])) <= lanes:
+            lanes -= lanes % panel
+        kept = tiling.filled(self._probe, self._kept, lanes)
         if not self._is_streamed(kept):
             return _fold(kept, self._reduced)
         # Memory delivers most when the rows take turns a line at a time.

@@ -23,6 +23,8 @@ from hloom.transforms.fusion.kinds import Kind
 _ENOUGH_RESULTS = 32
 _MIN_CHUNK_ELEMENTS = 16 << 10
 _MIN_CHUNK_STEPS = 64
+# Where sizes vary, chunks are all that threads can share, so shorter ones repay.
+_MIN_VARYING_STEPS = 24
 _MAX_CHUNKS = 64
 # Each chunk of a streamed reduction stores whole rows of totals.
 _MAX_STREAMED_CHUNKS = 16
@@ -41,12 +43,14 @@ class ChunkedReduction(Schedule, strategy="chunked_reduction"):
 
     Attributes:
         axis: The position of that axis among the reduced ones.
+        least: If sizes vary, there are only as many chunks as have so many steps and elements.
         combine: The same reduction with one more loop in front, and no other to reduce.
     """
 
     fold: Fold
     axis: int
     chunks: int
+    least: Sequence[int] = ()
     combine: Fold
 
 
@@ -102,7 +106,8 @@ def _chunked(site: Site, whole: Fold) -> ChunkedReduction | None:
             tracer.store(Layout.of(element, shape), loops)
         _trace_epilogue(site, tracer, loops[1:])
 
-    lengths = [Index(chunks), *site.lengths(shape[1:])]
+    varies = any(x.varies for x in whole.reduced)
+    lengths = [Index.unknown(1, chunks) if varies else Index(chunks), *site.lengths(shape[1:])]
     combine = fold.choose(
         site, site.probe(shape, run, None, lengths), range(1, len(shape)), commutes=True
     )
@@ -110,6 +115,7 @@ def _chunked(site: Site, whole: Fold) -> ChunkedReduction | None:
         fold=whole,
         axis=axis,
         chunks=chunks,
+        least=[_MIN_VARYING_STEPS, _MIN_CHUNK_ELEMENTS] if varies else (),
         combine=combine,
         tasks=[chunks if site.tasks > 1 else 1, 1],
         shared={"partials": scratch_bytes(elements, shape)},

@@ -175,7 +175,7 @@ def sized(axes: Sequence[Axis], lengths: Sequence[Index]) -> list[Axis]:
     return found
 
 
-def part(count: Bound, parts: int, number: Var) -> tuple[Var, Var]:
+def part(count: Bound, parts: Bound, number: Var) -> tuple[Var, Var]:
     """The start and the end of one of `parts` runs of `count` items, even to within one."""
     return number * count // parts, (number + 1) * count // parts
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from hloom.dialect import native
 from hloom.dialect.bindings import Value
@@ -13,7 +14,7 @@ from hloom.lowering.kernels import epilogue
 from hloom.lowering.kernels.contraction import operands, packing
 from hloom.lowering.kernels.contraction.place import Grid, Place
 from hloom.lowering.kernels.frame import Frame
-from hloom.lowering.microkernels import Operand, Prefetch
+from hloom.lowering.microkernels import Operand, Prefetch, RegisterTile
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Layout
 from hloom.lowering.vectorize.evaluator import Source
@@ -93,12 +94,12 @@ class ProductBlock:
             steps, *runs = (counts[n].build() for n in inner)
             prefetch = self._prefetch(along, panel - place.first_panel, part)
 
-            def of_width(columns: int) -> None:
+            def of_size(rows: int, columns: int) -> None:
                 microkernels.multiply(
                     plan.kernel,
-                    replace(plan.tile, columns=columns),
+                    RegisterTile(rows, columns),
                     self._frame.target,
-                    left,
+                    replace(left, pointers=left.pointers[:rows]),
                     panel_,
                     sums,
                     self._sums.strides[0] * plan.kernel.accumulator.bytes,
@@ -108,6 +109,16 @@ class ProductBlock:
                     prefetch=prefetch,
                     inline=plan.inlines_microkernel,
                 )
+
+            def of_width(columns: int) -> None:
+                whole, short = (
+                    partial(of_size, n, columns) for n in (plan.tile.rows, plan.last_rows)
+                )
+                if plan.last_rows:
+                    rest = plan.rows.length - tile * plan.tile.rows
+                    native.if_(rest.build() <= plan.last_rows, short, whole)
+                else:
+                    whole()
 
             if plan.last_columns == plan.tile.columns or plan.column_tiles == 1:
                 of_width(plan.last_columns)

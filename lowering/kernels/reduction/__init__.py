@@ -21,6 +21,7 @@ from hloom.lowering.to_linalg.contractions import operand_types
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer
 from hloom.lowering.vectorize.evaluator import Evaluator
+from hloom.lowering.vectorize.lengths import product
 from hloom.transforms.fusion.kinds import Kind
 
 
@@ -35,7 +36,8 @@ def _reduction(schedule: Reduction, kernel: Kernel) -> None:
 @emit.register
 def _chunked(schedule: ChunkedReduction, kernel: Kernel) -> None:
     with kernel.phase() as first:
-        first.each(schedule.chunks, lambda chunk: _fold_chunk(schedule, first, chunk))
+        chunks = _chunks(schedule, first)
+        first.each(chunks, lambda chunk: _fold_chunk(schedule, first, chunk, chunks))
     with kernel.phase() as last:
         _combine(schedule, last)
 
@@ -59,7 +61,7 @@ def _problem(frame: Frame, block: Block) -> Problem:
     if frame.fusion.kind is Kind.CONTRACTION:
         reducer: reducers.Reducer = reducers.SumOfProducts(anchor, evaluator)
     else:
-        reducer = reducers.of_reduction(anchor, evaluator)
+        reducer = reducers.of_reduction(anchor, evaluator, frame.target)
 
     def read(loops: Sequence[Index]) -> list[Var]:
         shared = evaluator()
@@ -76,13 +78,23 @@ def _problem(frame: Frame, block: Block) -> Problem:
     return Problem(corner, reducer, read, write)
 
 
+def _chunks(schedule: ChunkedReduction, frame: Frame) -> Index:
+    if not schedule.least:
+        return Index(schedule.chunks)
+    fold = _sized(schedule.fold, _lengths(frame, WHOLE))
+    steps, results = (product([x.length for x in axes]) for axes in (fold.reduced, fold.kept))
+    sizes = steps, product([steps, results])
+    by_steps, by_elements = (x.build() // n for x, n in zip(sizes, schedule.least, strict=True))
+    return Index.of(by_steps.min(by_elements).min(schedule.chunks).max(1), 1, schedule.chunks)
+
+
 def _partials(schedule: ChunkedReduction, frame: Frame) -> list[Buffer]:
     results = frame.fusion.anchor.results
     shape = [schedule.chunks, *graph.shape(results[0])]
     return frame.scratch_tensors("partials", [x.type.element_type for x in results], shape)
 
 
-def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index) -> None:
+def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index, chunks: Index) -> None:
     partials, kept = _partials(schedule, frame), generic.kept_loops(frame.fusion.anchor)
 
     def write(loops: Sequence[Index], totals: Values) -> None:
@@ -92,7 +104,7 @@ def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index) -> None:
     fold = _sized(schedule.fold, _lengths(frame, WHOLE))
     reduced = list(fold.reduced)
     axis = reduced[schedule.axis]
-    share = nest.part(nest.bound(axis.count), schedule.chunks, chunk.build())
+    share = nest.part(nest.bound(axis.count), nest.bound(chunks), chunk.build())
     reduced[schedule.axis] = replace(axis, share=share, span=-(-axis.tiles // schedule.chunks))
     problem = replace(_problem(frame, WHOLE), write=write)
     Folder(problem, replace(fold, reduced=reduced), frame).build()
@@ -107,4 +119,4 @@ def _combine(schedule: ChunkedReduction, frame: Frame) -> None:
         lambda loops, totals: epilogue.store_at(frame, loops[1:], reducer.finish(totals)),
     )
     lengths = frame.lengths(graph.shape(frame.fusion.anchor.results[0]))
-    Folder(problem, _sized(schedule.combine, [Index(schedule.chunks), *lengths]), frame).build()
+    Folder(problem, _sized(schedule.combine, [_chunks(schedule, frame), *lengths]), frame).build()

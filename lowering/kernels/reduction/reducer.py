@@ -9,9 +9,11 @@ from hloom.dialect.bindings import Operation
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
+from hloom.dialect.target import Target
 from hloom.lowering import formulas
 from hloom.lowering.anchors.generic import is_float_extremum
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
+from hloom.lowering.vectorize import shuffles
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.transforms import reducers
 
@@ -127,6 +129,21 @@ class FloatExtremum(Monoids):
 class Selection(Reducer):
     """Argmax and its kin. The init value does no harm however often it is seen."""
 
+    def __init__(
+        self, generic: Operation, evaluator: Callable[[], Evaluator], target: Target
+    ) -> None:
+        super().__init__(generic, evaluator)
+        self._target = target
+
+    def step(self, state: Values, elements: Values) -> list[Var]:
+        """A register at a time, or LLVM would pack the masks into bytes to combine them."""
+        lanes, register = state[0].lanes or 1, self._target.lanes(4)
+        if lanes <= register or lanes % register:
+            return self._body(state, elements)
+        pieces = zip(*(shuffles.split(x, register) for x in (*state, *elements)), strict=True)
+        results = [self._body(piece[:2], piece[2:]) for piece in pieces]
+        return list(map(shuffles.concatenate, zip(*results, strict=True)))
+
     def merge(self, first: Values, second: Values) -> list[Var]:
         # Of two NaNs the reducer keeps the one that comes first, so that must be the lower index.
         is_ordered = first[1].ule(second[1])
@@ -166,9 +183,9 @@ class SumOfProducts(Reducer):
         return SumOfProducts(self._generic, self._evaluator, 1)
 
 
-def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator]) -> Reducer:
+def of_reduction(generic: Operation, evaluator: Callable[[], Evaluator], target: Target) -> Reducer:
     if REDUCER not in generic.attributes:
         return Reducer(generic, evaluator)
     if generic.attributes[REDUCER][0].value == SELECTION:
-        return Selection(generic, evaluator)
+        return Selection(generic, evaluator, target)
     return (FloatExtremum if is_float_extremum(generic) else Monoids)(generic, evaluator)

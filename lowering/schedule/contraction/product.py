@@ -24,6 +24,7 @@ _TASKS_PER_THREAD = 32
 _MIN_CALLED_CYCLES = 200
 # A narrower tile for the last panel is one more function to compile. It must save this share.
 _MIN_LAST_PANEL_SAVING = 0.04
+_NEARLY = 1.1
 # With more vectors in a tile, the epilogue takes half of it at a time.
 _MAX_EPILOGUE_VECTORS = 3
 # The fewest steps between prefetches.
@@ -41,6 +42,7 @@ def schedule_product(problem: Contraction, option: Option) -> Product:
         microkernel=kernel.name,
         tile=tile,
         last_columns=_last_columns(problem, option),
+        last_rows=_last_rows(problem, option),
         left=option.left,
         outer=[*(problem.axis([d]) for d in problem.batch), *others],
         rows=problem.axis(own),
@@ -134,6 +136,19 @@ def _last_columns(problem: Contraction, option: Option) -> int:
         n for n in wanted if not option.is_in_place or options.may_overread(option, n - rest)
     )
     return next(readable, rest)
+
+
+def _last_rows(problem: Contraction, option: Option) -> int:
+    """If the rows vary: the most whose step takes hardly longer than that of a single row."""
+    site, tile = problem.site, option.tile
+    if option.panels is Panels.COMPUTED or not problem.varies(problem.free[option.left]):
+        return 0
+    cycles = {
+        rows: microkernels.step_cycles(option.kernel, replace(tile, rows=rows), site.target)
+        for rows in range(1, tile.rows + 1)
+    }
+    rows = max(n for n in cycles if cycles[n] <= _NEARLY * cycles[1])
+    return rows if rows < tile.rows and site.choose(Choice.SPECIALIZE_FEW_ROWS, True) else 0
 
 
 def _flat_step(option: Option, depth: Sequence[Axis]) -> int | None:

@@ -119,6 +119,7 @@ class Product(Schedule, strategy="product"):
         left: The operand that gives the rows. It is read an element at a time, from `copy` if there
             is one. The other gives the columns, in panels as wide as the tile.
         last_columns: The width of the last panel's tile.
+        last_rows: If not 0, the height of a last tile that has no more rows than this.
         outer: Loops that each start a product of their own.
         grouped: The loop of the contraction that `depth` counts in the microkernel's depth units.
         interleaves: Whether the elements of a right unit are read one by one, and not side by side.
@@ -131,6 +132,7 @@ class Product(Schedule, strategy="product"):
     microkernel: str
     tile: RegisterTile
     last_columns: int
+    last_rows: int = 0
     left: int
     outer: Sequence[Axis] = ()
     rows: Axis
