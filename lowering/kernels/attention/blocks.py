@@ -1,6 +1,6 @@
 """Where a block of rows and a block of keys lie, and the scratch memory that holds them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from hloom.dialect import native
 from hloom.dialect.bindings import Value
@@ -12,7 +12,7 @@ from hloom.lowering.kernels.loop import materialize
 from hloom.lowering.schedule.attention import Attention, Skipping
 from hloom.lowering.vectorize import nest
 from hloom.lowering.vectorize.buffer import Buffer, Layout
-from hloom.lowering.vectorize.evaluator import Evaluator, Source
+from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.lowering.vectorize.lengths import ceiling, divided, product, unravel
 from hloom.lowering.vectorize.nest import Axis, bound
 
@@ -93,7 +93,8 @@ class Keys:
 
     Attributes:
         first, end: As for rows.
-        packed: Where the keys and the values are, if they are copied to scratch memory.
+        packed: Where the "keys" and the "values" are, if they are copied to scratch memory. They
+            may be one tensor, and still have two layouts.
     """
 
     def __init__(self, task: Task, rows: Rows, number: Index) -> None:
@@ -101,27 +102,29 @@ class Keys:
         op, schedule = task.op, task.schedule
         self.start, self.first, self.end = _placed(number, schedule.keys, task.length)
         self._corner = [*rows.batch, self.start, Index()]
-        self._packing = [
-            (op.keys, "keys", op.depth, schedule.key_loops),
-            (op.values, "values", schedule.value_pitch, schedule.value_loops),
-        ]
-        self.packed: dict[Value, Buffer] = {}
-        for tensor, name, pitch, loops in self._packing:
+        self._operands = {
+            "keys": (op.keys, op.depth, schedule.key_loops),
+            "values": (op.values, schedule.value_pitch, schedule.value_loops),
+        }
+        self.packed: dict[str, Buffer] = {}
+        for name, (_, pitch, loops) in self._operands.items():
             if loops is not None:
                 slot = number * (schedule.keys * pitch) if schedule.held > 1 else Index()
                 layout = op.key_block(schedule.keys, pitch, self._corner)
-                self.packed[tensor] = layout.at(task.flat(name).address(slot), task.frame.target)
+                self.packed[name] = layout.at(task.flat(name).address(slot), task.frame.target)
 
     def pack(self) -> None:
         sources = self._task.frame.sources
-        for tensor, _, _, loops in self._packing:
+        for name, (tensor, _, loops) in self._operands.items():
             if loops is not None:
                 axes = nest.sized(loops, [*[Index(1)] * len(self.rows.batch), self.end, Index(1)])
-                materialize([tensor], [self.packed[tensor]], sources, axes, self._corner)
+                materialize([tensor], [self.packed[name]], sources, axes, self._corner)
 
-    def reader(self, tensor: Value) -> Reader:
-        """For the keys or the values."""
-        sources: Mapping[Value, Source] = {**self._task.frame.sources, **self.packed}
+    def reader(self, name: str) -> Reader:
+        """For the "keys" or the "values"."""
+        tensor, sources = self._operands[name][0], self._task.frame.sources
+        if name in self.packed:
+            sources = {**sources, tensor: self.packed[name]}
         return lambda key, feature: native.splat(
             Evaluator(sources).read(tensor, [*self.rows.batch, self.start + key, feature]),
             feature.width,

@@ -38,7 +38,7 @@ class Masking:
         op, count = self._task.op, self._task.schedule.keys
         return native.if_(
             self._is_masked(keys),
-            lambda: [self._magnitude(keys.reader(op.values), count, op.width) < math.inf],
+            lambda: [self._magnitude(keys.reader("values"), count, op.width) < math.inf],
             lambda: [native.const(0, native.int_type(1))],
             [native.int_type(1)],
         )[0]
@@ -49,7 +49,7 @@ class Masking:
         if self._reach is None:
             return [self._task.splat(math.nan, None)]
         limit = self._reach * self._magnitude(
-            keys.reader(op.keys), self._task.schedule.keys, op.depth
+            keys.reader("keys"), self._task.schedule.keys, op.depth
         )
         limit += limit - limit
         return [limit, -limit]

@@ -56,7 +56,7 @@ class Tiled(Products):
 
         def multiply(column: Index, first: Index) -> None:
             numbers = [(first + n).at_most(keys.end - 1) for n in range(tile.rows)]
-            left = Operand([keys.packed[op.keys].address(n * op.depth) for n in numbers], size)
+            left = Operand([keys.packed["keys"].address(n * op.depth) for n in numbers], size)
             right = Operand([self._queries.address(column)], pitch * size)
             sums, target = self._scores.address(first * pitch + column), self._task.frame.target
             microkernels.multiply(
@@ -72,7 +72,7 @@ class Tiled(Products):
         def multiply(column: Index, first: Index) -> None:
             numbers = [(first + n).at_most(schedule.rows - 1) for n in range(tile.rows)]
             weights = [self._scores.address(keys.first * schedule.pitch + n) for n in numbers]
-            values = keys.packed[op.values].address(keys.first * pitch + column)
+            values = keys.packed["values"].address(keys.first * pitch + column)
             microkernels.multiply(
                 self._kernel,
                 tile,
@@ -106,7 +106,7 @@ class Streamed(Products):
         self._schedule = schedule
 
     def score(self, keys: Keys) -> None:
-        op, schedule, read = self._op, self._schedule, keys.reader(self._op.keys)
+        op, schedule, read = self._op, self._schedule, keys.reader("keys")
         lanes, rows, together = schedule.depth_lanes, schedule.rows, schedule.together
         zero, tile = self._task.splat(0, lanes), Accumulators(self._kernel, together, rows, lanes)
 
@@ -129,7 +129,7 @@ class Streamed(Products):
         nest.repeat(ceiling(keys.end, together), group)
 
     def mix(self, keys: Keys) -> None:
-        op, schedule, read = self._op, self._schedule, keys.reader(self._op.values)
+        op, schedule, read = self._op, self._schedule, keys.reader("values")
 
         def strip(at: Tile) -> None:
             (features,) = at.index([Index()])

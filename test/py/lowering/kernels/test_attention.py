@@ -97,6 +97,12 @@ def library_causal(xp, q, k, v):
     return jax.nn.dot_product_attention(q, k, v, is_causal=True)
 
 
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_one_tensor_may_be_the_queries_the_keys_and_the_values(check, strategy):
+    rows = 4 if strategy in ("streamed", "packed") else 16
+    check(lambda xp, x: attend(xp, x[:, :rows], x, x), *normal((2, 16, 20)), **STRATEGIES[strategy])
+
+
 @traced.seeds(8, 60)
 def test_random_shapes(check, seed):
     rng = np.random.default_rng(seed)
