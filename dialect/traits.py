@@ -32,6 +32,10 @@ ATTENTION = "hloom.attention"
 
 DATA_MOVEMENT = frozenset(MOVES) - ELEMENTWISE
 
+# These read all of their operand, in order or not, and those a part of it.
+VIEWS = _names("broadcast_in_dim reshape transpose")
+SLICES = _names("dynamic_slice gather slice")
+
 COMMUTATIVE = _names("add and maximum minimum multiply or xor")
 
 _SIDE_EFFECTS = _names("""

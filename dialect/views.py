@@ -1,5 +1,6 @@
 """Typed views of the attributes of StableHLO ops. Fields are named as in the spec."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -59,6 +60,15 @@ class ScatterDims(_DimensionNumbers):
     def attribute(self) -> Attribute:
         return stablehlo.ScatterDimensionNumbers.get(*self._values())
 
+    def window(self, rank: int) -> dict[int, int]:
+        """The dimension of the updates that runs along each of these dimensions of an input."""
+        kept = other_dims(rank, self.inserted_window_dims + self.input_batching_dims)
+        return dict(zip(kept, self.update_window_dims, strict=True))
+
+    def window_shape(self, rank: int, updates: Shape) -> list[int]:
+        window = self.window(rank)
+        return [updates[window[d]] if d in window else 1 for d in range(rank)]
+
 
 @dataclass(frozen=True)
 class DotDims(_DimensionNumbers):
@@ -79,6 +89,13 @@ class DotDims(_DimensionNumbers):
 
     def rhs_free(self, rank: int) -> Shape:
         return other_dims(rank, self.rhs_batching_dimensions + self.rhs_contracting_dimensions)
+
+    def roles(self, side: int, rank: int) -> tuple[Shape, Shape, Shape]:
+        """The batching, free and contracting dimensions of an operand."""
+        if side:
+            free = self.rhs_free(rank)
+            return self.rhs_batching_dimensions, free, self.rhs_contracting_dimensions
+        return self.lhs_batching_dimensions, self.lhs_free(rank), self.lhs_contracting_dimensions
 
 
 @dataclass(frozen=True)
@@ -148,6 +165,11 @@ class Window:
 
 def dilated(size: int, dilation: int) -> int:
     return (size - 1) * dilation + 1 if size else 0
+
+
+def inverse(permutation: Sequence[int]) -> list[int]:
+    """The positions of some distinct numbers, smallest number first."""
+    return sorted(range(len(permutation)), key=permutation.__getitem__)
 
 
 def other_dims(rank: int, taken: Shape) -> Shape:

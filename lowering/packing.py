@@ -15,6 +15,7 @@ from hloom.dialect.extents import Extents
 from hloom.dialect.graph import Shape
 from hloom.dialect.passes import Options, module_pass
 from hloom.lowering import microkernels
+from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.contraction import is_thin
 from hloom.lowering.to_linalg.contractions import held_types, stored_operand
 from hloom.transforms import cost
@@ -75,12 +76,8 @@ class Panels:
     def unpack(self, x: Value) -> Value:
         (_, permutation), order, columns = self._cut(), self._order, self.shape[self.column]
         padded = [self.shape[d] + -columns % self.width * (d == self.column) for d in order]
-        x = hlo.reshape(hlo.transpose(x, _inverse(permutation)), padded)
-        return hlo.slice_in_dim(hlo.transpose(x, _inverse(order)), self.column, 0, columns)
-
-
-def _inverse(permutation: list[int]) -> list[int]:
-    return [permutation.index(d) for d in range(len(permutation))]
+        x = hlo.reshape(hlo.transpose(x, views.inverse(permutation)), padded)
+        return hlo.slice_in_dim(hlo.transpose(x, views.inverse(order)), self.column, 0, columns)
 
 
 @module_pass("hloom-pack-weights", flags={"fixed": "fixed"}, optional=True)
@@ -204,6 +201,9 @@ def _panels(op: Operation, n: int, options: Options) -> Panels | None:
         kernel: microkernels.best_tile(kernel, rows, shape[column], target)
         for kernel in microkernels.candidates(left, right, wide, target)
         if shape[depth[-1]] % kernel.depth_unit == 0
+        and (
+            kernel.right is kernel.accumulator or Choice.NARROW_MICROKERNELS not in options.disable
+        )
     }
     kernel = min(tiles, key=lambda k: microkernels.cover(k, tiles[k], rows, shape[column], target))
     width, unit = tiles[kernel].columns, kernel.depth_unit
@@ -222,13 +222,9 @@ def _panels(op: Operation, n: int, options: Options) -> Panels | None:
 def _roles(op: Operation, n: int) -> tuple[Shape, Shape] | None:
     """The free dimensions of an operand, and its contracted ones in the other operand's order."""
     if op.name == "stablehlo.dot_general":
-        dims, rank = views.DotDims.of(op), graph.rank(op.operands[n])
-        contracted = dims.lhs_contracting_dimensions, dims.rhs_contracting_dimensions
-        free, own, other = (
-            (dims.rhs_free if n else dims.lhs_free)(rank),
-            contracted[n],
-            contracted[1 - n],
-        )
+        dims = views.DotDims.of(op)
+        _, free, own = dims.roles(n, graph.rank(op.operands[n]))
+        _, _, other = dims.roles(1 - n, graph.rank(op.operands[1 - n]))
     else:
         conv = views.ConvDims.of(op)
         groups = graph.integer(op, "feature_group_count") * graph.integer(op, "batch_group_count")

@@ -54,7 +54,7 @@ def _expand(op: Operation) -> Value:
     empty = hlo.full((count, *window), 0, graph.dtype(operand))
     (slices,) = hlo.counted_loop(count, [empty], copy_slice)
     order = (*batch_dims, *dims.offset_dims)
-    permutation = [order.index(d) for d in range(len(shape))]
+    permutation = views.inverse(order)
     return hlo.transpose(hlo.reshape(slices, (*batch, *window)), permutation)
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from hloom.checking import inputs
-from hloom.dialect import dtypes, folding, graph, hlo, traits
+from hloom.dialect import dtypes, folding, graph, hlo, traits, views
 from hloom.dialect.bindings import Module, Value, func, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.graph import Shape
@@ -208,7 +208,7 @@ class Builder:
         steps = [self._choose([1, 2]) if d in order[:1] else 1 for d in range(len(shape))]
         match term.kind:
             case "transpose":
-                return hlo.transpose(operand([shape[d] for d in np.argsort(order)]), order)
+                return hlo.transpose(operand([shape[d] for d in views.inverse(order)]), order)
             case "reverse":
                 return hlo.reverse(operand(shape), some)
             case "broadcast_in_dim":

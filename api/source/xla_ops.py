@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from jaxlib.mlir import ir as jax_ir
 from jaxlib.mlir.dialects import stablehlo as jax_stablehlo
 
+from hloom.dialect import views
 from hloom.dialect.errors import UnsupportedError, location_position
 
 ir: Any = jax_ir
@@ -122,7 +122,7 @@ def _bitcast(op: Any) -> Sequence[Any]:
     x = stablehlo.reshape(ir.RankedTensorType.get(stored, x.type.element_type), x)
     if x.type.element_type != type_.element_type:
         x = stablehlo.bitcast_convert(ir.RankedTensorType.get(stored, type_.element_type), x)
-    return [stablehlo.transpose(x, ir.DenseI64ArrayAttr.get(np.argsort(target).tolist()))]
+    return [stablehlo.transpose(x, ir.DenseI64ArrayAttr.get(views.inverse(target)))]
 
 
 def _each(dialect: str, names: str, replacement: Callable[[Any], Sequence[Any]]) -> dict[str, Any]:

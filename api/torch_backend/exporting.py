@@ -9,13 +9,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch._prims_common import make_contiguous_strides_for
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import Node
 
-from hloom.dialect import dtypes, graph, hlo
+from hloom.dialect import dtypes, graph, hlo, views
 from hloom.dialect.bindings import Block, Value, func, ir
 from hloom.dialect.context import new_context
 from hloom.dialect.graph import Shape
@@ -171,7 +170,7 @@ class Exporter:
         order = stored_order(tensor)
         type_ = dtype.tensor([tensor.shape[d] for d in order])
         self._parameters[index] = self._block.add_argument(type_, ir.Location.current)
-        return hlo.transpose(self._parameters[index], np.argsort(order).tolist())
+        return hlo.transpose(self._parameters[index], views.inverse(order))
 
     def run(self, span: Span, fakes: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
         """Trace the calls, and give what the module must return."""

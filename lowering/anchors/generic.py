@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hloom.dialect import dtypes, graph, native
 from hloom.dialect.bindings import Operation, Type, ir
+from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index, reshape
 from hloom.lowering.anchors.fusion import Fusion
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
@@ -42,12 +43,21 @@ def result_indices(fusion: Fusion, at: Sequence[Index]) -> list[list[list[Index]
     return indices
 
 
+def monoids(op: Operation) -> list[tuple[str, DType]]:
+    """The op and the type of each result, if each is one commutative op of its own."""
+    names = (name.value for name in graph.attributes(op).get(REDUCER, []))
+    pairs = (name.split(":") for name in names if name != SELECTION)
+    return [(name, dtypes.DTYPES[dtype]) for name, dtype in pairs]
+
+
+def monoid(op: Operation) -> tuple[str, DType] | None:
+    """That of an op with a single result."""
+    return found[0] if len(found := monoids(op)) == 1 else None
+
+
 def is_float_extremum(generic: Operation) -> bool:
-    names = graph.attributes(generic).get(REDUCER, [])
-    if len(names) != 1 or names[0].value == SELECTION:
-        return False
-    monoid, dtype = names[0].value.split(":")
-    return monoid in ("maximum", "minimum") and dtypes.DTYPES[dtype].is_float
+    found = monoid(generic)
+    return found is not None and found[0] in ("maximum", "minimum") and found[1].is_float
 
 
 def state_types(generic: Operation) -> list[Type]:

@@ -3,26 +3,15 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from hloom.dialect import dtypes, graph, native, views
+from hloom.dialect import graph, native, views
 from hloom.dialect.bindings import Operation
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
+from hloom.lowering.anchors import generic
 from hloom.lowering.vectorize.evaluator import Evaluator
 from hloom.transforms import reducers
 
 T = TypeVar("T")
-
-_MONOIDS = {
-    "arith.addi": "add",
-    "arith.andi": "and",
-    "arith.maxsi": "maximum",
-    "arith.maxui": "maximum",
-    "arith.minsi": "minimum",
-    "arith.minui": "minimum",
-    "arith.muli": "multiply",
-    "arith.ori": "or",
-    "arith.xori": "xor",
-}
 
 
 class Scatter:
@@ -30,18 +19,14 @@ class Scatter:
 
     def __init__(self, op: Operation) -> None:
         count = len(op.results)
-        self.body = graph.body(op)
+        self._op, self.body = op, graph.body(op)
         self.operands = list(op.operands)[count:]
         self.indices, *self.updates = self.operands
         self.is_signed = graph.flag(op, "signed_indices")
         self.dims = dims = views.ScatterDims.of(op)
         self.shape, self.result_shape = graph.shape(self.updates[0]), graph.shape(op.results[0])
         self.scatter_dims = views.other_dims(len(self.shape), dims.update_window_dims)
-        kept = views.other_dims(
-            len(self.result_shape), dims.inserted_window_dims + dims.input_batching_dims
-        )
-        # The dimension of the updates that runs along each of these dimensions of the results.
-        self.window = dict(zip(kept, dims.update_window_dims, strict=True))
+        self.window = dims.window(len(self.result_shape))
         self.batch = {
             d: self.scatter_dims[source - (source > dims.index_vector_dim)]
             for d, source in zip(
@@ -104,12 +89,6 @@ class Scatter:
     @property
     def identity(self) -> int | None:
         """That of a combiner which is one integer op, for which order means nothing."""
-        *ops, _ = graph.operations(self.body)
-        if len(ops) != 1 or set(ops[0].operands) != set(self.body.arguments):
+        if (found := generic.monoid(self._op)) is None or found[1].is_float:
             return None
-        monoid = _MONOIDS.get(ops[0].name)
-        if monoid is None or graph.yielded(self.body) != [ops[0].result]:
-            return None
-        bits, sign = native.element_bits(ops[0].result.type), ops[0].name[-2]
-        name = "i1" if bits == 1 else f"{'ui' if sign == 'u' else 'i'}{bits}"
-        return int(reducers.identity(monoid, dtypes.DTYPES[name]))
+        return int(reducers.identity(*found))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
 from hloom.dialect.indexing.index import Index
-from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.kernels.emitters import emit
 from hloom.lowering.kernels.frame import Kernel
 from hloom.lowering.schedule.loop import Loop, Update
@@ -57,8 +56,6 @@ def _update(schedule: Update, kernel: Kernel) -> None:
     with kernel.phase() as frame:
         (whole,), evaluator = frame.outputs, Evaluator(frame.sources)
         window = whole.moved([evaluator.scalar(start) for start in starts])
-        # Once kernels are inlined, LLVM would make a masked store of a select between the old
-        # window and a new one. On AMD's CPUs that takes ten times as long.
-        is_volatile = schedule.inline and whole.bytes > SMALL_BYTES
+        is_volatile = schedule.inline and schedule.is_volatile
         axes = frame.axes(schedule.axes, frame.lengths(graph.shape(update)))
         materialize([update], [replace(window, is_volatile=is_volatile)], frame.sources, axes)

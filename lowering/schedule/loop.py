@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from hloom.dialect import graph
 from hloom.dialect.bindings import Value
 from hloom.dialect.indexing.index import Index
+from hloom.lowering.buffers.slots import SMALL_BYTES
 from hloom.lowering.schedule import boxes, tiling
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.probe import Probe, Tracer
@@ -27,9 +28,16 @@ class Loop(Schedule, strategy="loop"):
 
 @dataclass(frozen=True, kw_only=True)
 class Update(Schedule, strategy="update"):
-    """The result already holds the operand, so the loops are over the update alone."""
+    """The result already holds the operand, so the loops are over the update alone.
+
+    Attributes:
+        is_volatile: Whether its stores must stay as they are, if the kernel is inlined. LLVM would
+            make a masked store of a select between the old window and a new one. On AMD's CPUs that
+            takes ten times as long.
+    """
 
     axes: Sequence[Axis] = ()
+    is_volatile: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +84,9 @@ def schedule_update(site: Site) -> Schedule:
     if not graph.size(update):
         return Schedule()
     axes = boxes.shared_out(sweep(site, [update], site.outputs), site.threads)
-    return Update(axes=axes, tasks=[nest.tasks(axes)])
+    return Update(
+        axes=axes, is_volatile=site.outputs[0].bytes > SMALL_BYTES, tasks=[nest.tasks(axes)]
+    )
 
 
 def sweep(

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from hloom.dialect import dtypes, graph
-from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect.bindings import Block, Operation, Value, ir
+from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing import reductions as maps
 from hloom.dialect.native import Var
 from hloom.lowering import ops
@@ -15,6 +16,13 @@ from hloom.transforms.fusion import kinds
 # On a reduction that may be reordered: "<op>:<dtype>" for each result, or just SELECTION.
 REDUCER = "hloom.reducer"
 SELECTION = "selection"
+
+
+def mark_reducer(anchor: Operation, region: Block, held: Sequence[DType]) -> None:
+    names = [f"{x}:{t}" for x, t in zip(reducers.monoids(region) or (), held, strict=False)]
+    if names or reducers.is_selection(region):
+        attributes = [ir.StringAttr.get(name) for name in names or [SELECTION]]
+        anchor.attributes[REDUCER] = ir.ArrayAttr.get(attributes)
 
 
 @rule("reduce")
@@ -88,7 +96,7 @@ def _reduction(
 ) -> list[Value]:
     count, shape, region = len(op.results), graph.shape(op.results[0]), graph.body(op)
     accumulation = _Accumulation(op, tensors)
-    operands, monoids, held = accumulation.operands, accumulation.monoids, accumulation.held
+    operands, held = accumulation.operands, accumulation.held
     results = [
         builder.map_(shape, init.type.element_type, [(init, [])], lambda element: element)
         for init in operands[count:]
@@ -105,9 +113,6 @@ def _reduction(
             return accumulation.step(scalars[-count:], scalars[:count])
 
         generic = builder.generic(inputs, [(x, kept) for x in results], reduced, body)
-        names = [f"{monoid}:{t}" for monoid, t in zip(monoids or (), held, strict=False)]
-        if names or reducers.is_selection(region):
-            names = [ir.StringAttr.get(name) for name in names or [SELECTION]]
-            generic.attributes[REDUCER] = ir.ArrayAttr.get(names)
+        mark_reducer(generic, region, held)
         results = list(builder.anchor(generic).results)
     return accumulation.finish(results)

@@ -7,6 +7,7 @@ from hloom.lowering import ops
 from hloom.lowering.to_linalg import builder
 from hloom.lowering.to_linalg.builder import Tensors, rule
 from hloom.lowering.to_linalg.elementwise import scalar_region
+from hloom.lowering.to_linalg.reductions import mark_reducer
 
 
 @rule("scatter")
@@ -18,6 +19,7 @@ def _scatter(op: Operation, tensors: Tensors) -> list[Value]:
     }
     types = [x.type for x in operands[:count]]
     scatter = ir.Operation.create(ops.SCATTER, types, operands, attributes, regions=1)
+    mark_reducer(scatter, graph.body(op), list(map(graph.dtype, op.results)))
     block = scatter.regions[0].blocks.append(*[type_.element_type for type_ in types] * 2)
     with ir.InsertionPoint(block):
         ops.yield_(scalar_region(graph.body(op), [Var(x) for x in block.arguments], tensors))

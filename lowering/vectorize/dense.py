@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hloom.dialect import native
+from hloom.dialect import native, views
 from hloom.dialect.indexing.index import Index, linearize, row_major
 from hloom.dialect.native import Var
 from hloom.lowering.vectorize import shuffles
@@ -76,7 +76,7 @@ class DenseBuffer(Buffer):
             pieces.append(native.splat(row, len(lanes) if len(lanes) > 1 else None))
             order += lanes
         pieces, order = transposed_if_closer(pieces, order, range(len(order)))
-        return shuffles.concatenate(pieces).shuffle([order.index(n) for n in range(len(order))])
+        return shuffles.concatenate(pieces).shuffle(views.inverse(order))
 
     def store(self, offset: Index, x: Var) -> None:
         *outer, inner = parts = self._parts(offset)

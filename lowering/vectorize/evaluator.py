@@ -6,7 +6,7 @@ A value that is the same in every lane stays a scalar.
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from hloom.dialect import graph, native
+from hloom.dialect import graph, native, views
 from hloom.dialect.bindings import Block, Operation, Type, ir
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
@@ -99,7 +99,7 @@ class Evaluator(Interpreter[Var, Buffer]):
                 indices = {k: x.take(lanes) for k, x in scalars.items() if isinstance(x, Index)}
                 parts.append(native.splat(self._run(block, indices, ())[0], len(lanes)))
                 order += lanes
-        return shuffles.concatenate(parts).shuffle([order.index(i) for i in range(len(order))])
+        return shuffles.concatenate(parts).shuffle(views.inverse(order))
 
 
 def _all_negative(indices: Sequence[Index]) -> Var:

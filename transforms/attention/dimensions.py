@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from hloom.dialect import graph, views
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.traits import VIEWS
 from hloom.transforms.attention import factors
-from hloom.transforms.attention.factors import VIEWS, Factor, MismatchError, Strides
+from hloom.transforms.attention.factors import Factor, MismatchError, Strides
 from hloom.transforms.attention.formula import Formula
 
 
@@ -143,13 +144,7 @@ def extent(group: Sequence[Factor]) -> int:
 
 
 def _roles(dot: Operation, side: int) -> tuple[graph.Shape, graph.Shape, graph.Shape]:
-    """The batching, free and contracting dimensions of an operand."""
-    numbers, rank = views.DotDims.of(dot), graph.rank(dot.operands[side])
-    if side:
-        free = numbers.rhs_free(rank)
-        return numbers.rhs_batching_dimensions, free, numbers.rhs_contracting_dimensions
-    free = numbers.lhs_free(rank)
-    return numbers.lhs_batching_dimensions, free, numbers.lhs_contracting_dimensions
+    return views.DotDims.of(dot).roles(side, graph.rank(dot.operands[side]))
 
 
 def _operand(

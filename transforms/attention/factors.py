@@ -9,11 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from hloom.dialect import graph, hlo
+from hloom.dialect import graph, hlo, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.indexing.index import row_major
-
-VIEWS = ("stablehlo.broadcast_in_dim", "stablehlo.reshape", "stablehlo.transpose")
 
 
 class MismatchError(Exception):
@@ -100,8 +98,7 @@ def _destinations(view: Operation) -> Sequence[int]:
     """The dimension of the result that each dimension of the operand becomes."""
     if view.name == "stablehlo.broadcast_in_dim":
         return graph.integers(view, "broadcast_dimensions")
-    permutation = graph.integers(view, "permutation")
-    return [permutation.index(d) for d in range(len(permutation))]
+    return views.inverse(graph.integers(view, "permutation"))
 
 
 def arranged(x: Value, strides: Strides, dimensions: Sequence[Sequence[Factor]]) -> Value:

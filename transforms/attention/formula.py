@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from hloom.dialect import dtypes, folding, graph, traits, views
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.traits import VIEWS
 from hloom.transforms import reducers
-from hloom.transforms.attention.factors import VIEWS, MismatchError
+from hloom.transforms.attention.factors import MismatchError
 
 FLOATS = (dtypes.BF16, dtypes.F16, dtypes.F32, dtypes.F64)
 # These bound the search, and the code that a kernel runs on each score.

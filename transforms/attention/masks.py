@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hloom.dialect import folding, graph
 from hloom.dialect.bindings import Operation, Value
-from hloom.transforms.attention.factors import VIEWS
+from hloom.dialect.traits import VIEWS
 from hloom.transforms.attention.formula import FLOATS, Formula
 
 

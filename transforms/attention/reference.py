@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from hloom.dialect import folding, graph, hlo, traits
 from hloom.dialect.bindings import Operation, Value, func, ir
+from hloom.dialect.traits import VIEWS
 from hloom.dialect.views import DotDims
 from hloom.transforms import cost
 from hloom.transforms.attention import composite, factors
 from hloom.transforms.attention.composite import Attributes, Role
 from hloom.transforms.attention.dimensions import Dimensions
-from hloom.transforms.attention.factors import VIEWS
 from hloom.transforms.attention.formula import Formula
 from hloom.transforms.fusion import kinds
 

@@ -115,10 +115,7 @@ def _gather(op: Operation, extents: Extents) -> bool:
 
 def _scatter(op: Operation, extents: Extents) -> bool:
     dims, x, count = views.ScatterDims.of(op), op.results[0], len(op.results)
-    kept = views.other_dims(graph.rank(x), dims.inserted_window_dims + dims.input_batching_dims)
-    sizes, updates = [1] * graph.rank(x), graph.shape(op.operands[-1])
-    for d, source in zip(kept, dims.update_window_dims, strict=True):
-        sizes[d] = updates[source]
+    sizes = dims.window_shape(graph.rank(x), graph.shape(op.operands[-1]))
     components = graph.shape(op.operands[count])[dims.index_vector_dim :][:1]
     return not any(map(extents.varies, components)) and _windows(x, sizes, extents)
 

@@ -201,9 +201,8 @@ def _scatter(at: Site) -> None:
     """A window that starts past the true size must be dropped, as a negative one is."""
     op, dims, build = at.op, views.ScatterDims.of(at.op), at.build
     shape, indices = build.shape(op.operands[0]), op.operands[len(op.results)]
-    kept = views.other_dims(len(shape), dims.inserted_window_dims + dims.input_batching_dims)
     updates = build.shape(op.operands[-1])
-    window = {d: updates[source] for d, source in zip(kept, dims.update_window_dims, strict=True)}
+    window = {d: updates[source] for d, source in dims.window(len(shape)).items()}
     batch = [size for d, size in enumerate(build.shape(indices)) if d != dims.index_vector_dim]
     for d, size in zip(views.other_dims(len(updates), dims.update_window_dims), batch, strict=True):
         at.unify(updates[d], size)

@@ -7,7 +7,7 @@ Each reader gets its own copy of the ops, inside its loops, and later passes sto
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from hloom.dialect import graph
+from hloom.dialect import graph, traits
 from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms import cost
@@ -24,7 +24,6 @@ _MAX_INSTRUCTIONS = 8
 # The code book of a format such as NF4.
 _MAX_TABLE = 256
 _LOOKUPS = ("stablehlo.dynamic_slice", "stablehlo.gather")
-_SLICES = (*_LOOKUPS, "stablehlo.slice")
 
 
 class _Recipe(NamedTuple):
@@ -93,7 +92,9 @@ def _recipe(x: Value, known: dict[Value, _Recipe], depth: int) -> _Recipe:
     loads: dict[Value, float] = {}
     for n, operand in enumerate(op.operands):
         source = _recipe(operand, known, depth - 1)
-        part = graph.size(x) / max(1, graph.size(operand)) if op.name in _SLICES and not n else 1
+        part = (
+            graph.size(x) / max(1, graph.size(operand)) if op.name in traits.SLICES and not n else 1
+        )
         ops |= dict.fromkeys(source.ops)
         for value, share in source.loads.items():
             loads[value] = max(loads.get(value, 0), share * min(1, part))

@@ -81,7 +81,7 @@ class _Layouts:
         return hlo.transpose(value, order) if view is None else movement.transposed(view, order)
 
     def _back(self, value: Value) -> Value:
-        result = hlo.transpose(value, movement.inverse(_order(value)))
+        result = hlo.transpose(value, views.inverse(_order(value)))
         self._moved[result] = value
         return result
 
@@ -92,7 +92,7 @@ class _Layouts:
         is_planar = dims.output_spatial_dimensions == spatial == dims.input_spatial_dimensions
         if not spatial or not (lhs in self._moved or (is_planar and is_worthwhile)):
             return None
-        place = movement.inverse(_order(lhs))
+        place = views.inverse(_order(lhs))
         dims = replace(
             dims,
             input_batch_dimension=place[dims.input_batch_dimension],
@@ -123,7 +123,7 @@ class _Layouts:
         result = _rebuilt(op, [self._last(lhs), rhs], _permuted(shape, order), changes)
         if order == _order(result):
             return self._back(result)
-        return hlo.transpose(result, movement.inverse(order))
+        return hlo.transpose(result, views.inverse(order))
 
     def _reduce(self, op: Operation) -> Value:
         (x, init), reduced = op.operands, graph.integers(op, "dimensions")
@@ -131,7 +131,7 @@ class _Layouts:
         kept = [d for d in order if d not in reduced]
         changes = {"dimensions": graph.array_attribute(sorted(map(order.index, reduced)))}
         result = _rebuilt(op, [self._moved[x], init], _permuted(graph.shape(x), kept), changes)
-        return hlo.transpose(result, movement.inverse(kept))
+        return hlo.transpose(result, views.inverse(kept))
 
     def _transpose(self, op: Operation) -> Value | None:
         (x,), permutation = op.operands, graph.integers(op, "permutation")

@@ -122,7 +122,7 @@ def _split(op: Operation) -> Value:
         *dims.output_spatial_dimensions,
         dims.output_feature_dimension,
     )
-    return hlo.transpose(result, movement.inverse(order))
+    return hlo.transpose(result, views.inverse(order))
 
 
 def _by_phase(kernel: Value, dims: views.ConvDims, spatial: Sequence[_Dimension]) -> Value:

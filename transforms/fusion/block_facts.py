@@ -13,9 +13,6 @@ _REPEATED_INSTRUCTIONS = 6
 _REPEATED_BYTES_PER_BYTE = 2.25
 _MAX_TRACKED_SLICES = 16
 
-_SLICES = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
-_VIEWS = ("stablehlo.broadcast_in_dim", "stablehlo.reshape", "stablehlo.transpose")
-
 
 class _Cone(NamedTuple):
     """What computing a tensor takes, back to the tensors that are stored anyway."""
@@ -57,7 +54,7 @@ class BlockFacts:
 
     def _note_slices(self, node: Node) -> None:
         slices = [pair for x in node.operands for pair in self._slices.get(x, {}).items()]
-        if node.name in _SLICES and (update := self._updates.get(_viewed(node.operands[0]))):
+        if node.name in traits.SLICES and (update := self._updates.get(_viewed(node.operands[0]))):
             slices.append((update, node.results[0].type.size))
         if slices:
             self._slices[node.results[0]] = dict(sorted(slices)[-_MAX_TRACKED_SLICES:])
@@ -96,7 +93,7 @@ class BlockFacts:
 
     def is_overwritten_before(self, node: Node, position: int) -> bool:
         """Whether `node` is a slice that, delayed to `position`, forces a copy of its operand."""
-        return node.name in _SLICES and self.is_updated_by(node.operands[0], position)
+        return node.name in traits.SLICES and self.is_updated_by(node.operands[0], position)
 
     def feeds_own_update(self, x: Tensor, position: int) -> bool:
         """Whether `x` stands for slices, no smaller than itself, of what `position` updates."""
@@ -104,6 +101,6 @@ class BlockFacts:
 
 
 def _viewed(x: Tensor) -> Tensor:
-    while x.producer is not None and x.producer.name in _VIEWS:
+    while x.producer is not None and x.producer.name in traits.VIEWS:
         x = x.producer.operands[0]
     return x

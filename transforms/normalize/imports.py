@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from hloom.dialect import graph, hlo, imports
+from hloom.dialect import graph, hlo, imports, views
 from hloom.dialect.bindings import Module, Operation, Type, Value, ir, stablehlo
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
@@ -92,4 +92,4 @@ def _stored(x: Value, layout: Shape) -> Value:
 
 def _restored(x: Value, like: Value, layout: Shape) -> Value:
     x = hlo.from_pairs(x) if graph.dtype(like).is_complex else x
-    return _transposed(x, [layout[::-1].index(d) for d in range(len(layout))])
+    return _transposed(x, views.inverse(layout[::-1]))

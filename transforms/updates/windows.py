@@ -51,10 +51,7 @@ class Scattered:
         return any(n > 1 for d, n in enumerate(graph.shape(self.indices)) if d not in apart)
 
     def read(self, x: Value) -> Value:
-        dims = self.dims
-        dropped = (*dims.inserted_window_dims, *dims.input_batching_dims)
-        extents = (self.shape[d] for d in dims.update_window_dims)
-        sizes = [1 if d in dropped else next(extents) for d in range(graph.rank(x))]
+        dims, sizes = self.dims, self.dims.window_shape(graph.rank(x), self.shape)
         gathered = GatherDims(
             dims.update_window_dims,
             dims.inserted_window_dims,

@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from hloom.dialect import graph, hlo
+from hloom.dialect import graph, hlo, views
 from hloom.dialect.bindings import Value, stablehlo
 from hloom.dialect.views import other_dims
 from hloom.torch_backend.ops.definition import Call, lowers
@@ -29,7 +27,7 @@ def _transform(call: Call, kind: str, x: Value, dims: Sequence[int], normalizati
     # StableHLO's inverse transforms have already divided by the number of points.
     if exponent := kind.startswith("I") - normalization / 2:
         y *= math.prod(lengths) ** exponent
-    return hlo.transpose(y.value, np.argsort(order).tolist())
+    return hlo.transpose(y.value, views.inverse(order))
 
 
 @lowers("_fft_c2c")

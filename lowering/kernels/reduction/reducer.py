@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hloom.dialect import dtypes, graph, native
+from hloom.dialect import graph, native
 from hloom.dialect.bindings import Operation
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering import formulas
-from hloom.lowering.anchors.generic import is_float_extremum
+from hloom.lowering.anchors.generic import is_float_extremum, monoids
 from hloom.lowering.to_linalg.reductions import REDUCER, SELECTION
 from hloom.lowering.vectorize import shuffles
 from hloom.lowering.vectorize.evaluator import Evaluator
@@ -75,8 +75,7 @@ class Monoids(Reducer):
 
     def __init__(self, generic: Operation, evaluator: Callable[[], Evaluator]) -> None:
         super().__init__(generic, evaluator)
-        pairs = [name.value.split(":") for name in generic.attributes[REDUCER]]
-        self._monoids = [(monoid, dtypes.DTYPES[dtype]) for monoid, dtype in pairs]
+        self._monoids = monoids(generic)
         self.rounds = any(monoid == "add" and t.is_float for monoid, t in self._monoids)
 
     def neutral(self) -> list[Var]:

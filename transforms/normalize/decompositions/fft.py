@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hloom.dialect import graph, hlo
+from hloom.dialect import graph, hlo, views
 from hloom.dialect.bindings import Operation, Value, stablehlo
 from hloom.dialect.dtypes import F64, I32, I64
 from hloom.dialect.errors import unsupported
@@ -51,7 +51,7 @@ def fft(op: Operation) -> Value:
     for step in steps if form is Form.IRFFT else reversed(steps):
         parts = _transform(parts, step)
     result = hlo.complex_(parts[0].value, parts[1].value) if parts[1:] else parts[0].value
-    return _transposed(result, [order.index(d) for d in range(rank)])
+    return _transposed(result, views.inverse(order))
 
 
 def _order_of_use(result: Value) -> list[int]:

@@ -119,7 +119,7 @@ def _scatter_targets(
     indices = hlo.convert(indices, I64)
     if vector_dim == graph.rank(indices):
         indices = hlo.reshape(indices, (*graph.shape(indices), 1))
-    kept = views.other_dims(len(operand), dims.inserted_window_dims + dims.input_batching_dims)
+    kept = list(dims.window(len(operand)))
     sources = {d: batch_rank + i for i, d in enumerate(kept)}
     for d, paired in zip(dims.input_batching_dims, dims.scatter_indices_batching_dims, strict=True):
         sources[d] = paired - (paired > vector_dim)
@@ -173,7 +173,7 @@ def sort(op: Operation) -> list[Value]:
     passes = (shape[dimension] - 1).bit_length()
     _, positions = hlo.counted_loop(passes, [_index(1), hlo.iota([total], 0, I64)], merge_runs)
     rows = (hlo.reshape(hlo.take(x, positions, 0), [shape[d] for d in order]) for x in inputs)
-    return [hlo.transpose(x, [order.index(d) for d in range(len(shape))]) for x in rows]
+    return [hlo.transpose(x, views.inverse(order)) for x in rows]
 
 
 def _tabulate(op: Operation, element: Callable[[Value], list[Value]]) -> list[Value]:

@@ -128,7 +128,7 @@ def convolution_of_transpose(lhs: Value, rhs: Value, root: Operation) -> Value |
 def transpose_of_convolution(inner: Operation, root: Operation) -> Value | None:
     if not _may_be_delayed(inner):
         return None
-    dims, moved = ConvDims.of(inner), movement.inverse(graph.integers(root, "permutation"))
+    dims, moved = ConvDims.of(inner), views.inverse(graph.integers(root, "permutation"))
     dims = replace(
         dims,
         output_batch_dimension=moved[dims.output_batch_dimension],

@@ -117,7 +117,7 @@ def gather_as_slice(x: Value, root: Operation) -> Value | None:
     part = hlo.reverse(movement.slice_at(x, ranges), descending)
     part = hlo.transpose(part, [*varying, *views.other_dims(len(shape), tuple(varying))])
     order = (*batch, *dims.offset_dims)
-    return hlo.transpose(hlo.reshape(part, [result[d] for d in order]), movement.inverse(order))
+    return hlo.transpose(hlo.reshape(part, [result[d] for d in order]), views.inverse(order))
 
 
 @rule(m.scatter(x, m.var("indices"), update), exactness=Exactness.EXACT)
@@ -129,8 +129,7 @@ def scatter_as_update(x: Value, indices: Value, update: Value, root: Operation) 
     indexed = dims.scatter_dims_to_operand_dims
     if dims.input_batching_dims or not graph.size(x) or not 0 < len(indexed) == graph.size(indices):
         return None
-    window = (graph.shape(update)[d] for d in dims.update_window_dims)
-    sizes = [1 if d in dims.inserted_window_dims else next(window) for d in range(graph.rank(x))]
+    sizes = dims.window_shape(graph.rank(x), graph.shape(update))
     starts = [hlo.full((), 0, graph.dtype(indices))] * len(sizes)
     for d, index in zip(indexed, _components(indices), strict=True):
         if not interval(index).is_within(Interval(0, graph.shape(x)[d] - sizes[d])):

@@ -44,11 +44,6 @@ def is_increasing(dimensions: Sequence[int]) -> bool:
     return list(dimensions) == sorted(dimensions)
 
 
-def inverse(permutation: Sequence[int]) -> list[int]:
-    """The positions of some distinct numbers, smallest number first."""
-    return sorted(range(len(permutation)), key=permutation.__getitem__)
-
-
 def slice_ranges(op: Operation) -> list[range]:
     """The operand indices that a `slice` reads along each dimension."""
     names = ("start_indices", "limit_indices", "strides")
@@ -88,7 +83,7 @@ def transposed(op: Operation, permutation: Sequence[int]) -> Value:
     if op.name == "stablehlo.transpose":
         first = graph.integers(op, "permutation")
         return hlo.transpose(op.operands[0], [first[d] for d in permutation])
-    moved, shape = inverse(permutation), [graph.shape(op.result)[d] for d in permutation]
+    moved, shape = views.inverse(permutation), [graph.shape(op.result)[d] for d in permutation]
     dimensions = [moved[d] for d in graph.integers(op, "broadcast_dimensions")]
     return hlo.broadcast_in_dim(op.operands[0], shape, dimensions)
 

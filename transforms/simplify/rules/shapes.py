@@ -6,7 +6,7 @@ Broadcasts move towards the end of a chain, so that the other ops work on less.
 
 import math
 
-from hloom.dialect import graph, hlo, traits
+from hloom.dialect import graph, hlo, traits, views
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
 from hloom.transforms.simplify.definition import Exactness, rule
@@ -74,7 +74,7 @@ def broadcast_as_reshape(x: Value, root: Operation) -> Value | None:
 
 @rule(m.broadcast_in_dim(x), exactness=Exactness.EXACT)
 def broadcast_as_transpose(x: Value, root: Operation) -> Value | None:
-    permutation = movement.inverse(graph.integers(root, "broadcast_dimensions"))
+    permutation = views.inverse(graph.integers(root, "broadcast_dimensions"))
     if tuple(graph.shape(x)[d] for d in permutation) != graph.shape(root.result):
         return None
     return hlo.transpose(x, permutation)
@@ -83,7 +83,7 @@ def broadcast_as_transpose(x: Value, root: Operation) -> Value | None:
 @rule(m.broadcast_in_dim(m.transpose(source).as_op("inner")), exactness=Exactness.EXACT)
 def broadcast_of_transpose(x: Value, inner: Operation, root: Operation) -> Value:
     outer = graph.integers(root, "broadcast_dimensions")
-    dimensions = [outer[d] for d in movement.inverse(graph.integers(inner, "permutation"))]
+    dimensions = [outer[d] for d in views.inverse(graph.integers(inner, "permutation"))]
     return hlo.broadcast_in_dim(x, graph.shape(root.result), dimensions)
 
 

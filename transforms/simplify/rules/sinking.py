@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from hloom.dialect import constants, folding, graph, hlo, traits
+from hloom.dialect import constants, folding, graph, hlo, traits, views
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.patterns.core import Reader
@@ -65,7 +65,7 @@ def elementwise_of_transposes(root: Operation) -> Value | None:
     if len(permutations) < 2 or len(set(permutations.values())) > 1:
         return None
     permutation = next(iter(permutations.values()))
-    back = movement.inverse(permutation)
+    back = views.inverse(permutation)
     operands = [_transposed(operand, back) for operand in root.operands]
     shape = [graph.shape(root.result)[d] for d in back]
     return hlo.transpose(movement.elementwise_like(root, operands, shape), permutation)
@@ -80,7 +80,7 @@ def transposes_around_elementwise(last: Value, root: Operation) -> Value | None:
     if not transposes or not all(x in transposes or _is_free_to_transpose(x) for x in inputs):
         return None
     for x, op in transposes.items():
-        cancels = list(graph.integers(op, "permutation")) == movement.inverse(permutation)
+        cancels = list(graph.integers(op, "permutation")) == views.inverse(permutation)
         if not cancels and not graph.has_one_use(x):
             return None
     moved = {x: _transposed(x, permutation) for x in inputs}
