@@ -145,6 +145,23 @@ def clone(op: Operation, mapping: MutableMapping[Value, Value]) -> Operation:
     return copy
 
 
+def rebuilt(
+    op: Operation,
+    operands: Iterable[Value],
+    sizes: Sequence[int],
+    changes: Mapping[str, Attribute] | None = None,
+) -> Value:
+    """A copy of an op with one result, on other operands and with another shape."""
+    operands = list(operands)
+    copy = clone(op, {})
+    for position, operand in enumerate(operands):
+        copy.operands[position] = operand
+    for name, attribute in (changes or {}).items():
+        copy.attributes[name] = attribute
+    copy.result.set_type(dtype(op.result).tensor(sizes))
+    return copy.result
+
+
 def inline(block: Block, arguments: Sequence[Value]) -> list[Value]:
     """Copy the ops of `block` to the insertion point, and return what it yields."""
     mapping = dict(zip(block.arguments, arguments, strict=True))

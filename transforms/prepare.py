@@ -10,7 +10,6 @@ from hloom.transforms import cost, fourier, lapack
 from hloom.transforms.fusion import kinds
 from hloom.transforms.simplify import induction
 
-_BARRIER = "stablehlo.optimization_barrier"
 # Their readers find the elements where they lie, at no cost.
 _FREE_VIEWS = ("stablehlo.reshape", "stablehlo.slice")
 # A table that is larger than its sources is kept up to this size. Beyond it, it would come from
@@ -129,7 +128,7 @@ class Constants:
             return induction.trip_count(op) is not None
         if op.name == "stablehlo.custom_call":
             return lapack.is_call(op) or fourier.is_call(op)
-        return op.name != _BARRIER and not traits.has_side_effect(op)
+        return op.name != traits.BARRIER and not traits.has_side_effect(op)
 
     def _visit(self, block: Block) -> None:
         for op in graph.operations(block):
@@ -138,7 +137,7 @@ class Constants:
                 continue
             known = [x for x in op.operands if x in self]
             self._read += known
-            if op.name == _BARRIER:
+            if op.name == traits.BARRIER:
                 # Its operands are stored in any case.
                 self._barred.update(x for x in known if self._sources[x])
             for inner in graph.blocks(op):

@@ -11,7 +11,7 @@ from hloom.cache import keys
 from hloom.cache.entries import Compiled, complete
 from hloom.compiler import entry as entries
 from hloom.compiler.loading import Loader, Supplied
-from hloom.compiler.pipeline import Pipeline
+from hloom.compiler.pipeline import Pipeline, verify
 from hloom.compiler.progress import tracking
 from hloom.compiler.reuse import compile_or_reuse
 from hloom.compiler.specialization import DynamicProgram, Specialization
@@ -34,6 +34,7 @@ from hloom.transforms.bounded.space import Space
 from hloom.transforms.fusion import fuse
 from hloom.transforms.normalize import inline_and_flatten, mark_imports
 from hloom.transforms.normalize.shapes import check_dynamic
+from hloom.transforms.prepare import prepare
 
 _Built = TypeVar("_Built")
 
@@ -222,6 +223,9 @@ def lower(
             require_sound(graph.walk(function), extents)
         for number, step in enumerate(later, 2):
             progress.enter(f"pass {number} of {len(later) + 1}, {step.name}")
+            if step is prepare and not extents:
+                # The lowering trusts types, so a faulty rewrite would give wrong values.
+                verify(module, "a rewrite")
             if step is vectorize:
                 for functions in emit_kernels(module, options):
                     codegen.add(functions)

@@ -105,7 +105,7 @@ class Pipeline:
         fired = apply_rules(module, self.rules, options, verified=self._added_rules)
         self.fired += fired
         if added := sorted(fired.keys() & self._added_rules):
-            _verify(module, f"rule {' or '.join(added)}")
+            verify(module, f"rule {' or '.join(added)}")
 
 
 def _additions(plugins: Sequence[Plugin]) -> list[Rule | Pass]:
@@ -139,7 +139,7 @@ def _guarded(step: Pass) -> Pass:
         except Exception as error:
             cause = describe_exception(error, getfile(unwrap(step.run)))
             raise CompileError(f"pass {step.name} raised {cause}") from error
-        _verify(module, f"pass {step.name}")
+        verify(module, f"pass {step.name}")
         if _interface(module) != interface:
             raise CompileError(f"pass {step.name} changes the names or types of public functions")
 
@@ -151,7 +151,7 @@ def _interface(module: Module) -> dict[str, Attribute]:
     return {graph.symbol(function): function.attributes["function_type"] for function in public}
 
 
-def _verify(module: Module, author: str) -> None:
+def verify(module: Module, author: str) -> None:
     try:
         module.operation.verify()
     except ir.MLIRError as error:

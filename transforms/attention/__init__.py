@@ -81,6 +81,8 @@ class _Match:
             raise MismatchError("a part of it is outside a loop or a branch")
         if not all(graph.size(x) for op in (found.first, found.second) for x in op.operands):
             raise MismatchError("it is empty")
+        if any(graph.size(op.result) != graph.size(found.scores) for op in found.softmax_ops):
+            raise MismatchError("a broadcast repeats the scores inside the softmax")
         self._check_uses()
         self._dims = dims = Dimensions(found)
         if max(extent(dims.depth), extent(dims.width)) > _MAX_FEATURES:

@@ -93,7 +93,7 @@ def _sunk(op: Operation) -> Value | None:
     x = op.operands[n]
     if op.name in traits.ELEMENTWISE and traits.is_elementwise(op):
         operands = [merged.split(y) if graph.rank(y) else y for y in op.operands]
-        return merged.join(_rebuilt(op, operands, merged.split_shape(graph.shape(op.result))))
+        return merged.join(graph.rebuilt(op, operands, merged.split_shape(graph.shape(op.result))))
     if op.name == "stablehlo.transpose":
         order = graph.integers(op, "permutation")
         moved = hlo.transpose(merged.split(x), merged.spread(order))
@@ -103,7 +103,7 @@ def _sunk(op: Operation) -> Value | None:
         kept, shape = merged.at(merged.d - sum(d < merged.d for d in dims)), graph.shape(op.result)
         is_kept = merged.d not in dims
         operands = [merged.split(x), op.operands[1]]
-        result = _rebuilt(op, operands, kept.split_shape(shape) if is_kept else shape)
+        result = graph.rebuilt(op, operands, kept.split_shape(shape) if is_kept else shape)
         result.owner.attributes["dimensions"] = graph.array_attribute(merged.spread(dims))
         return kept.join(result) if is_kept else result
     return _dot(op, n, merged) if op.name == "stablehlo.dot_general" else None
@@ -124,14 +124,6 @@ def _dot(op: Operation, n: int, merged: _Merge) -> Value:
     for side, each in splits.items():
         operands[side] = each.split(operands[side])
         batch[side], depth[side] = each.spread(batch[side]), each.spread(depth[side])
-    result = _rebuilt(op, operands, shape if kept is None else kept.split_shape(shape))
+    result = graph.rebuilt(op, operands, shape if kept is None else kept.split_shape(shape))
     result.owner.attributes["dot_dimension_numbers"] = views.DotDims(*batch, *depth).attribute()
     return result if kept is None else kept.join(result)
-
-
-def _rebuilt(op: Operation, operands: Sequence[Value], shape: Sequence[int]) -> Value:
-    copy = graph.clone(op, {})
-    for position, operand in enumerate(operands):
-        copy.operands[position] = operand
-    copy.result.set_type(graph.dtype(op.result).tensor(shape))
-    return copy.result

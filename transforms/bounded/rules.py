@@ -10,7 +10,7 @@ from hloom.dialect.extents import unbounded
 from hloom.transforms.bounded.builder import Builder
 from hloom.transforms.bounded.known import KnownSizes
 from hloom.transforms.bounded.space import Dim, Size, apply, at_most
-from hloom.transforms.normalize.shapes.dynamic_ops import entry
+from hloom.transforms.normalize.shapes.dynamic_ops import difference, entry
 from hloom.transforms.normalize.shapes.inference import convolution_shape
 
 
@@ -111,11 +111,10 @@ def _real_dynamic_slice(at: Site) -> Value:
     if at.known.sizes(start) is not None:
         starts = firsts = at.sizes(start)
         spans = [b - a for a, b in zip(firsts, at.sizes(limit), strict=True)]
+    elif (sizes := difference(limit, start)) is None:
+        raise unbounded(at.op, "has a size that depends on data")
     else:
-        # JAX writes the limit as the start plus the sizes.
-        add = graph.producer(limit, "stablehlo.add")
-        others = [x for x in add.operands if x != start] if add is not None else []
-        spans = at.sizes(others[0] if len(others) == 1 else limit)
+        spans = at.sizes(sizes)
         starts = [entry(start, [d]) for d in range(len(spans))]
     for d, step in enumerate(at.numbers(at.sizes(stride))):
         if step < 1:

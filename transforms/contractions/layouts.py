@@ -4,11 +4,11 @@ Each op that changes layout is followed by a transpose back. Its users look thro
 network is transposed only where it starts and where it ends.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hloom.dialect import folding, graph, hlo, traits, views
-from hloom.dialect.bindings import Attribute, Module, Operation, Value, ir
+from hloom.dialect.bindings import Module, Operation, Value, ir
 from hloom.dialect.graph import Shape
 from hloom.dialect.indexing import maps
 from hloom.dialect.indexing.reductions import REDUCTIONS
@@ -68,7 +68,7 @@ class _Layouts:
         if changes is None:
             return None
         shape = _permuted(graph.shape(op.result), order)
-        return self._back(_rebuilt(op, map(self._last, op.operands), shape, changes))
+        return self._back(graph.rebuilt(op, map(self._last, op.operands), shape, changes))
 
     def _last(self, value: Value) -> Value:
         """`value` with dimension 1 at the end."""
@@ -120,7 +120,7 @@ class _Layouts:
             output_spatial_dimensions=tuple(range(1, len(shape) - 1)),
         )
         changes = {"dimension_numbers": dims.attribute()}
-        result = _rebuilt(op, [self._last(lhs), rhs], _permuted(shape, order), changes)
+        result = graph.rebuilt(op, [self._last(lhs), rhs], _permuted(shape, order), changes)
         if order == _order(result):
             return self._back(result)
         return hlo.transpose(result, views.inverse(order))
@@ -130,7 +130,7 @@ class _Layouts:
         order = _order(x)
         kept = [d for d in order if d not in reduced]
         changes = {"dimensions": graph.array_attribute(sorted(map(order.index, reduced)))}
-        result = _rebuilt(op, [self._moved[x], init], _permuted(graph.shape(x), kept), changes)
+        result = graph.rebuilt(op, [self._moved[x], init], _permuted(graph.shape(x), kept), changes)
         return hlo.transpose(result, views.inverse(kept))
 
     def _transpose(self, op: Operation) -> Value | None:
@@ -160,16 +160,3 @@ def _with_operands_swapped(dot: Operation, permutation: Shape) -> Value | None:
     with ir.InsertionPoint(dot):
         result = hlo.dot_general(rhs, lhs, swapped, graph.dtype(dot.result))
     return hlo.transpose(result, [order.index(d) for d in permutation])
-
-
-def _rebuilt(
-    op: Operation, operands: Iterable[Value], shape: Shape, changes: Mapping[str, Attribute]
-) -> Value:
-    operands = list(operands)
-    copy = graph.clone(op, {})
-    for position, operand in enumerate(operands):
-        copy.operands[position] = operand
-    for name, attribute in changes.items():
-        copy.attributes[name] = attribute
-    copy.result.set_type(graph.dtype(op.result).tensor(shape))
-    return copy.result

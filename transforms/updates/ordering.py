@@ -6,7 +6,6 @@ from hloom.dialect import graph, traits
 from hloom.dialect.bindings import Block, Operation, Value
 
 _UPDATES = ("stablehlo.dynamic_update_slice", "stablehlo.scatter")
-_READS = ("stablehlo.dynamic_slice", "stablehlo.gather", "stablehlo.slice")
 # This bounds the search from each update.
 _MAX_MOVED_OPS = 256
 
@@ -30,12 +29,12 @@ def _later_reads(tensor: Value, update: Operation) -> list[Operation] | None:
                 return None
             reads += viewed
         elif user.block == update.block and update.is_before_in_block(user):
-            if user.name not in _READS or use.operand_number:
+            if user.name not in traits.SLICES or use.operand_number:
                 return None
             reads.append(user)
         elif user.name == "stablehlo.select":
             # The kernels that read a slice of it compute that from `tensor`.
-            readers = (x for x in graph.users(user.result) if x.name in _READS)
+            readers = (x for x in graph.users(user.result) if x.name in traits.SLICES)
             reads += [x for x in readers if x.block == update.block]
     return reads
 

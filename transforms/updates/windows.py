@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from hloom.dialect import folding, graph, hlo, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.dtypes import F32, F64, I64
+from hloom.dialect.extents import Extents
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import GatherDims, ScatterDims
 from hloom.transforms import reducers
@@ -178,6 +179,9 @@ def _one_hot_select(op: Operation, _: int) -> Update | None:
             continue
         along, shape = graph.integer(iota, "iota_dimension"), list(graph.shape(target))
         d = dimensions[along]
+        # The start would be clamped to the label, and could lie past the true size.
+        if Extents.of(op).varies(shape[d]):
+            continue
         # Counts that wrap around, or that a broadcast repeats, would match more than once.
         if graph.shape(counts)[along] == shape[d] <= 1 << (dtype.bits - 1):
             shape[d] = 1

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from hloom.dialect import graph
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.contraction import options
 from hloom.lowering.schedule.contraction.dots import DotsOption
@@ -120,7 +121,9 @@ def _thin(problem: Contraction, small: int) -> Schedule:
 def _with_copy(problem: Contraction, small: int) -> CopiedReduction | None:
     """A small operand that is read many times is laid out along the depth, as the other is."""
     site, sizes = problem.site, [problem.size(free) for free in problem.free]
-    if site.block.sizes:
+    # The copy stands in for the tensor in the whole kernel, but holds only what windows reach.
+    is_whole = tuple(problem.box(small)[1]) == graph.shape(problem.anchor.operands[small])
+    if site.block.sizes or not is_whole:
         return None
     is_along = [_lies_along_depth(problem, n) for n in (small, 1 - small)]
     pays = min(max(sizes), problem.size(problem.depth)) >= _MIN_REUSE

@@ -102,7 +102,7 @@ def real_dynamic_slice(op: Operation, known: Evaluator) -> Value:
     starts, limits, strides = map(known.integers, (start, limit, stride))
     if starts is not None and limits is not None and strides is not None:
         return hlo.slice_(x, starts, limits, strides)
-    extents = _difference(limit, start, known)
+    extents = _known_difference(limit, start, known)
     if extents is not None and strides is not None and min(strides, default=1) > 0:
         shape = tuple(-(-extent // step) for extent, step in zip(extents, strides, strict=True))
     else:
@@ -117,12 +117,17 @@ def real_dynamic_slice(op: Operation, known: Evaluator) -> Value:
     return x
 
 
-def _difference(limit: Value, start: Value, known: Evaluator) -> Shape | None:
-    """`limit - start`, where `limit` is written as `start` plus known sizes, as JAX does."""
+def difference(limit: Value, start: Value) -> Value | None:
+    """`limit - start`, where `limit` is written as `start` plus something, as JAX does."""
     add = graph.producer(limit, "stablehlo.add")
     if add is None or start not in list(add.operands):
         return None
-    return known.integers(add.operands[1] if add.operands[0] == start else add.operands[0])
+    return add.operands[1] if add.operands[0] == start else add.operands[0]
+
+
+def _known_difference(limit: Value, start: Value, known: Evaluator) -> Shape | None:
+    sizes = difference(limit, start)
+    return None if sizes is None else known.integers(sizes)
 
 
 @rule("stablehlo.dynamic_conv")

@@ -470,3 +470,30 @@ func.func @the_image_of_a_padded_convolution_gives_the_rows(
     : (tensor<2x40x40x48xf32>, tensor<3x3x48x48xf32>) -> tensor<2x40x40x48xf32>
   return %y : tensor<2x40x40x48xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @rows_that_vary_end_in_a_short_tile(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  last_rows = {{[34]}} : i64
+module attributes {hloom.extents = array<i64: 2, 521, 512>} {
+  func.func @rows_that_vary_end_in_a_short_tile(
+      %x: tensor<521x512xf32>, %w: tensor<512x512xf32>, %n: tensor<1xi64>) -> tensor<521x512xf32> {
+    %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+      : (tensor<521x512xf32>, tensor<512x512xf32>) -> tensor<521x512xf32>
+    return %y : tensor<521x512xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func.func @one_row_takes_whole_panels(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  shape = array<i64: 768>, tile = 48
+func.func @one_row_takes_whole_panels(%x: tensor<256xf32>, %p: tensor<32x256x24xf32>) -> tensor<768xf32> {
+  %t = stablehlo.transpose %p, dims = [1, 0, 2] : (tensor<32x256x24xf32>) -> tensor<256x32x24xf32>
+  %w = stablehlo.reshape %t : (tensor<256x32x24xf32>) -> tensor<256x768xf32>
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [0] x [0]
+    : (tensor<256xf32>, tensor<256x768xf32>) -> tensor<768xf32>
+  return %y : tensor<768xf32>
+}

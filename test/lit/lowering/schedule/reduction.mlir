@@ -188,3 +188,17 @@ func.func @unroll_windows__not_wide(%x: tensor<999xf32>) -> tensor<999xf32> {
     : (tensor<999xf32>, tensor<f32>) -> tensor<999xf32>
   return %y : tensor<999xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @the_true_size_limits_the_chunks(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  least = array<i64: 24, 16384>
+module attributes {hloom.extents = array<i64: 1, 4099, 4096>} {
+  func.func @the_true_size_limits_the_chunks(%x: tensor<4099x64xf32>, %n: tensor<1xi64>) -> tensor<64xf32> {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+      : (tensor<4099x64xf32>, tensor<f32>) -> tensor<64xf32>
+    return %y : tensor<64xf32>
+  }
+}

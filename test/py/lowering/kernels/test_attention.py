@@ -311,3 +311,19 @@ def test_masked_rows_nan_and_infinity(check, name, rows):
         # The mean of these does not overflow, though their sum does.
         v[12] = 1e308
     check(MASKS[name], q, k, v, mask)
+
+
+@pytest.mark.parametrize("repeated", ["exponentials", "summands", "keys"])
+def test_a_broadcast_inside_the_softmax_counts(repeated):
+    def program(xp, q, k, v):
+        s = q @ k.T
+        s = s - s.max(-1, keepdims=True)
+        e = xp.exp(xp.repeat(s, 2, 1) if repeated == "keys" else s)
+        if repeated == "summands":
+            return e / xp.broadcast_to(e[..., None], (*e.shape, 2)).sum((1, 2))[:, None] @ v
+        e = xp.broadcast_to(e, (3, *e.shape)) if repeated == "exponentials" else e
+        return e / e.sum(-1, keepdims=True) @ v
+
+    arguments = normal((40, 16), (50, 16), (100 if repeated == "keys" else 50, 8))
+    got = hloom.compile(traced.module(lambda *xs: program(jnp, *xs), *arguments))(*arguments)
+    np.testing.assert_allclose(got, program(np, *arguments), atol=1e-4)

@@ -7,7 +7,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from jax import lax
-from traced import CONFIGURATIONS, run, seeds, small_integers
+from traced import CONFIGURATIONS, module, run, seeds, small_integers
+
+import hloom
 
 SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 13, 16, 24, 33, 50, 64, 130, 420, 1100]
 TYPES = [("float32", "float32")] * 5 + [
@@ -227,3 +229,14 @@ def test_a_network_with_channels_first():
     )
     for one, other in zip(got, expected, strict=True):
         np.testing.assert_array_equal(one, other)
+
+
+def test_an_epilogue_reads_what_no_window_of_the_convolution_reaches():
+    def program(x, w):
+        y = lax.conv_general_dilated(x, w, (4,), "VALID", dimension_numbers=("WCN", "OWI", "NWC"))
+        return y + x[-1].T[:, None]
+
+    rng = np.random.default_rng(0)
+    x, w = (small_integers(rng, shape, "float32") for shape in ((7, 64, 3), (64, 4, 64)))
+    expected = np.einsum("wcn,owc->no", x[:4], w) + x[-1].T
+    np.testing.assert_array_equal(hloom.compile(module(program, x, w))(x, w)[:, 0], expected)

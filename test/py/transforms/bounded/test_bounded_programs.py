@@ -1,5 +1,7 @@
 """One program serves many shapes. XLA, at each exact shape, is the oracle."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -59,6 +61,10 @@ def indices(x):
     return (jnp.abs(x) * 40).astype(np.int32) - 3
 
 
+def mark(first, step, x):
+    return jnp.where(lax.broadcasted_iota(np.int32, x.shape, 1) == first + step, np.float32(7), x)
+
+
 PROGRAMS = {
     "elementwise": (lambda x, y: jnp.tanh(x) * y + 1, "b, n", "n"),
     "narrow": (lambda x: ((x * 9).astype(np.int8) + 1, x > 0, x.astype(jnp.bfloat16)), "b, n"),
@@ -87,6 +93,7 @@ PROGRAMS = {
         "b, n+m",
         "b, m",
     ),
+    "one_hot": (lambda x, y: lax.fori_loop(0, 3, partial(mark, indices(y[0]) + 8), x), "b, n", "m"),
     "window": (lambda x, y: lax.dynamic_slice(x, [indices(y[0])], y.shape), "n+m", "m"),
     "block": (block, "b, n, 96"),
     "gradient": (jax.grad(lambda x: (block(x) ** 2).mean()), "b, n, 96"),
@@ -150,6 +157,19 @@ def test_shapes_that_repeat_run_no_python():
     assert isinstance(executable.__call__, type(len))
     with pytest.raises(hloom.ArgumentError):
         executable(x)
+
+
+def test_a_slice_whose_size_depends_on_data_is_refused():
+    executable = hloom.compile("""
+    func.func @main(%x: tensor<?xf32>, %start: tensor<1xi32>) -> tensor<?xf32> {
+      %limit = stablehlo.constant dense<4> : tensor<1xi32>
+      %one = stablehlo.constant dense<1> : tensor<1xi32>
+      %y = stablehlo.real_dynamic_slice %x, %start, %limit, %one
+        : (tensor<?xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }""")
+    with pytest.raises(hloom.UnsupportedError, match="real_dynamic_slice"):
+        executable(np.arange(10, dtype="f4"), np.int32([1]))
 
 
 def test_a_loop_without_a_trip_reads_nothing():
