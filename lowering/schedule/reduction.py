@@ -111,13 +111,15 @@ def _chunked(site: Site, whole: Fold) -> ChunkedReduction | None:
     combine = fold.choose(
         site, site.probe(shape, run, None, lengths), range(1, len(shape)), commutes=True
     )
+    # Threads beyond the chunks share out the results.
+    kept = boxes.shared_out(whole.kept, -(-site.threads // chunks), 1 if whole.strip else None)
     return ChunkedReduction(
-        fold=whole,
+        fold=replace(whole, kept=kept),
         axis=axis,
         chunks=chunks,
         least=[_MIN_VARYING_STEPS, _MIN_CHUNK_ELEMENTS] if varies else (),
         combine=combine,
-        tasks=[chunks if site.tasks > 1 else 1, 1],
+        tasks=[chunks * nest.tasks(kept) if site.tasks > 1 else 1, 1],
         shared={"partials": scratch_bytes(elements, shape)},
         private=_strips(site, whole, combine),
     )

@@ -4,9 +4,9 @@
 end, so this code may not be freed. A forked child makes new pools.
 
 Each thread has a slot. The caller, thread 0, deals a contiguous share of the indices into each.
-A thread claims indices from the front of its own share, then from the back of the others. So the
-caller waits only for tasks that have begun, and the job cannot change under a thread that holds a
-claim, however late that thread came.
+A thread claims indices from the front of its own share, then from the back of others: a worker of
+those 1, 2, 4 and so on further, and the caller of all. So the caller waits only for tasks that have
+begun, and the job cannot change under a thread that holds a claim, however late that thread came.
 """
 
 import platform
@@ -156,15 +156,18 @@ def visit(pool: Var, index: Var, stays: Callable[[], Var]) -> None:
 
 
 def _help(pool: Var, index: Var, shares: Var) -> None:
-    def take_part(step: Var) -> None:
-        (done,) = n.call(_DRAIN, [pool, (index + step).remui(shares), index], n.i64())
+    """If each worker looked at all shares, traffic would grow with their number squared."""
+
+    def take_part(distance: Var) -> list[Var]:
+        (done,) = n.call(_DRAIN, [pool, (index + distance).remui(shares), index], n.i64())
 
         def report() -> None:
             s.atomic_add(pool, _Pool.FINISHED, done)
 
         n.if_(done > 0, report)
+        return [(distance * 2).max(1)]
 
-    n.for_(0, shares, 1, take_part)
+    n.while_(lambda distance: distance < shares, take_part, [s.word(0)])
 
 
 def _clear(memory: Var, size: Var) -> None:

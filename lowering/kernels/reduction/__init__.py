@@ -36,8 +36,10 @@ def _reduction(schedule: Reduction, kernel: Kernel) -> None:
 @emit.register
 def _chunked(schedule: ChunkedReduction, kernel: Kernel) -> None:
     with kernel.phase() as first:
-        chunks = _chunks(schedule, first)
-        first.each(chunks, lambda chunk: _fold_chunk(schedule, first, chunk, chunks))
+        chunks, parts = _chunks(schedule, first), nest.tasks(schedule.fold.kept)
+        first.each(
+            chunks * parts, lambda n: _fold_chunk(schedule, first, chunks, n // parts, n % parts)
+        )
     with kernel.phase() as last:
         _combine(schedule, last)
 
@@ -94,7 +96,9 @@ def _partials(schedule: ChunkedReduction, frame: Frame) -> list[Buffer]:
     return frame.scratch_tensors("partials", [x.type.element_type for x in results], shape)
 
 
-def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index, chunks: Index) -> None:
+def _fold_chunk(
+    schedule: ChunkedReduction, frame: Frame, chunks: Index, chunk: Index, part: Index
+) -> None:
     partials, kept = _partials(schedule, frame), generic.kept_loops(frame.fusion.anchor)
 
     def write(loops: Sequence[Index], totals: Values) -> None:
@@ -107,7 +111,8 @@ def _fold_chunk(schedule: ChunkedReduction, frame: Frame, chunk: Index, chunks: 
     share = nest.part(nest.bound(axis.count), nest.bound(chunks), chunk.build())
     reduced[schedule.axis] = replace(axis, share=share, span=-(-axis.tiles // schedule.chunks))
     problem = replace(_problem(frame, WHOLE), write=write)
-    Folder(problem, replace(fold, reduced=reduced), frame).build()
+    own = replace(fold, kept=nest.of_task(fold.kept, part.build()), reduced=reduced)
+    Folder(problem, own, frame).build()
 
 
 def _combine(schedule: ChunkedReduction, frame: Frame) -> None:

@@ -79,7 +79,7 @@ def status(thread):
     return {key: value.strip() for key, value in (line.split(":", 1) for line in lines)}
 
 
-@pytest.mark.parametrize("threads", [1, 2, 3, 8])
+@pytest.mark.parametrize("threads", [1, 2, 3, 8, 64])
 def test_each_index_runs_once(threads):
     check = census(threads)
     for count in (0, 1, 2, 3, 7, 8, 9, TASKS):

@@ -202,3 +202,17 @@ module attributes {hloom.extents = array<i64: 1, 4099, 4096>} {
     return %y : tensor<64xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: func.func @threads_beyond_the_chunks_share_the_results(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  chunks = 2 : i64
+// CHECK-SAME:  tasks = array<i64: 4, 1>
+func.func @threads_beyond_the_chunks_share_the_results(%x: tensor<128x1024xf32>) -> tensor<1024xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %e = stablehlo.exponential %x : tensor<128x1024xf32>
+  %y = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [0]
+    : (tensor<128x1024xf32>, tensor<f32>) -> tensor<1024xf32>
+  return %y : tensor<1024xf32>
+}
