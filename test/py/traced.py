@@ -10,10 +10,10 @@ import hloom
 CONFIGURATIONS = [
     {"threads": 1},
     {"threads": 3},
-    {"threads": 64},
     {"threads": 2, "target": "avx512"},
     {"threads": 2, "target": "neon"},
     {"threads": 2, "target": "avx2"},
+    {"threads": 64},
 ]
 
 
