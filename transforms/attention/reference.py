@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from hloom.dialect import folding, graph, hlo, traits
-from hloom.dialect.bindings import Operation, Value, func, ir
+from hloom.dialect.bindings import Operation, Value, func
 from hloom.dialect.traits import VIEWS
 from hloom.dialect.views import DotDims
 from hloom.transforms import cost
@@ -13,6 +13,7 @@ from hloom.transforms.attention.composite import Attributes, Role
 from hloom.transforms.attention.dimensions import Dimensions
 from hloom.transforms.attention.formula import Formula
 from hloom.transforms.fusion import kinds
+from hloom.transforms.normalize import composites
 
 # How many ops of masks and biases one kernel may take over.
 _MAX_SIDE_OPS = 48
@@ -126,11 +127,8 @@ class Reference:
                 result = known[op.operands[0]]
             else:
                 operands = [known[x] if x in known else self._side(x, op) for x in op.operands]
-                type_ = graph.dtype(op.result).tensor(self._shape)
                 with op.location:
-                    result = ir.Operation.create(
-                        op.name, [type_], operands, graph.attributes(op)
-                    ).result
+                    result = composites.rearranged(op, operands, self._shape)
             known[op.result] = result
         return result
 

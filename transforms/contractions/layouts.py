@@ -15,6 +15,7 @@ from hloom.dialect.indexing.reductions import REDUCTIONS
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms import cost, reducers, scans
 from hloom.transforms.fusion import blocks
+from hloom.transforms.normalize import composites
 from hloom.transforms.simplify.rules import movement
 
 # With fewer features, vectors are better filled along a row of the image.
@@ -64,10 +65,11 @@ class _Layouts:
         if scans.is_scan(op) or any(graph.dtype(x).is_complex for x in (*op.operands, op.result)):
             return None
         order = _order(op.result)
-        changes = {} if traits.is_elementwise(op) else maps.transposed_attributes(op, order)
-        if changes is None:
-            return None
         shape = _permuted(graph.shape(op.result), order)
+        if traits.is_elementwise(op):
+            return self._back(composites.rearranged(op, [*map(self._last, op.operands)], shape))
+        if (changes := maps.transposed_attributes(op, order)) is None:
+            return None
         return self._back(graph.rebuilt(op, map(self._last, op.operands), shape, changes))
 
     def _last(self, value: Value) -> Value:

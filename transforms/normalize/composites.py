@@ -1,10 +1,10 @@
 """Builds the elementwise composites that the lowering has a formula for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from hloom.dialect import graph, hlo
-from hloom.dialect.bindings import Value, func, ir
+from hloom.dialect import graph, hlo, views
+from hloom.dialect.bindings import Operation, Value, func, ir
 from hloom.dialect.dtypes import F32, F64
 from hloom.transforms.normalize.complex import exponential
 from hloom.transforms.normalize.complex.arithmetic import in_f64
@@ -14,13 +14,11 @@ from hloom.transforms.normalize.expression import Expr
 
 def elementwise(name: str, reference: Callable[..., Expr], *operands: Value) -> Value:
     """The composite `name`, whose decomposition is `reference` on floats of 32 bits or more."""
-    x, module = operands[0], ir.InsertionPoint.current.block.owner.operation
+    x, module = operands[0], _module()
     dtype = graph.dtype(x)
     if dtype.bits < 8:
         singles = (hlo.convert(operand, F32) for operand in operands)
         return hlo.convert(elementwise(name, reference, *singles), dtype)
-    while module.parent is not None:
-        module = module.parent
     # One decomposition serves every use of a type.
     symbol = "_".join([name, *map(str, graph.shape(x)), dtype.name])
     if symbol not in ir.SymbolTable(module):
@@ -36,6 +34,27 @@ def elementwise(name: str, reference: Callable[..., Expr], *operands: Value) -> 
         "decomposition": ir.FlatSymbolRefAttr.get(symbol),
     }
     return hlo.create("composite", operands, [x.type], attributes).result
+
+
+def rearranged(op: Operation, operands: Sequence[Value], shape: Sequence[int]) -> Value:
+    """Any elementwise `op` again, on `operands` that have as many elements in another `shape`."""
+    if (name := views.composite_name(op)) is None:
+        return graph.rebuilt(op, operands, shape)
+    known = graph.body(ir.SymbolTable(_module())[op.attributes["decomposition"].value].operation)
+
+    def reference(*xs: Expr) -> Expr:
+        own = (x.convert(graph.dtype(op.result)).value for x in xs)
+        (result,) = graph.inline(known, [hlo.reshape(x, graph.shape(op.result)) for x in own])
+        return Expr(hlo.reshape(result, shape))
+
+    return elementwise(name, reference, *operands)
+
+
+def _module() -> Operation:
+    module: Operation = ir.InsertionPoint.current.block.owner.operation
+    while module.parent is not None:
+        module = module.parent
+    return module
 
 
 def fma(a: Value, b: Value, c: Value) -> Value:

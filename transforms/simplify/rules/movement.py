@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hloom.dialect import folding, graph, hlo, views
-from hloom.dialect.bindings import Operation, Value, ir
+from hloom.dialect.bindings import Operation, Value
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import Window
 
@@ -86,13 +86,6 @@ def transposed(op: Operation, permutation: Sequence[int]) -> Value:
     moved, shape = views.inverse(permutation), [graph.shape(op.result)[d] for d in permutation]
     dimensions = [moved[d] for d in graph.integers(op, "broadcast_dimensions")]
     return hlo.broadcast_in_dim(op.operands[0], shape, dimensions)
-
-
-def elementwise_like(op: Operation, operands: Sequence[Value], shape: Sequence[int]) -> Value:
-    """The elementwise `op` on operands of another shape."""
-    type_ = ir.RankedTensorType.get(list(shape), op.result.type.element_type)
-    name = op.name.removeprefix("stablehlo.")
-    return hlo.create(name, operands, [type_], graph.attributes(op)).result
 
 
 def padded_window(window: Window, widths: Sequence[tuple[int, int, int]]) -> Window | None:

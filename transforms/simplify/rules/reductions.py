@@ -136,5 +136,5 @@ def _reduce_once(op: Operation, inputs: Sequence[Value]) -> list[Value] | None:
             mapped[inner.result] = spread(graph.clone(inner, {}).result)
         else:
             operands = [mapped[operand] for operand in inner.operands]
-            mapped[inner.result] = movement.elementwise_like(inner, operands, shape)
+            mapped[inner.result] = graph.rebuilt(inner, operands, shape)
     return [mapped[value] for value in graph.yielded(block)]

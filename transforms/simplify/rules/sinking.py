@@ -47,7 +47,7 @@ def elementwise_of_broadcasts(root: Operation) -> Value | None:
         targets = [dimensions.index(d) for d in graph.integers(op, "broadcast_dimensions")]
         return hlo.broadcast_in_dim(op.operands[0], shape, targets)
 
-    result = movement.elementwise_like(root, [narrowed(x) for x in root.operands], shape)
+    result = graph.rebuilt(root, [narrowed(x) for x in root.operands], shape)
     return hlo.broadcast_in_dim(result, graph.shape(root.result), dimensions)
 
 
@@ -68,7 +68,7 @@ def elementwise_of_transposes(root: Operation) -> Value | None:
     back = views.inverse(permutation)
     operands = [_transposed(operand, back) for operand in root.operands]
     shape = [graph.shape(root.result)[d] for d in back]
-    return hlo.transpose(movement.elementwise_like(root, operands, shape), permutation)
+    return hlo.transpose(graph.rebuilt(root, operands, shape), permutation)
 
 
 @rule(m.transpose(elementwise.as_value("last")), exactness=Exactness.EXACT)
@@ -86,7 +86,7 @@ def transposes_around_elementwise(last: Value, root: Operation) -> Value | None:
     moved = {x: _transposed(x, permutation) for x in inputs}
     for op in reversed(ops):
         operands = [moved[operand] for operand in op.operands]
-        moved[op.result] = movement.elementwise_like(op, operands, graph.shape(root.result))
+        moved[op.result] = graph.rebuilt(op, operands, graph.shape(root.result))
     return moved[last]
 
 

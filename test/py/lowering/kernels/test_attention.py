@@ -7,6 +7,7 @@ import jax
 import ml_dtypes
 import numpy as np
 import pytest
+import scipy.special
 import traced
 from jax import numpy as jnp
 
@@ -327,3 +328,10 @@ def test_a_broadcast_inside_the_softmax_counts(repeated):
     arguments = normal((40, 16), (50, 16), (100 if repeated == "keys" else 50, 8))
     got = hloom.compile(traced.module(lambda *xs: program(jnp, *xs), *arguments))(*arguments)
     np.testing.assert_allclose(got, program(np, *arguments), atol=1e-4)
+
+
+def test_scores_may_go_through_a_composite(check):
+    def program(xp, q, k, v):
+        return attend(xp, q, k, v, jax.lax.erf if xp is jnp else scipy.special.erf)
+
+    check(program, *normal(*[(1, 2, 24, 16)] * 3))

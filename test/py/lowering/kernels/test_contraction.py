@@ -240,3 +240,12 @@ def test_an_epilogue_reads_what_no_window_of_the_convolution_reaches():
     x, w = (small_integers(rng, shape, "float32") for shape in ((7, 64, 3), (64, 4, 64)))
     expected = np.einsum("wcn,owc->no", x[:4], w) + x[-1].T
     np.testing.assert_array_equal(hloom.compile(module(program, x, w))(x, w)[:, 0], expected)
+
+
+def test_a_composite_follows_a_convolution_into_its_layout():
+    def program(x, w):
+        return lax.erf(lax.conv(x, w, (1, 1), "SAME"))
+
+    rng = np.random.default_rng(0)
+    x, w = (rng.standard_normal(shape, np.float32) / 3 for shape in ((2, 8, 5, 6), (8, 8, 3, 3)))
+    np.testing.assert_allclose(hloom.compile(module(program, x, w))(x, w), program(x, w), atol=1e-5)

@@ -69,3 +69,35 @@ def test_a_reducer_of_a_wider_type_has_its_own_scale():
       return %sum : tensor<!b>
     }"""
     assert hloom.compile(text)(np.int8([100, 120, -7]), np.int8(-3)) == 111 * 8 + 40
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [
+        (
+            """all_reduce"(%a) (ADD) {replica_groups = dense<0> : tensor<1x1xi64>} : (!x)""",
+            [1, 2, 4, 3],
+        ),
+        (
+            """select_and_scatter"(%a, %a, %zero) ({
+            ^bb0(%p: !s, %q: !s):
+              %first = stablehlo.compare GE, %p, %q : (!s, !s) -> tensor<i1>
+              stablehlo.return %first : tensor<i1>
+            }, ADD) {window_dimensions = array<i64: 2>, padding = dense<[[0, 1]]> : tensor<1x2xi64>}
+            : (!x, !x, !s)""",
+            [0, 1, 6, 3],
+        ),
+    ],
+)
+def test_a_reducer_may_have_another_scale(op, expected):
+    add = "{ ^bb0(%p: !t, %q: !t): %t = stablehlo.add %p, %q : !t  stablehlo.return %t : !t }"
+    text = f"""!a = !quant.uniform<i8:f32, 0.5>  !b = !quant.uniform<i32:f32, 0.25>
+    !x = tensor<4x!a>  !y = tensor<4x!b>  !s = tensor<!a>  !t = tensor<!b>
+    func.func @main(%x: tensor<4xf32>, %z: tensor<f32>) -> tensor<4xf32> {{
+      %a = stablehlo.uniform_quantize %x : (tensor<4xf32>) -> !x
+      %zero = stablehlo.uniform_quantize %z : (tensor<f32>) -> !s
+      %b = "stablehlo.{op.replace("ADD", add)} -> !y
+      %y = stablehlo.uniform_dequantize %b : (!y) -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }}"""
+    assert hloom.compile(text)(np.float32([1, 2, 4, 3]), 0.0).tolist() == expected
