@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from hloom.dialect.bindings import Operation, PassManager, ir, stablehlo
@@ -15,7 +16,9 @@ stablehlo.register_stablehlo_passes()
 
 # Making and freeing a context is a fifth of a small compilation, so one serves this many of them.
 _USES = 64
-_spare: deque[tuple[Any, int]] = deque(maxlen=1)
+_spare: deque[tuple[Any, dict[str, Any], int]] = deque(maxlen=1)
+# Those of the current context, by their passes. Setting one up takes longer than a small run.
+_managers: ContextVar[dict[str, Any]] = ContextVar("managers")
 
 
 @contextmanager
@@ -25,14 +28,18 @@ def new_context(*, is_small: bool = False) -> Iterator[Any]:
     It keeps every constant until the last handle into it is gone, so only one whose module
     `is_small` serves again.
     """
-    context, uses = None, 0
+    spare = None
     with suppress(IndexError):
-        context, uses = _spare.pop() if is_small else (None, 0)
-    context = context or _create()
-    with context, ir.Location.unknown(), default_mode():
-        yield context
+        spare = _spare.pop() if is_small else None
+    context, managers, uses = spare or (_create(), {}, 0)
+    token = _managers.set(managers)
+    try:
+        with context, ir.Location.unknown(), default_mode():
+            yield context
+    finally:
+        _managers.reset(token)
     if is_small and uses + 1 < _USES:
-        _spare.append((context, uses + 1))
+        _spare.append((context, managers, uses + 1))
 
 
 def _create() -> Any:
@@ -43,12 +50,19 @@ def _create() -> Any:
     stablehlo.register_dialect(context)
     with context, ir.Location.unknown():
         # CHLO has no registration hook; this pass loads it as a dependency.
-        run_upstream(ir.Module.create().operation, "func.func(stablehlo-complex-math-expander)")
+        _manager("func.func(stablehlo-complex-math-expander)").run(ir.Module.create().operation)
     return context
 
 
 def run_upstream(module: Operation, passes: str) -> None:
     """Run upstream passes, given as the inside of a `builtin.module(...)` pipeline."""
+    managers = _managers.get()
+    if passes not in managers:
+        managers[passes] = _manager(passes)
+    managers[passes].run(module)
+
+
+def _manager(passes: str) -> Any:
     manager = PassManager.parse(f"builtin.module({passes})")
     manager.enable_verifier(False)
-    manager.run(module)
+    return manager
