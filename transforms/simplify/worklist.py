@@ -20,6 +20,8 @@ class Node:
         block: A number that the ops of one block share.
         position: Never decreases along a block. New ops share that of the op they replace.
         generation: How many rewrites in a row led to this op.
+        is_deferred: Whether it is new, inside a new op, and yet to be visited. A loop is often
+            rebuilt several times in a row, and only its last body need be seen.
         key: Its entry among the available expressions, if it has one.
     """
 
@@ -30,6 +32,7 @@ class Node:
     position: int
     generation: int
     is_pure: bool
+    is_deferred: bool
     is_queued: bool = False
     is_erased: bool = False
     key: Hashable | None = None
@@ -40,7 +43,7 @@ class Worklist:
 
     def __init__(self, function: Operation) -> None:
         self._nodes: dict[Value, Node] = {}
-        self._heap: list[tuple[int, int, Node]] = []
+        self._heap: list[tuple[bool, int, int, Node]] = []
         self._available: dict[Hashable, Node] = {}
         self._counter = itertools.count()
         for block in graph.blocks(function):
@@ -57,12 +60,12 @@ class Worklist:
     def push(self, node: Node) -> None:
         if not node.is_queued:
             node.is_queued = True
-            heapq.heappush(self._heap, (node.position, next(self._counter), node))
+            heapq.heappush(self._heap, (node.is_deferred, node.position, next(self._counter), node))
 
     def pop(self) -> Node | None:
         while self._heap:
-            node = heapq.heappop(self._heap)[2]
-            node.is_queued = False
+            node = heapq.heappop(self._heap)[-1]
+            node.is_queued = node.is_deferred = False
             if not node.is_erased:
                 return node
         return None
@@ -124,7 +127,8 @@ class Worklist:
             if results := list(op.results):
                 position = origin.position if origin else next(self._counter)
                 generation = origin.generation + 1 if origin else 0
-                node = Node(op, op.name, results, block, position, generation, is_pure)
+                is_deferred = origin is not None and block != origin.block
+                node = Node(op, op.name, results, block, position, generation, is_pure, is_deferred)
                 for result in results:
                     self._nodes[result] = node
                 self.push(node)
