@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fuzz import donation
 from fuzz.check import configurations
 from fuzz.shrinking import shrink
 from fuzz.worker import Case, Worker
@@ -33,7 +34,9 @@ def _parse(argv):
 def _save(case, fault, folder):
     program, path = case.program(), folder / f"{case.seed}.mlir"
     folder.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"// {line}\n" for line in fault.splitlines()) + program.text)
+    donates = case.configurations[0].donates and not case.is_dynamic
+    text = donation.text(program) if donates else program.text
+    path.write_text("".join(f"// {line}\n" for line in fault.splitlines()) + text)
     if not case.is_dynamic:
         np.savez(path.with_suffix(".npz"), *program.inputs)
     print(f"seed {case.seed}: saved as {path}", flush=True)

@@ -34,6 +34,7 @@ class Builder:
     Attributes:
         elements: About the most elements that a tensor should have.
         visible: The tensors that later ops may pick.
+        is_closed: Whether the block may use nothing from outside it, not even an argument.
     """
 
     def __init__(self, seed):
@@ -45,7 +46,7 @@ class Builder:
         self.dtypes = [self.choose(_DTYPES) for _ in range(2)]
         if self.chance(0.1):
             self.dtypes[0] = self.choose([*COMPLEX, *COMPLEX, *F8])
-        self.has_specials = self.chance(0.15)
+        self.has_specials, self.is_closed = self.chance(0.15), False
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -110,6 +111,8 @@ class Builder:
         return tensor
 
     def argument(self, array):
+        if self.is_closed:
+            return self.constant(array)
         self.main.arguments.append(self.tensor(Value(array)))
         return self.main.arguments[-1]
 
@@ -132,6 +135,17 @@ class Builder:
         inner.results = build(*inner.arguments)
         self.block, self.visible, self.depth = outer, visible, self.depth - 1
         return inner
+
+    def closed(self, samples, build):
+        """As `nested`, for a block that can run by itself."""
+        outside, self.visible, self.is_closed = (self.visible, self.is_closed), [], True
+        block = self.nested(samples, build)
+        self.visible, self.is_closed = outside
+        return block
+
+    def scalar(self, dtype):
+        """A sample for an argument of a region."""
+        return self.tensor(Value(self.data((), dtype)))
 
     def constant(self, array, shape=None):
         shape = array.shape if shape is None else tuple(shape)

@@ -2,7 +2,9 @@
 
 import ctypes
 import itertools
+import os
 import random
+import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,8 +13,9 @@ from unittest import mock
 import numpy as np
 
 import hloom
-from fuzz import guards
+from fuzz import donation, guards
 from fuzz.values import Value, mismatches
+from hloom.cache import keys
 from hloom.compiler.loading import Supplied
 from hloom.compiler.pipeline import PASSES
 from hloom.dialect import abi
@@ -40,13 +43,20 @@ _MAX_POISONED_BYTES = 64 << 20
 
 @dataclass(frozen=True)
 class Configuration:
-    """`at_end` says which guard the constants and the arena touch."""
+    """
+    Attributes:
+        at_end: Which guard the constants and the arena touch.
+        donates: Whether arguments are donated, where a result has their size.
+        cached: Whether the code is written to the disk cache, and runs as it is read from there.
+    """
 
     target: str = "host"
     threads: int = 1
     disable: tuple = ()
     forced: tuple = ()
     at_end: bool = True
+    donates: bool = False
+    cached: bool = False
 
 
 def configurations(seed, everything=False):
@@ -62,10 +72,12 @@ def configurations(seed, everything=False):
     # Small programs reach the strategies for large ones only if those are forced.
     forced, disabled = (rng.sample(_CHOICES, int(len(_CHOICES) * choose(x))) for x in _SHARES)
     first = replace(first, forced=tuple(forced), disable=(*first.disable, *disabled))
+    first = replace(first, donates=rng.random() < 0.35, cached=rng.random() < 0.2)
     threaded = replace(first, threads=4 - first.threads, at_end=not first.at_end)
     plain = replace(first, disable=() if first.disable else _OPTIONAL)
     if everything:
-        return [first, threaded, plain, *(Configuration(target, 3) for target in _TARGETS)]
+        stored = replace(first, donates=not first.donates, cached=not first.cached)
+        return [first, threaded, plain, stored, *(Configuration(target, 3) for target in _TARGETS)]
     return [first, *{0: [threaded], 8: [threaded], 16: [plain]}.get(seed % 24, [])]
 
 
@@ -90,7 +102,13 @@ def check_dynamic(program, configurations):
     """As `check`, for one executable on several shapes."""
     calls = list(program.calls())
     for configuration in configurations:
-        with _compiled(program, configuration) as executable:
+        with _environment(configuration):
+            build = partial(hloom.compile, program.text, **_options(configuration))
+            if configuration.cached:
+                writer = build()
+                for inputs, _ in calls:
+                    writer(*inputs)
+            executable = build()
             for (inputs, expected), poison in zip(calls, itertools.cycle(_POISONS)):
                 call = partial(_guarded_call, executable, inputs, [x for x, _ in expected])
                 with _loading() as loaded:
@@ -108,27 +126,55 @@ def check_dynamic(program, configurations):
 
 
 def _calls(program, expected, configuration):
-    """The arguments and results of two calls, whose buffers touch either guard."""
+    """The arguments and results of two calls, whose buffers touch either guard.
+
+    With donation a third call gives the donated arguments up, which the others keep.
+    """
     calls, results = [], [x.array for x in expected]
-    with _compiled(program, configuration) as executable:
-        for at_end, poison in zip((True, False), _POISONS, strict=True):
-            with _guarded_arena(executable._program, configuration.at_end, poison):
-                calls.append(_guarded_call(executable, program.inputs, results, at_end, poison))
+    with _environment(configuration):
+        for _ in range(1 + configuration.cached):
+            executable, loaded = _compiled(program, configuration)
+        callers = [partial(_guarded_call, executable)] * 2
+        callers += [partial(donation.call, loaded)] * bool(loaded.image.aliases)
+        for n, call in enumerate(callers):
+            at_end, poison = n % 2 == 0, _POISONS[n % 2]
+            program.rewind()
+            with _guarded_arena(loaded, configuration.at_end, poison):
+                calls.append(call(program.inputs, results, at_end, poison))
     return calls
 
 
-@contextmanager
 def _compiled(program, configuration):
+    """What to call, and the runtime's program behind it."""
+    options = _options(configuration)
+    if configuration.donates:
+        loaded = donation.compiled(program, options)
+        return loaded, loaded
+    executable = hloom.compile(program.text, custom_calls=program.callbacks or None, **options)
+    return executable, executable._program
+
+
+def _options(configuration):
+    target = replace(_TARGETS[configuration.target], forced=frozenset(configuration.forced))
+    return {"threads": configuration.threads, "disable": configuration.disable, "target": target}
+
+
+@contextmanager
+def _environment(configuration):
+    """Guards round the constants, and an empty disk cache or none."""
+
     def allocate(size, _):
         return guards.block(size, configuration.at_end, _POISONS[0])
 
-    with mock.patch.object(memory, "allocate", allocate):
-        yield hloom.compile(
-            program.text,
-            threads=configuration.threads,
-            disable=configuration.disable,
-            target=replace(_TARGETS[configuration.target], forced=frozenset(configuration.forced)),
-        )
+    with ExitStack() as stack:
+        stack.enter_context(mock.patch.object(memory, "allocate", allocate))
+        stack.enter_context(mock.patch.dict(os.environ, HLOOM_CACHE=str(int(configuration.cached))))
+        if configuration.cached:
+            os.environ["HLOOM_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+            # An edit of hloom's source during a long run would silently switch the cache off.
+            unedited = {"is_source_unchanged": lambda: True, "_compiler_for_cache": lambda: b"any"}
+            stack.enter_context(mock.patch.multiple(keys, **unedited))
+        yield
 
 
 @contextmanager

@@ -5,6 +5,9 @@ from functools import partial
 import numpy as np
 
 from fuzz import (
+    batch_norm,
+    callbacks,
+    chlo,
     contractions,
     control,
     elementwise,
@@ -14,8 +17,11 @@ from fuzz import (
     indexing,
     movement,
     quantization,
+    random_bits,
     reductions,
+    regions,
     sorting,
+    special,
     updates,
 )
 from fuzz.builder import Builder
@@ -50,6 +56,11 @@ _FAMILIES = [
         factorizations.qr,
         factorizations.eigenvalues,
     ],
+    [regions.map_, regions.reduce, regions.reduce_window, regions.cumulative, regions.scan],
+    [regions.scatter, regions.select_and_scatter, regions.sort, sorting.top_k],
+    [*[special.real_function] * 3, special.complex_function, chlo.broadcasting, chlo.exact],
+    [batch_norm.batch_norm, random_bits.generate, chlo.ragged_dot, movement.barrier],
+    [*[callbacks.pure] * 2, callbacks.counted, control.loop, control.branch],
     _CONTROL,
 ]
 _MIN_OPS = 5
@@ -57,11 +68,14 @@ _MAX_DEPTH = 3
 _MAX_RESULTS = 5
 
 
-def generate(seed):
+def generate(seed, favoured=()):
+    """With `favoured` makers of ops, the program is short and mostly has theirs."""
     b = Builder(seed)
     families = [_ELEMENTWISE, *(b.choose(_FAMILIES) for _ in range(b.between(1, 4)))]
     # Compiling takes nearly all the time, so most programs are short.
     length = _MIN_OPS + int(55 * b.random.random() ** 4)
+    if favoured:
+        families, length = [_ELEMENTWISE, *[favoured] * 3], _MIN_OPS
     largest = max(5 * b.elements, 300_000)
 
     def grow(count):

@@ -55,6 +55,28 @@ class Windows:
             at[d] = at[d] + grid[offset_dim]
         return tuple(np.broadcast_to(axis, shape) for axis in at)
 
+    def destinations(self, indices):
+        """The flat position of each update that applies, and a function that lists those updates.
+
+        As in XLA, windows apply one after another, and one that does not fit is dropped whole.
+        """
+        order = sorted(range(len(self.shape)), key=lambda d: d in self.offset_dims)
+        at, clamped = (
+            [i.transpose(order) for i in self.coordinates(indices, clamp)]
+            for clamp in (False, True)
+        )
+        inside = np.equal(at, clamped).all(axis=0)
+        flat = np.ravel_multi_index([i[inside] for i in at], self.operand_shape)
+        return flat, lambda updates: updates.transpose(order)[inside]
+
+    @property
+    def scatter_numbers(self):
+        return self.numbers(
+            "scatter",
+            "update_window_dims inserted_window_dims input_batching_dims "
+            "scatter_indices_batching_dims scatter_dims_to_operand_dims",
+        )
+
     def numbers(self, kind, names):
         fields = (
             *(self.offset_dims, self.collapsed_slice_dims, self.operand_batching_dims),
@@ -64,7 +86,7 @@ class Windows:
         return f"#stablehlo.{kind}<{', '.join(f'{name} = {x}' for name, x in pairs)}>"
 
 
-def _windows(b, x):
+def random_windows(b, x):
     dims = range(x.rank)
     if is_rows := b.chance(0.4):
         roles = ["collapsed"] + ["window"] * (x.rank - 1)
@@ -100,7 +122,7 @@ def _windows(b, x):
 def gather(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    return gathered(b, x, _windows(b, x))
+    return gathered(b, x, random_windows(b, x))
 
 
 def gathered(b, x, windows):
@@ -117,28 +139,21 @@ def gathered(b, x, windows):
 def scatter(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    return scattered(b, x, _windows(b, x))
+    return scattered(b, x, random_windows(b, x))
 
 
 def scattered(b, x, windows):
     name = b.choose([None, None, *reductions.monoids(x.dtype)])
-    order = sorted(range(len(windows.shape)), key=lambda d: d in windows.offset_dims)
 
     def oracle(operand, indices, updates):
-        # As in XLA, windows apply one after another, and one that does not fit is dropped whole.
-        at, clamped = (
-            [i.transpose(order) for i in windows.coordinates(indices.array, clamp)]
-            for clamp in (False, True)
-        )
-        inside = np.equal(at, clamped).all(axis=0)
-        flat = np.ravel_multi_index([i[inside] for i in at], x.shape)
+        flat, applied = windows.destinations(indices.array)
 
         def combine(ufunc, a, u):
             result = np.array(a).ravel()
             if ufunc is None:
-                result[flat] = u.transpose(order)[inside]
+                result[flat] = applied(u)
             else:
-                ufunc.at(result, flat, u.transpose(order)[inside])
+                ufunc.at(result, flat, applied(u))
             return result.reshape(a.shape)
 
         if name is None:
@@ -150,11 +165,7 @@ def scattered(b, x, windows):
             result = reductions.folded(name, combine, [operand, updates])
         return result.unknown_where(indices.error is not None)
 
-    numbers = windows.numbers(
-        "scatter",
-        "update_window_dims inserted_window_dims input_batching_dims "
-        "scatter_indices_batching_dims scatter_dims_to_operand_dims",
-    )
+    numbers = windows.scatter_numbers
     operands = [x, windows.indices, b.like(windows.shape, x.dtype)]
     region = reductions.region(name, x.dtype)
     return b.op("scatter", operands, oracle, region=region, scatter_dimension_numbers=numbers)

@@ -35,6 +35,10 @@ def transpose(b, x):
     return b.transpose(x, b.shuffled(range(x.rank)))
 
 
+def barrier(b, x):
+    return b.ops("optimization_barrier", [x, b.pick()][: b.between(1, 2)], lambda *values: values)
+
+
 def reverse(b, x):
     dims = b.subset(range(x.rank), 0.6)
     return b.op("reverse", [x], moved(lambda a: np.flip(a, dims)), dimensions=dims)

@@ -63,8 +63,24 @@ def _attribute(value):
 
 
 @dataclass(eq=False)
+class Callback:
+    """The function of a custom call. `calls` counts from the start of a run of the program."""
+
+    target: str
+    function: Callable
+    calls: int = 0
+
+    def __call__(self, *arrays):
+        self.calls += 1
+        return self.function(*arrays)
+
+
+@dataclass(eq=False)
 class Op:
-    """`oracle` takes a function that runs each of `blocks`, then the operands' values."""
+    """`oracle` takes a function that runs each of `blocks`, then the operands' values.
+
+    A `name` without a dialect is StableHLO's.
+    """
 
     name: str
     operands: list
@@ -74,12 +90,14 @@ class Op:
     blocks: list = field(default_factory=list)
     # The text of a region whose meaning `oracle` has built in.
     region: str = ""
+    callback: Callback | None = None
 
     def text(self):
         regions = self.region or ", ".join(block.region() for block in self.blocks)
         attributes = ", ".join(f"{key} = {_attribute(x)}" for key, x in self.attributes.items())
+        name = self.name if "." in self.name else f"stablehlo.{self.name}"
         return (
-            f'{_names(self.results)} = "stablehlo.{self.name}"({_names(self.operands)})'
+            f'{_names(self.results)} = "{name}"({_names(self.operands)})'
             + (f" ({regions})" if regions else "")
             + (f" {{{attributes}}}" if attributes else "")
             + f" : ({_types(self.operands)}) -> ({_types(self.results)})"
@@ -141,14 +159,31 @@ class Program:
 
     @property
     def text(self):
-        signature = f"@main({_declared(self.main.arguments)}) -> ({_types(self.main.results)})"
+        return self.annotated({})
+
+    def annotated(self, attributes):
+        """The text, with `attributes` on the arguments that have those positions."""
+        arguments = ", ".join(
+            _declared([x]) + (f" {{{attributes[n]}}}" if n in attributes else "")
+            for n, x in enumerate(self.main.arguments)
+        )
+        signature = f"@main({arguments}) -> ({_types(self.main.results)})"
         return f"func.func {signature} {{\n{self.main.text('func.return')}\n}}\n"
 
     @property
     def inputs(self):
         return [x.sample.array for x in self.main.arguments]
 
+    @property
+    def callbacks(self):
+        return {op.callback.target: op.callback for op in self.main.walk() if op.callback}
+
+    def rewind(self):
+        for callback in self.callbacks.values():
+            callback.calls = 0
+
     def expected(self):
+        self.rewind()
         with np.errstate(all="ignore"):
             return self.main.runner({})(*map(Value, self.inputs))
 

@@ -1,6 +1,7 @@
 """Random reductions, windows and cumulative ops."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -36,7 +37,7 @@ def monoids(dtype):
     return names + ["multiply", "and", "or", "xor"] * (dtype in INTEGERS)
 
 
-def _identity(name, dtype):
+def identity(name, dtype):
     if name not in ("maximum", "minimum"):
         return {"multiply": 1, "and": -1}.get(name, 0)
     if dtype in INTEGERS:
@@ -73,7 +74,7 @@ def folded(name, fold, operands, terms=0):
 def _init(b, name, dtype):
     if name in ("maximum", "minimum", "and", "or") and b.chance(0.25):
         return b.like((), dtype)
-    return b.full((), _identity(name, dtype), dtype)
+    return b.full((), identity(name, dtype), dtype)
 
 
 def _reduction(name, dims, *operands):
@@ -88,18 +89,18 @@ def reduced(b, x, name, dims):
     return b.op("reduce", operands, oracle, region=region(name, x.dtype), dimensions=dims)
 
 
-def _dimensions(b, x):
+def dimensions(b, x):
     dims = list(range(x.rank))
     return b.choose([dims[-1:], dims[-1:], dims[:1], b.subset(dims), b.subset(dims), dims])
 
 
 def reduce(b, x):
-    return reduced(b, x, b.choose(monoids(x.dtype)), _dimensions(b, x))
+    return reduced(b, x, b.choose(monoids(x.dtype)), dimensions(b, x))
 
 
 def normalize(b, x):
     """Reductions that are broadcast back, as in softmax and layer norm."""
-    dims = _dimensions(b, x)
+    dims = dimensions(b, x)
     kept = [d for d in range(x.rank) if d not in dims]
     for _ in range(b.between(1, 2)):
         b.visible.append(x)
@@ -138,14 +139,14 @@ def argmax(b, x):
         arrays = (np.take_along_axis(v.array, at, d).squeeze(d) for v in (operand, positions))
         return [Value(array, error, signed=False) for array in arrays]
 
-    init = b.full((), _identity("maximum" if is_max else "minimum", x.dtype), x.dtype)
+    init = b.full((), identity("maximum" if is_max else "minimum", x.dtype), x.dtype)
     operands = [x, b.iota(x.shape, d, I32), init, b.full((), 0, I32)]
     return b.ops("reduce", operands, oracle, region=text, dimensions=[d])[b.between(0, 1) :]
 
 
 def variadic(b, x):
     """Two independent reductions in one op."""
-    operands, dims = [x, b.like(x.shape, b.choose(b.dtypes))], _dimensions(b, x)
+    operands, dims = [x, b.like(x.shape, b.choose(b.dtypes))], dimensions(b, x)
     names = [b.choose(monoids(y.dtype)) for y in operands]
     inits = [_init(b, name, y.dtype) for name, y in zip(names, operands, strict=True)]
     first, second = (y.type for y in inits)
@@ -174,51 +175,83 @@ def windows(a, sizes, strides, dilations):
     return view[tuple(slice(None, None, step) for step in (*strides, *dilations))]
 
 
-def _windowed(b, x, name, fold, sizes, low, high, **attributes):
+@dataclass
+class Window:
+    """The attributes of a `reduce_window`."""
+
+    sizes: list
+    low: list
+    high: list
+    strides: list
+    bases: list
+    dilations: list
+
+    @property
+    def attributes(self):
+        return {
+            "window_dimensions": self.sizes,
+            "padding": padding_attribute(self.low, self.high),
+            "window_strides": self.strides,
+            "base_dilations": self.bases,
+            "window_dilations": self.dilations,
+        }
+
+    def view(self, a, fill):
+        a = movement.padded_array(a, fill, self.low, self.high, [n - 1 for n in self.bases])
+        return windows(a, self.sizes, self.strides, self.dilations)
+
+
+def sliding_window(b, x, may_dilate=True):
+    sizes, strides, bases, dilations = ([1] * x.rank for _ in range(4))
+    low, high = [0] * x.rank, [0] * x.rank
+    for d in b.shuffled(range(x.rank))[: b.between(1, 2)]:
+        strides[d], bases[d] = b.choose([1, 1, 2, 2, 3]), b.choose([1] * 9 + [2] * may_dilate)
+        (low[d],), (high[d],) = b.edges([x.shape[d]], [0, 0, 1, 1, 2, -1])
+        dilations[d] = b.choose([1] * 6 + [2] * may_dilate)
+        room = (x.shape[d] - 1) * bases[d] + low[d] + high[d]
+        sizes[d] = min(b.choose([2, 2, 3, 3, 5, 11]), room // dilations[d] + 1)
+    return Window(sizes, low, high, strides, bases, dilations)
+
+
+def running_window(x, d, is_reversed):
+    """Each window has all that comes before an element along `d`, or all that comes after it."""
+    sizes, ones = [n if axis == d else 1 for axis, n in enumerate(x.shape)], [1] * x.rank
+    low, high = [[n - 1 for n in sizes], [0] * x.rank][:: -1 if is_reversed else 1]
+    return Window(sizes, low, high, ones, ones, ones)
+
+
+def _windowed(b, x, fold, window):
+    name = b.choose(monoids(x.dtype))
     return b.op(
         "reduce_window",
         [x, _init(b, name, x.dtype)],
-        lambda *operands: folded(name, fold, operands, math.prod(sizes)),
+        lambda *operands: folded(name, fold, operands, math.prod(window.sizes)),
         region=region(name, x.dtype),
-        window_dimensions=sizes,
-        padding=padding_attribute(low, high),
-        **attributes,
+        **window.attributes,
     )
 
 
 def reduce_window(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    sizes, strides, bases, dilations = ([1] * x.rank for _ in range(4))
-    low, high = [0] * x.rank, [0] * x.rank
-    for d in b.shuffled(range(x.rank))[: b.between(1, 2)]:
-        strides[d], bases[d] = b.choose([1, 1, 2, 2, 3]), b.choose([1] * 9 + [2])
-        (low[d],), (high[d],) = b.edges([x.shape[d]], [0, 0, 1, 1, 2, -1])
-        dilations[d] = b.choose([1] * 6 + [2])
-        room = (x.shape[d] - 1) * bases[d] + low[d] + high[d]
-        sizes[d] = min(b.choose([2, 2, 3, 3, 5, 11]), room // dilations[d] + 1)
+    window = sliding_window(b, x)
 
     def fold(ufunc, a, init):
-        a = movement.padded_array(a, init, low, high, [n - 1 for n in bases])
-        view = windows(a, sizes, strides, dilations)
-        result = init
-        for at in np.ndindex(*sizes):
+        view, result = window.view(a, init), init
+        for at in np.ndindex(*window.sizes):
             result = ufunc(result, view[(..., *at)])
         return result
 
-    steps = {"window_strides": strides, "base_dilations": bases, "window_dilations": dilations}
-    return _windowed(b, x, b.choose(monoids(x.dtype)), fold, sizes, low, high, **steps)
+    return _windowed(b, x, fold, window)
 
 
 def cumulative(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
     d, is_reversed = b.between(0, x.rank - 1), b.chance(0.3)
-    sizes = [n if axis == d else 1 for axis, n in enumerate(x.shape)]
-    low, high = [[n - 1 for n in sizes], [0] * x.rank][:: -1 if is_reversed else 1]
     flipped = [d] * is_reversed
 
     def fold(ufunc, a, init):
         return ufunc(init, np.flip(ufunc.accumulate(np.flip(a, flipped), d, a.dtype), flipped))
 
-    return _windowed(b, x, b.choose(monoids(x.dtype)), fold, sizes, low, high)
+    return _windowed(b, x, fold, running_window(x, d, is_reversed))

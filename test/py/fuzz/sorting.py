@@ -5,7 +5,7 @@ import numpy as np
 from fuzz import elementwise, movement
 from fuzz.arithmetic import total_order
 from fuzz.program import tensor_type
-from fuzz.values import BOOL, COMPLEX, I32, is_float, moved
+from fuzz.values import BOOL, COMPLEX, I32, Value, is_float, moved
 
 
 def _comparator(operands, keys, direction, total):
@@ -26,6 +26,34 @@ def _comparator(operands, keys, direction, total):
     return "\n".join([f"{{\n^bb0({arguments}):", *lines, "}"])
 
 
+def ordered(values, keys, d, direction, total):
+    """`values` after a stable sort. A row with a key that is in doubt goes unchecked."""
+    ranks, unsure = [], False
+    for key in keys:
+        a, doubt = key.array, key.errors > 0
+        if is_float(a.dtype):
+            a = total_order(a if total else key.wide + 0.0)
+            doubt = key.unsure_bits if total else doubt | np.isnan(key.wide)
+        ranks.insert(0, a if direction == "LT" else ~a)
+        unsure = unsure | doubt.any(d, keepdims=True)
+    order = np.lexsort(ranks, d)
+    permute = moved(lambda a: np.take_along_axis(a, order, d))
+    return [permute(value).unknown_where(unsure) for value in values]
+
+
+def top_k(b, x):
+    if not x.rank or not x.size or not x.is_exact or x.dtype in (BOOL, *COMPLEX):
+        return elementwise.binary(b, x)
+    k = b.extent(min(x.shape[-1], b.choose([8, 40, 300])))
+
+    def oracle(value):
+        positions = Value(np.broadcast_to(np.arange(x.shape[-1], dtype=I32), x.shape))
+        rows = ordered([value, positions], [value], -1, "GT", total=True)
+        return list(map(moved(lambda a: a[..., :k]), rows))
+
+    return b.ops("chlo.top_k", [x], oracle, k=k)
+
+
 def sort(b, x):
     if not x.rank or not x.is_exact or x.dtype in COMPLEX:
         return elementwise.binary(b, x)
@@ -36,17 +64,7 @@ def sort(b, x):
     direction, total = b.choose(["LT", "GT"]), x.sample.signed and b.chance(0.6)
 
     def oracle(*values):
-        ranks, unsure = [], False
-        for key in values[:keys]:
-            a, doubt = key.array, key.errors > 0
-            if is_float(a.dtype):
-                a = total_order(a if total else key.wide + 0.0)
-                doubt = key.unsure_bits if total else doubt | np.isnan(key.wide)
-            ranks.insert(0, a if direction == "LT" else ~a)
-            unsure = unsure | doubt.any(d, keepdims=True)
-        order = np.lexsort(ranks, d)
-        permute = moved(lambda a: np.take_along_axis(a, order, d))
-        return [permute(value).unknown_where(unsure) for value in values]
+        return ordered(values, values[:keys], d, direction, total)
 
     region = _comparator(operands, keys, direction, total)
     # An unstable sort has one answer only if elements that tie are the same.

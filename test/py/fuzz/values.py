@@ -113,6 +113,10 @@ def moved(function, count=None):
     return oracle
 
 
+def rearranged(function, *values):
+    return moved(function)(*values)
+
+
 def quantum(array):
     """The largest power of two, up to 1, that divides every finite element."""
     parts = np.stack([array.real, array.imag]) if array.dtype in COMPLEX else array

@@ -23,11 +23,12 @@ class Case:
     configurations: list
     edits: list = field(default_factory=list)
     is_dynamic: bool = False
+    favoured: tuple = ()
 
     def program(self):
         if self.is_dynamic:
             return DynamicProgram(self.seed)
-        program = generate(self.seed)
+        program = generate(self.seed, self.favoured)
         for edit in self.edits:
             program = shrinking.apply(program, edit)
         return program
