@@ -47,6 +47,7 @@ class Configuration:
     Attributes:
         at_end: Which guard the constants and the arena touch.
         donates: Whether arguments are donated, where a result has their size.
+        fixes: Whether every other argument is given once, to `compile`.
         cached: Whether the code is written to the disk cache, and runs as it is read from there.
     """
 
@@ -56,6 +57,7 @@ class Configuration:
     forced: tuple = ()
     at_end: bool = True
     donates: bool = False
+    fixes: bool = False
     cached: bool = False
 
 
@@ -72,12 +74,13 @@ def configurations(seed, everything=False):
     # Small programs reach the strategies for large ones only if those are forced.
     forced, disabled = (rng.sample(_CHOICES, int(len(_CHOICES) * choose(x))) for x in _SHARES)
     first = replace(first, forced=tuple(forced), disable=(*first.disable, *disabled))
-    first = replace(first, donates=rng.random() < 0.35, cached=rng.random() < 0.2)
+    use = choose([{}] * 4 + [{"donates": True}] * 3 + [{"fixes": True}])
+    first = replace(first, **use, cached=rng.random() < 0.2)
     threaded = replace(first, threads=4 - first.threads, at_end=not first.at_end)
     plain = replace(first, disable=() if first.disable else _OPTIONAL)
     if everything:
-        stored = replace(first, donates=not first.donates, cached=not first.cached)
-        return [first, threaded, plain, stored, *(Configuration(target, 3) for target in _TARGETS)]
+        uses = [Configuration(**{use: True}) for use in ("donates", "fixes", "cached")]
+        return [first, threaded, plain, *uses, *(Configuration(target, 3) for target in _TARGETS)]
     return [first, *{0: [threaded], 8: [threaded], 16: [plain]}.get(seed % 24, [])]
 
 
@@ -150,8 +153,14 @@ def _compiled(program, configuration):
     if configuration.donates:
         loaded = donation.compiled(program, options)
         return loaded, loaded
-    executable = hloom.compile(program.text, custom_calls=program.callbacks or None, **options)
-    return executable, executable._program
+    build = partial(hloom.compile, program.text, custom_calls=program.callbacks or None, **options)
+    if not (configuration.fixes and program.inputs[1:]):
+        executable = build()
+        return executable, executable._program
+    weights = list(enumerate(program.inputs))[1::2]
+    with _loading() as loaded:
+        executable = build(fixed={n: guards.guarded(x, configuration.at_end) for n, x in weights})
+    return lambda *arguments, out: executable(*arguments[::2], out=out), *loaded
 
 
 def _options(configuration):

@@ -112,6 +112,14 @@ def narrow_product(b, x):
     return dot(b, x, weights, ([], []), ([1], [d]))
 
 
+def mixed_product(b, x):
+    """Floats times weights that are only converted, which a microkernel can do in registers."""
+    stored = b.choose([*FLOATS[:2], np.dtype("i1"), np.dtype("u1")])
+    depth, columns = 8 + b.extent(130), 15 + b.extent(130)
+    x = views.operand(b, [b.choose([1, 2, 3, 4, 7, 13, 40]), depth], F32)
+    return dot(b, x, b.convert(b.fresh([depth, columns], stored), F32), ([], []), ([1], [0]))
+
+
 def _image(b, dtype):
     rank = b.choose([1, 2, 2, 2, 3])
     shape = [b.choose([1, 1, 2, 3, 4]), b.choose([1, 2, 3, 4, 8, 8, 9, 16, 17, 32])]

@@ -9,7 +9,7 @@ from fuzz import elementwise
 from fuzz.values import COMPLEX, F32, F64, I32, UNKNOWN, Value, approximate
 
 _LETTERS = dict(zip((F32, F64, *COMPLEX), "sdcz", strict=True))
-_ORDERS = [1, 2, 2, 3, 3, 4, 5, 6, 8, 9, 12, 16, 17, 24, 33, 70]
+_ORDERS = [1, 2, 2, 3, 3, 4, 5, 6, 8, 9, 12, 16, 17, 24, 33, 70, 70, 130]
 
 
 def _matrices(b, x, is_shuffled=False):

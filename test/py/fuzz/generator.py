@@ -6,10 +6,12 @@ import numpy as np
 
 from fuzz import (
     batch_norm,
+    bit_widths,
     callbacks,
     chlo,
     contractions,
     control,
+    deprecated,
     elementwise,
     factorizations,
     fourier,
@@ -22,6 +24,7 @@ from fuzz import (
     regions,
     sorting,
     special,
+    structure,
     updates,
 )
 from fuzz.builder import Builder
@@ -33,7 +36,7 @@ _ELEMENTWISE = [
     *[elementwise.unary, elementwise.convert, elementwise.function] * 2,
     *[elementwise.compare, elementwise.select, elementwise.clamp],
 ]
-_CONTROL = [control.loop, control.loop, control.recurrence, control.branch]
+_CONTROL = [control.loop, control.loop, control.recurrence, control.branch, structure.call]
 # A program draws on a few families, so that their ops meet each other often.
 _FAMILIES = [
     _ELEMENTWISE,
@@ -43,11 +46,11 @@ _FAMILIES = [
     [*[reductions.reduce, reductions.normalize] * 2, reductions.argmax, reductions.variadic],
     [reductions.reduce_window, reductions.cumulative, reductions.normalize, sorting.sort],
     [contractions.dot_general, contractions.dot_general, contractions.matmul],
-    [*[contractions.narrow_product] * 2, contractions.dot_general, quantization.round_trip],
+    [*[contractions.narrow_product] * 2, contractions.mixed_product, contractions.dot_general],
     [contractions.convolution, contractions.convolution, reductions.reduce_window],
     [idioms.page_transposition, idioms.long_axis, *[idioms.row_chain, idioms.network] * 2],
     [idioms.attention, reductions.normalize, contractions.matmul],
-    [updates.conditional_updates, movement.dynamic_slice],
+    [*[updates.conditional_updates] * 2, movement.dynamic_slice, movement.update_and_original],
     [fourier.fft, fourier.fft, movement.transpose, movement.pad],
     [
         factorizations.cholesky,
@@ -59,7 +62,11 @@ _FAMILIES = [
     [regions.map_, regions.reduce, regions.reduce_window, regions.cumulative, regions.scan],
     [regions.scatter, regions.select_and_scatter, regions.sort, sorting.top_k],
     [*[special.real_function] * 3, special.complex_function, chlo.broadcasting, chlo.exact],
-    [batch_norm.batch_norm, random_bits.generate, chlo.ragged_dot, movement.barrier],
+    [
+        *[batch_norm.batch_norm, chlo.ragged_dot, movement.barrier, structure.tupled] * 2,
+        *[quantization.round_trip, bit_widths.sub_byte, bit_widths.repacked] * 2,
+        *[deprecated.broadcast, deprecated.einsum, random_bits.generate],
+    ],
     [*[callbacks.pure] * 2, callbacks.counted, control.loop, control.branch],
     _CONTROL,
 ]

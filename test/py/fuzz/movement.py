@@ -118,6 +118,12 @@ def dynamic_update_slice(b, x):
     return updated(b, x, b.choose([reverse, elementwise.binary])(b, update), starts)
 
 
+def update_and_original(b, x):
+    """What an update overwrites is read afterwards, so it cannot work in place."""
+    x = elementwise.binary(b, x)
+    return b.apply("add", reverse(b, dynamic_update_slice(b, dynamic_update_slice(b, x))), x)
+
+
 def _clamped(shape, sizes, starts):
     triples = zip(shape, sizes, starts, strict=True)
     corner = [min(max(int(start), 0), whole - size) for whole, size, start in triples]

@@ -103,6 +103,10 @@ class Op:
             + f" : ({_types(self.operands)}) -> ({_types(self.results)})"
         )
 
+    def definitions(self):
+        """The text of the functions that it calls."""
+        return ""
+
     def evaluate(self, known):
         runners = [block.runner(known) for block in self.blocks]
         values = self.oracle(*runners, *(known[x] for x in self.operands))
@@ -137,6 +141,13 @@ class Block:
     def region(self):
         return f"{{\n^bb0({_declared(self.arguments)}):\n{self.text('stablehlo.return')}\n}}"
 
+    def function(self, name, attributes=None):
+        """`attributes` holds the text of those of some arguments, by their positions."""
+        marks = {n: f" {{{text}}}" for n, text in (attributes or {}).items()}
+        arguments = (_declared([x]) + marks.get(n, "") for n, x in enumerate(self.arguments))
+        signature = f"{name}({', '.join(arguments)}) -> ({_types(self.results)})"
+        return f"func.func {signature} {{\n{self.text('func.return')}\n}}\n"
+
     def pruned(self, substitutes, live):
         """A copy with `substitutes` made and no dead ops. What it uses is added to `live`."""
 
@@ -163,12 +174,8 @@ class Program:
 
     def annotated(self, attributes):
         """The text, with `attributes` on the arguments that have those positions."""
-        arguments = ", ".join(
-            _declared([x]) + (f" {{{attributes[n]}}}" if n in attributes else "")
-            for n, x in enumerate(self.main.arguments)
-        )
-        signature = f"@main({arguments}) -> ({_types(self.main.results)})"
-        return f"func.func {signature} {{\n{self.main.text('func.return')}\n}}\n"
+        called = "".join(op.definitions() for op in self.main.walk())
+        return called + self.main.function("@main", attributes)
 
     @property
     def inputs(self):

@@ -201,7 +201,7 @@ class Window:
         return windows(a, self.sizes, self.strides, self.dilations)
 
 
-def sliding_window(b, x, may_dilate=True):
+def sliding_window(b, x, may_dilate=True, usual=(2, 2, 3, 3, 5, 11)):
     sizes, strides, bases, dilations = ([1] * x.rank for _ in range(4))
     low, high = [0] * x.rank, [0] * x.rank
     for d in b.shuffled(range(x.rank))[: b.between(1, 2)]:
@@ -209,7 +209,7 @@ def sliding_window(b, x, may_dilate=True):
         (low[d],), (high[d],) = b.edges([x.shape[d]], [0, 0, 1, 1, 2, -1])
         dilations[d] = b.choose([1] * 6 + [2] * may_dilate)
         room = (x.shape[d] - 1) * bases[d] + low[d] + high[d]
-        sizes[d] = min(b.choose([2, 2, 3, 3, 5, 11]), room // dilations[d] + 1)
+        sizes[d] = min(b.choose(usual), room // dilations[d] + 1)
     return Window(sizes, low, high, strides, bases, dilations)
 
 

@@ -5,17 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from fuzz import elementwise, indexing, movement, reductions, sorting
+from fuzz import control, elementwise, indexing, movement, reductions, sorting
 from fuzz.arithmetic import comparison
 from fuzz.formulas import formula
 from fuzz.monoids import monoid
-from fuzz.values import COMPLEX, F32, I32, INTEGERS, Value, is_float, moved, rearranged
+from fuzz.values import BOOL, COMPLEX, F32, I32, INTEGERS, Value, is_float, moved, rearranged
 
 # A region with a loop in it runs one element at a time.
 _MAX_LOOPED = 2000
 # These bound the oracle's time.
 _MAX_WINDOW_ELEMENTS = 1_000_000
 _MAX_UPDATES_IN_TURN = 40
+_I64 = np.dtype("i8")
 
 
 def _each(function, values):
@@ -89,9 +90,11 @@ def reduce(b, x):
     return _reduction(b, "reduce", x, x.size, oracle, dimensions=b.shuffled(dims))
 
 
-def _windowed(b, x, window):
-    size = math.prod(window.sizes)
-    if x.size * size > _MAX_WINDOW_ELEMENTS:
+def reduce_window(b, x):
+    if not x.rank or not x.size:
+        return movement.broadcast(b, x)
+    window = reductions.sliding_window(b, x)
+    if x.size * (size := math.prod(window.sizes)) > _MAX_WINDOW_ELEMENTS:
         return reduce(b, x)
 
     def rows(a, init):
@@ -104,16 +107,24 @@ def _windowed(b, x, window):
     return _reduction(b, "reduce_window", x, x.size * size, oracle, **window.attributes)
 
 
-def reduce_window(b, x):
-    if not x.rank or not x.size:
-        return movement.broadcast(b, x)
-    return _windowed(b, x, reductions.sliding_window(b, x))
-
-
 def cumulative(b, x):
     if not x.rank or not x.size:
         return movement.broadcast(b, x)
-    return _windowed(b, x, reductions.running_window(x, b.between(0, x.rank - 1), b.chance(0.3)))
+    d, is_reversed = b.between(0, x.rank - 1), b.chance(0.3)
+    window, zeros = reductions.running_window(x, d, is_reversed), [0] * x.rank
+
+    def shifted(distance, a, init):
+        low = [distance * (axis == d) for axis in range(x.rank)]
+        return movement.padded_array(a, init, low, [-n for n in low], zeros)
+
+    def oracle(reducer, values, inits):
+        step = -1 if is_reversed else 1
+        for level in range((x.shape[d] - 1).bit_length()):
+            before = list(map(moved(partial(shifted, step << level)), values, inits))
+            values = reducer.combine(*[before, values][::step])
+        return list(values)
+
+    return _reduction(b, "reduce_window", x, x.size, oracle, **window.attributes)
 
 
 def scan(b, x):
@@ -193,7 +204,17 @@ class _Key:
 
         def compare(*xs):
             sides = [self._copy(b, self._block, xs[n::2], {})[0] for n in range(2)]
-            return [b.compare(direction, *sides, self.total)]
+            if dtype == I32 and b.chance(0.7):
+                # hloom finds no keys in this form, and has to call the comparator.
+                difference = b.apply("subtract", *(b.convert(y, _I64) for y in sides))
+                sides = [difference, b.full((), 0, _I64)]
+
+            def answer(*_):
+                return [b.compare(direction, *sides, self.total)]
+
+            if tensors[0].size <= _MAX_LOOPED and b.chance(0.15):
+                return control.counted(b, [b.full((), 0, BOOL)], 1, answer)
+            return answer()
 
         pairs = [x for x in tensors for _ in range(2)]
         self.region = b.closed(_scalars(b, pairs), compare).region()
@@ -239,7 +260,9 @@ def _selected(window, key, keeps):
 def select_and_scatter(b, x):
     if not x.rank or not x.size or not x.is_exact:
         return movement.broadcast(b, x)
-    window = reductions.sliding_window(b, x, may_dilate=False)
+    window = reductions.sliding_window(
+        b, x, may_dilate=False, usual=b.choose([(2, 2, 3), (5, 7, 29)])
+    )
     if x.size * math.prod(window.sizes) > _MAX_WINDOW_ELEMENTS:
         return map_(b, x)
     direction = b.choose(["GE", "GE", "GT", "LE", "LT"])

@@ -28,6 +28,7 @@ _SERIES = {
 _OF_COMPLEX = {
     **{"exponential": np.exp, "log": np.log, "sqrt": np.sqrt, "rsqrt": lambda z: 1 / np.sqrt(z)},
     **{"sine": np.sin, "cosine": np.cos, "tanh": np.tanh, "abs": np.abs, "divide": np.divide},
+    **{"exponential_minus_one": np.expm1, "log_plus_one": np.log1p, "tan": np.tan},
     **{"sign": lambda z: z / np.abs(z), "chlo.square": np.square, "chlo.conj": np.conj},
     **{f"chlo.{name}": f for name, f in _ELEMENTARY.items() if not name.startswith("erf")},
 }
