@@ -80,7 +80,7 @@ def generate(seed, favoured=()):
     b = Builder(seed)
     families = [_ELEMENTWISE, *(b.choose(_FAMILIES) for _ in range(b.between(1, 4)))]
     # Compiling takes nearly all the time, so most programs are short.
-    length = _MIN_OPS + int(55 * b.random.random() ** 4)
+    length = _MIN_OPS + int(55 * b.random.random() ** 5)
     if favoured:
         families, length = [_ELEMENTWISE, *[favoured] * 3], _MIN_OPS
     largest = max(5 * b.elements, 300_000)

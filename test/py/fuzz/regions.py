@@ -10,6 +10,7 @@ from fuzz.arithmetic import comparison
 from fuzz.formulas import formula
 from fuzz.monoids import monoid
 from fuzz.values import BOOL, COMPLEX, F32, I32, INTEGERS, Value, is_float, moved, rearranged
+from hloom.transforms.normalize.decompositions.select_and_scatter import MAX_UNROLLED
 
 # A region with a loop in it runs one element at a time.
 _MAX_LOOPED = 2000
@@ -197,10 +198,14 @@ def scatter(b, x):
 class _Key:
     """A comparator that applies one formula to both sides, and so is a consistent order."""
 
-    def __init__(self, b, tensors, direction):
+    def __init__(self, b, tensors, direction, is_short=False):
         dtype = b.choose([I32, F32, I32 if tensors[0].dtype in COMPLEX else tensors[0].dtype])
         self.total = is_float(dtype) and b.chance(0.3)
-        self._block = b.closed(_scalars(b, tensors), lambda *xs: [formula(b, xs, dtype)])
+
+        def key(*xs):
+            return [b.convert(xs[0], dtype) if is_short else formula(b, xs, dtype)]
+
+        self._block = b.closed(_scalars(b, tensors), key)
 
         def compare(*xs):
             sides = [self._copy(b, self._block, xs[n::2], {})[0] for n in range(2)]
@@ -266,8 +271,14 @@ def select_and_scatter(b, x):
     if x.size * math.prod(window.sizes) > _MAX_WINDOW_ELEMENTS:
         return map_(b, x)
     direction = b.choose(["GE", "GE", "GT", "LE", "LT"])
-    key, name = _Key(b, [x], direction), b.choose(reductions.monoids(x.dtype))
-    reducer = monoid(b, x.dtype, may_loop=False, is_single=True) if b.chance(0.5) else None
+    # The regions are compiled again for each element of a window that is unrolled.
+    is_short = 4 < math.prod(window.sizes) <= MAX_UNROLLED
+    key, name = _Key(b, [x], direction, is_short), b.choose(reductions.monoids(x.dtype))
+    reducer = (
+        monoid(b, x.dtype, may_loop=False, is_single=True)
+        if b.chance(0.5) and not is_short
+        else None
+    )
 
     def oracle(operand, source, init):
         best, doubt = _selected(window, key.of([operand]), comparison(direction, key.total))

@@ -121,9 +121,14 @@ def test_it_finds_an_unsound_rule_and_shrinks_the_program(monkeypatch):
     def difference_as_xor(x, y):
         return hlo.xor(x, y)
 
+    def is_plain(program):
+        """Shrinking does not enter the regions of reductions and sorts."""
+        is_hidden = any("subtract" in op.region for op in program.main.walk())
+        return having("subtract", INTEGERS)(program) and not is_hidden
+
     monkeypatch.setattr(pipeline, "RULES", (difference_as_xor, *pipeline.RULES))
     with Worker() as child:
-        case, fault = shrinking.shrink(*first_failure(child, having("subtract", INTEGERS)), child)
+        case, fault = shrinking.shrink(*first_failure(child, is_plain), child)
     assert fault.startswith("wrong result")
     assert [op.name for op in case.program().main.walk() if op.operands] == ["subtract"]
 
