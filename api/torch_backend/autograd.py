@@ -15,7 +15,7 @@ from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
 from hloom.compiler.progress import tracking
-from hloom.torch_backend import nodes
+from hloom.torch_backend import aliases, nodes
 from hloom.torch_backend.compiled_graph import CompiledGraph
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.ops.overrides import OVERRIDES
@@ -48,7 +48,9 @@ def differentiate(
         placeholders = nodes.placeholders(module)
         static = metadata.static_input_indices if compiler.freezes else ()
         weights = {placeholders[len(metadata.tokens) + i] for i in static}
-        return _boxed(CompiledGraph(module, compiler, weights, is_guarded=True))
+        encoded = aliases.prepare(module, metadata)
+        compiled = CompiledGraph(module, compiler, weights, is_guarded=True)
+        return _boxed(aliases.marked(compiled, encoded))
 
     def backward(module: GraphModule, _: object) -> Callable[..., Any]:
         return _boxed(CompiledGraph(module, compiler, set(), is_guarded=False))
@@ -76,7 +78,7 @@ def held(graph: GraphModule) -> list[Tensor]:
     return [tensor for listed in named for _, tensor in listed(remove_duplicate=False)]
 
 
-def _boxed(compiled: CompiledGraph) -> Callable[..., Any]:
+def _boxed(compiled: aliases.Boxed) -> Callable[..., Any]:
     def call(arguments: list[Any]) -> list[Any]:
         return compiled(arguments)
 

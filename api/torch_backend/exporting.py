@@ -4,7 +4,6 @@ A StableHLO tensor has no strides, and PyTorch relies on them. So a dense tensor
 dimensions in memory order, and a view among the outputs is rebuilt on its base after the call.
 """
 
-import itertools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ import torch
 from torch._prims_common import make_contiguous_strides_for
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import Node
+from torch.utils._pytree import tree_leaves
 
 from hloom.dialect import dtypes, graph, hlo, views
 from hloom.dialect.bindings import Block, Value, func, ir
@@ -81,7 +81,8 @@ class Exported:
             if isinstance(x, Sized):
                 return sizes[x.output][0] if x.is_number else sizes[x.output]
             if isinstance(x, Place) and (view := x.view) is not None:
-                return replace(x, view=View(*map(true, (view.shape, view.strides, view.offset))))
+                numbers = map(true, (view.shape, view.strides, view.offset))
+                return replace(x, view=View(view.encoding, *numbers))
             return x
 
         return replace(
@@ -111,12 +112,11 @@ def export(
         keep_offsets: The module holds only for these storage offsets of the arguments.
         overwritable: The arguments that are known to share no memory with another.
     """
-    return traced(lambda x: Exporter(x, Tracer(x), keep_offsets), span, arguments, overwritable)
+    return traced(lambda x: Exporter(x, span, Tracer(x), keep_offsets), arguments, overwritable)
 
 
 def traced(
     new_exporter: Callable[[Block], "Exporter"],
-    span: Span,
     arguments: Sequence[Any],
     overwritable: Collection[int],
 ) -> Exported:
@@ -127,7 +127,7 @@ def traced(
         block = main.add_entry_block()
         exporter = new_exporter(block)
         with ir.InsertionPoint(block), FakeTensorMode(allow_non_fake_inputs=True):
-            results = exporter.run(span, exporter.take_all(arguments), overwritable)
+            results = exporter.run(arguments, overwritable)
             func.ReturnOp(results)
         if results:
             graph.erase_dead(block)
@@ -140,28 +140,32 @@ def traced(
 class Exporter:
     """The arguments that `block` already has stay its first."""
 
-    def __init__(self, block: Block, tracer: Tracer, keep_offsets: bool) -> None:
-        self.exported = Exported()
+    def __init__(self, block: Block, span: Span, tracer: Tracer, keep_offsets: bool) -> None:
+        self.exported, self._span = Exported(), span
         self._block, self._tracer, self._keep_offsets = block, tracer, keep_offsets
         self._first = len(block.arguments)
         self._parameters: dict[int, Value] = {}
         self._in_place: list[int] = []
         self._results: list[Value] = []
-        self._places: dict[int, tuple[bool, int]] = {}
+        self._known: dict[Node, Any] = {}
+        self._places: dict[Node, Place] = {}
 
-    def take_all(self, arguments: Sequence[Any]) -> list[Any]:
-        return list(itertools.starmap(self.take, enumerate(arguments)))
-
-    def take(self, index: int, argument: Any) -> Any:
+    def _take(self, index: int, argument: Any) -> Any:
         """What stands for an argument. One that hloom cannot read stays, for its user to refuse."""
-        if not isinstance(argument, torch.Tensor):
-            return argument
-        fake = argument
-        if tensors.is_supported(argument):
-            fake = _fake(argument, self._keep_offsets)
-            self._tracer.bind(fake, self._read(index, argument))
-        self._places[id(fake)] = True, index
+        node, fake = self._span.inputs[index], argument
+        if isinstance(argument, torch.Tensor) and tensors.is_supported(argument):
+            like, example = self._resized(index, argument), node.meta.get("val", argument)
+            fake = tensors.with_signs(_fake(like, self._keep_offsets), tensors.encoding(example))
+            self._tracer.bind(fake, self._read(index, like))
+            # A gradient may come conjugated. The graph's views of it are then none of its memory.
+            if tensors.encoding(fake) != tensors.encoding(argument):
+                return fake
+        self._places[node] = Place(True, index, None)
         return fake
+
+    def _resized(self, index: int, argument: Tensor) -> Tensor:
+        """A tensor with the sizes that the module has for an argument."""
+        return argument
 
     def _read(self, index: int, tensor: Tensor) -> Value:
         dtype = tensors.element_type(tensor.dtype)
@@ -172,18 +176,19 @@ class Exporter:
         self._parameters[index] = self._block.add_argument(type_, ir.Location.current)
         return hlo.transpose(self._parameters[index], views.inverse(order))
 
-    def run(self, span: Span, fakes: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
+    def run(self, arguments: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
         """Trace the calls, and give what the module must return."""
-        tracer, exported = self._tracer, self.exported
+        span, tracer, exported = self._span, self._tracer, self.exported
+        fakes = [self._take(i, x) for i, x in enumerate(arguments)]
         copied_to = nodes.mutated(span.calls)
         mutated = [i for i in self._parameters if span.inputs[i] in copied_to]
         self._in_place = [i for i in mutated if i in overwritable]
         tracer.effects.mutated = {self._parameters[i] for i in mutated}
-        known = dict(zip(span.inputs, fakes, strict=True))
-        tracer.run(span.calls, known)
-        exported.outputs = self._place_all(span, known)
+        self._known.update(zip(span.inputs, fakes, strict=True))
+        tracer.run(span.calls, self._known)
+        exported.outputs = list(map(self._place, span.outputs))
         exported.written_back = [
-            (i, self._give(fakes[i])) for i in mutated if i not in overwritable
+            (i, self._give(span.inputs[i])) for i in mutated if i not in overwritable
         ]
         updates = [self._stored(fakes[i]) for i in self._in_place]
         exported.checks = tracer.effects.checks
@@ -193,35 +198,74 @@ class Exporter:
     def _stored(self, tensor: Tensor) -> Value:
         return hlo.transpose(self._tracer.value(tensor), stored_order(tensor))
 
-    def _give(self, tensor: Tensor) -> int:
-        """Add a result. It has the strides of `tensor` if that is dense."""
-        shape = tuple(tensor.shape)
-        strides = (
-            tensor.stride() if tensors.is_direct(tensor) else make_contiguous_strides_for(shape)
-        )
-        return self._add_result(tensor, shape, strides, stored_order(tensor))
+    def _place(self, output: Any) -> Any:
+        value = nodes.resolve(output, self._known)
+        if not isinstance(value, torch.Tensor):
+            return self._number(value)
+        base = output if output in self._places else self._base(output)
+        if base not in self._places:
+            if self._order(self._example(base)) is None:
+                base = output
+            self._places[base] = Place(False, self._give(base), None)
+        place = self._places[base]
+        return place if base is output else replace(place, view=self._view(output, base))
 
-    def _add_result(self, tensor: Tensor, shape: Any, strides: Any, order: Sequence[int]) -> int:
-        self.exported.results.append((shape, strides, tensor.dtype))
-        self._results.append(hlo.transpose(self._tracer.value(tensor), order))
+    def _base(self, node: Node) -> Node:
+        """What `node` is a view of. Inputs that shared memory when they were traced may not now."""
+        base, memory = node, tensors.storage(self._example(node))
+
+        def shares(operand: Node) -> bool:
+            leaves = tree_leaves(self._example(operand))
+            return any(isinstance(x, torch.Tensor) and tensors.storage(x) == memory for x in leaves)
+
+        while node not in self._span.inputs:
+            if (node := next(filter(shares, node.all_input_nodes), None)) is None:
+                break
+            if isinstance(self._example(node), torch.Tensor):
+                base = node
+        return base
+
+    def _view(self, node: Node, base: Node) -> View:
+        part, whole = self._example(node), self._example(base)
+        start, origin = (self._size(x.storage_offset()) * x.itemsize for x in (part, whole))
+        shape, strides = (
+            self._sized(list(map(self._size, x))) for x in (part.shape, part.stride())
+        )
+        return View(tensors.encoding(part), shape, strides, self._number(start - origin))
+
+    def _give(self, node: Node) -> int:
+        """Add a result. It has eager's strides if those are dense."""
+        example = self._example(node)
+        shape, strides = (list(map(self._size, x)) for x in (example.shape, example.stride()))
+        if (order := self._order(example)) is None:
+            order, strides = range(len(shape)), self._row_major(shape)
+        self.exported.results.append((self._sized(shape), self._sized(strides), example.dtype))
+        value = self._tracer.value(nodes.resolve(node, self._known))
+        self._results.append(hlo.transpose(value, order))
         return len(self._results) - 1
 
-    def _place_all(self, span: Span, known: dict[Node, Any]) -> list[Any]:
-        return list(map(self._place, nodes.resolve(span.outputs, known)))
+    def _example(self, node: Node) -> Any:
+        """What `node` gives, with the shapes and the strides that eager would."""
+        return nodes.resolve(node, self._known)
 
-    def _place(self, output: Any) -> Any:
-        if not isinstance(output, torch.Tensor):
-            return output
-        base = output if id(output) in self._places else self._tracer.base(output)
-        is_reachable = id(base) in self._places or tensors.is_direct(base)
-        if base.dtype != output.dtype or output.is_conj() or output.is_neg() or not is_reachable:
-            base = output
-        if id(base) not in self._places:
-            self._places[id(base)] = False, self._give(base)
-        if output is base:
-            return Place(*self._places[id(base)], None)
-        offset = output.storage_offset() - base.storage_offset()
-        return Place(*self._places[id(base)], View(tuple(output.shape), output.stride(), offset))
+    def _order(self, example: Tensor) -> Sequence[int] | None:
+        """The dimensions from outermost to innermost, if it lies as a result can."""
+        return tensors.memory_order(example) if tensors.is_direct(example) else None
+
+    def _row_major(self, shape: Sequence[Any]) -> list[Any]:
+        return list(make_contiguous_strides_for(tuple(shape)))
+
+    def _size(self, size: Any) -> Any:
+        """A size of an example, to compute with."""
+        return size
+
+    def _sized(self, sizes: Sequence[Any]) -> Any:
+        """Some sizes, as `Exported` holds them."""
+        return tuple(sizes)
+
+    def _number(self, value: Any) -> Any:
+        """A value that is no tensor, as `Exported` holds it."""
+        return value
 
     def declare(self, main: Any) -> None:
         """Give `main` its type, without the arguments that it does not read."""

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -47,7 +47,7 @@ def layout(x: object) -> Hashable:
         return repr(x)
     if not is_supported(x):
         return None
-    return x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg()
+    return x.shape, x.stride(), encoding(x)
 
 
 def is_direct(tensor: Tensor) -> bool:
@@ -89,15 +89,54 @@ def storage(tensor: Tensor) -> int:
     return int(tensor.untyped_storage()._cdata)
 
 
+class Encoding(NamedTuple):
+    """How a tensor reads its elements from memory."""
+
+    dtype: Any
+    is_conj: bool
+    is_neg: bool
+
+
+def encoding(tensor: Tensor) -> Encoding:
+    return Encoding(tensor.dtype, tensor.is_conj(), tensor.is_neg())
+
+
+def with_signs(tensor: Tensor, wanted: Encoding) -> Tensor:
+    """A view that conjugates and negates what it reads, or does not, as `wanted` says."""
+    tensor = tensor if tensor.is_conj() == wanted.is_conj else tensor.conj()
+    return tensor if tensor.is_neg() == wanted.is_neg else tensor._neg_view()
+
+
+def strided(base: Tensor, wanted: Encoding, shape: Shape, strides: Shape, offset: int) -> Tensor:
+    """As `as_strided`, in any encoding. It is differentiable where eager's views are."""
+    if encoding(base) != wanted:
+        old, new = base.dtype, wanted.dtype
+        unit = max(old.itemsize, new.itemsize)
+        count = base.untyped_storage().nbytes() // unit * unit // old.itemsize
+        base = with_signs(base, Encoding(old, False, False)).as_strided([count], [1], 0)
+        if old.is_complex and new == old.to_real():
+            base = torch.view_as_real(base)
+        elif new.is_complex and old == new.to_real():
+            base = torch.view_as_complex(base.view(count // 2, 2))
+        elif old != new:
+            base = base.view(new)
+        base = with_signs(base, wanted)
+    return base.as_strided(shape, strides, offset)
+
+
 @dataclass(frozen=True)
 class View:
-    """A tensor's place in the memory of another, with an offset from the first element of that."""
+    """A tensor's place in the memory of another, with an offset in bytes from the start of that."""
 
+    encoding: Encoding
     shape: Shape
     strides: Shape
     offset: int
 
     def of(self, base: Tensor) -> Tensor:
-        offset = base.storage_offset() + self.offset
+        start = base.storage_offset() * base.itemsize + self.offset
+        offset, rest = divmod(start, self.encoding.dtype.itemsize)
+        if rest:
+            raise RuntimeError(f"a view as {self.encoding.dtype} cannot start at byte {start}")
         # Autograd forbids changing a view in place if a custom function made it.
-        return base.as_strided(self.shape, self.strides, offset).detach()
+        return strided(base, self.encoding, self.shape, self.strides, offset).detach()

@@ -10,11 +10,11 @@ from torch.fx import Node
 from hloom.dialect import graph
 from hloom.dialect.bindings import Block, Operation
 from hloom.dialect.extents import UnboundedError
-from hloom.torch_backend import exporting, nodes, tensors
-from hloom.torch_backend.bounded.symbols import Sizes, Symbols, examples
+from hloom.torch_backend import exporting
+from hloom.torch_backend.bounded.symbols import Sizes, Symbols
 from hloom.torch_backend.bounded.tracer import BoundedTracer
 from hloom.torch_backend.errors import CheckError
-from hloom.torch_backend.exporting import Exported, Exporter, Place, Sized
+from hloom.torch_backend.exporting import Exported, Exporter, Sized
 from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor, View
 from hloom.transforms.bounded import check, labelling
@@ -48,7 +48,7 @@ def export(
                 for size in shape:
                     space.label(sizes.of(size))
             return exporting.traced(
-                lambda block: _BoundedExporter(block, span, sizes), span, arguments, overwritable
+                lambda block: _BoundedExporter(block, span, sizes), arguments, overwritable
             )
         except Restart:
             continue
@@ -57,75 +57,43 @@ def export(
     raise UnboundedError("the graph relates too many of its sizes")
 
 
-def _base(node: Node, inputs: Collection[Node]) -> Node:
-    """What `node` is a view of. Inputs that shared memory when they were traced may not now."""
-    base, memory = node, tensors.storage(node.meta["val"])
-    while node not in inputs:
-        sharers = (x for x in node.all_input_nodes if memory in map(tensors.storage, examples(x)))
-        if (node := next(sharers, None)) is None:
-            break
-        if isinstance(node.meta["val"], torch.Tensor):
-            base = node
-    return base
-
-
 class _BoundedExporter(Exporter):
     def __init__(self, block: Block, span: Span, sizes: Sizes) -> None:
-        self._span, self._sizes, self._space = span, sizes, sizes.space
+        self._sizes, self._space = sizes, sizes.space
         self._outputs: dict[tuple[Dim, ...], Sized] = {}
         self._build = Builder(self._space, block.owner.operation)
-        super().__init__(block, BoundedTracer(block, self._build, sizes), keep_offsets=False)
+        super().__init__(block, span, BoundedTracer(block, self._build, sizes), keep_offsets=False)
 
-    def take_all(self, arguments: Sequence[Any]) -> list[Any]:
-        taken = []
-        for i, (node, x) in enumerate(zip(self._span.inputs, arguments, strict=True)):
-            example = node.meta.get("val")
-            if isinstance(example, torch.SymInt):
-                x = self._sizes(example)
-            elif isinstance(example, torch.Tensor) and isinstance(x, torch.Tensor):
-                x = self._labelled(i, x, example)
-            taken.append(x)
-        return taken
+    def _take(self, index: int, argument: Any) -> Any:
+        example = self._span.inputs[index].meta.get("val")
+        if isinstance(example, torch.SymInt):
+            return self._sizes(example)
+        return super()._take(index, argument)
 
-    def _labelled(self, index: int, x: Tensor, example: Tensor) -> Tensor:
-        shape = list(map(self._sizes, example.shape))
-        if not all(isinstance(size, int) for size in shape):
-            self.exported.shapes.append((index, self._sized(shape)))
-            labels, order = list(map(self._space.label, shape)), list(exporting.stored_order(x))
-            x = torch.empty_permuted(labels, order, dtype=x.dtype, device="cpu")
-        return self.take(index, x)
+    def _resized(self, index: int, argument: Tensor) -> Tensor:
+        shape = list(map(self._sizes, self._span.inputs[index].meta.get("val", argument).shape))
+        if all(isinstance(size, int) for size in shape):
+            return argument
+        self.exported.shapes.append((index, self._sized(shape)))
+        labels, order = list(map(self._space.label, shape)), list(exporting.stored_order(argument))
+        return torch.empty_permuted(labels, order, dtype=argument.dtype, device="cpu")
+
+    def _example(self, node: Node) -> Any:
+        return node.meta.get("val")
+
+    def _view(self, node: Node, base: Node) -> View:
+        if (place := self._places[base]).in_argument:
+            strides = list(map(self._sizes, self._example(base).stride()))
+            self.exported.strides[place.index] = self._sized(strides)
+        return super()._view(node, base)
+
+    def _size(self, size: Any) -> Dim:
+        return self._sizes(size)
 
     def _sized(self, sizes: Sequence[Dim]) -> Any:
         if all(isinstance(size, int) for size in sizes):
             return tuple(sizes)
         return self._outputs.setdefault(tuple(sizes), Sized(len(self._outputs)))
-
-    def _place_all(self, span: Span, known: dict[Node, Any]) -> list[Any]:
-        places: dict[Node, Place] = {x: Place(True, i, None) for i, x in enumerate(span.inputs)}
-
-        def place(output: Any) -> Any:
-            value = nodes.resolve(output, known)
-            if not isinstance(value, torch.Tensor):
-                return self._number(value)
-            (example,) = examples(output)
-            base = output if output in places else _base(output, span.inputs)
-            whole = base.meta["val"]
-            is_view = whole.dtype == example.dtype and not (example.is_conj() or example.is_neg())
-            if not is_view or (base not in places and self._order(whole) is None):
-                base = output
-            if base not in places:
-                places[base] = Place(False, self._give_like(known[base], base.meta["val"]), None)
-            if base is output:
-                return places[base]
-            if places[base].in_argument:
-                own = list(map(self._sizes, whole.stride()))
-                self.exported.strides[places[base].index] = self._sized(own)
-            offset = self._sizes(example.storage_offset()) - self._sizes(whole.storage_offset())
-            shape, strides = (list(map(self._sizes, x)) for x in (example.shape, example.stride()))
-            view = View(self._sized(shape), self._sized(strides), self._number(offset))
-            return Place(places[base].in_argument, places[base].index, view)
-
-        return list(map(place, span.outputs))
 
     def _number(self, value: Any) -> Any:
         if isinstance(value, int | float | None):
@@ -134,6 +102,8 @@ class _BoundedExporter(Exporter):
 
     def _order(self, example: Tensor) -> list[int] | None:
         """The dimensions from outermost to innermost, if it is dense at every size."""
+        if example.is_conj() or example.is_neg():
+            return None
         shape, strides = (list(map(self._sizes, x)) for x in (example.shape, example.stride()))
         order = [d for d, size in enumerate(shape) if size == 1]
         inner: Dim = 1
@@ -144,21 +114,8 @@ class _BoundedExporter(Exporter):
             order, inner = [d, *order], inner * shape[d]
         return order
 
-    def _give(self, tensor: Tensor) -> int:
-        shape = list(map(self._space.size, tensor.shape))
-        return self._give_in_order(tensor, shape, range(len(shape)), None)
-
-    def _give_like(self, tensor: Tensor, example: Tensor) -> int:
-        shape, order = list(map(self._sizes, example.shape)), self._order(example)
-        if order is None:
-            return self._give_in_order(tensor, shape, range(len(shape)), None)
-        return self._give_in_order(tensor, shape, order, list(map(self._sizes, example.stride())))
-
-    def _give_in_order(
-        self, tensor: Tensor, shape: Sequence[Dim], order: Sequence[int], strides: Any
-    ) -> int:
-        strides = strides or [product(shape[d + 1 :]) for d in range(len(shape))]
-        return self._add_result(tensor, self._sized(shape), self._sized(strides), order)
+    def _row_major(self, shape: Sequence[Dim]) -> list[Dim]:
+        return [product(shape[d + 1 :]) for d in range(len(shape))]
 
     def declare(self, main: Operation) -> None:
         labelling.limit_indices(self._build, main)

@@ -111,8 +111,8 @@ class Symbols:
             return None
         if not isinstance(argument, torch.Tensor) or not tensors.is_supported(argument):
             return tensors.layout(argument)
-        is_direct = tensors.is_direct(argument)
-        return argument.dtype, argument.dim(), is_direct and tensors.memory_order(argument)
+        order = tensors.is_direct(argument) and tensors.memory_order(argument)
+        return tensors.encoding(argument), argument.dim(), order
 
     def describe(self) -> Iterator[str]:
         """What an export depends on, besides the ops."""
