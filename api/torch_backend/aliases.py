@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import torch
 from torch._functorch._aot_autograd.schemas import OutputType
 from torch.fx import GraphModule, Node
-from torch.fx.node import map_arg
 
 from hloom.torch_backend import nodes, tensors
 from hloom.torch_backend.tensors import Tensor
@@ -74,10 +73,7 @@ def _rebased(view: Node, update: Node, argument: Node) -> Node | None:
         return None
     with view.graph.inserting_before(view.graph.output_node()):
         moved = view.graph.node_copy(view, lambda x: operand if x is view.args[0] else x)
-    args, kwargs = map_arg((moved.args, moved.kwargs), lambda x: x.meta["val"])
-    with argument.meta["val"].fake_mode:
-        moved.meta["val"] = moved.target(*args, **kwargs)
-    return moved
+    return nodes.infer(moved, argument.meta["val"].fake_mode)
 
 
 class _Encoded(torch.Tensor):  # type: ignore[misc]

@@ -9,13 +9,14 @@ from typing import Any
 import torch
 from torch._C import DispatchKey
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch._aot_autograd import graph_compile
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
 from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
 from hloom.compiler.progress import tracking
-from hloom.torch_backend import aliases, nodes
+from hloom.torch_backend import aliases, floats, nodes
 from hloom.torch_backend.compiled_graph import CompiledGraph
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.ops.overrides import OVERRIDES
@@ -99,8 +100,9 @@ def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
 
 @contextmanager
 def _overridden() -> Iterator[None]:
-    """Have tracing use `OVERRIDES`. Eager code never consults these Python kernels."""
+    """Have tracing use `OVERRIDES` and `floats`. Eager code consults neither."""
     saved = {op: dict(op.py_kernels) for op in OVERRIDES}
+    tensorify = graph_compile.tensorify_python_scalars
 
     def install(op: Any, kernels: dict[DispatchKey, Any]) -> None:
         op.py_kernels.clear()
@@ -110,7 +112,9 @@ def _overridden() -> Iterator[None]:
     try:
         for op, kernels in OVERRIDES.items():
             install(op, saved[op] | kernels)
+        graph_compile.tensorify_python_scalars = floats.tensorify
         yield
     finally:
+        graph_compile.tensorify_python_scalars = tensorify
         for op, kernels in saved.items():
             install(op, kernels)

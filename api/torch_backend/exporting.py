@@ -4,7 +4,10 @@ A StableHLO tensor has no strides, and PyTorch relies on them. So a dense tensor
 dimensions in memory order, and a view among the outputs is rebuilt on its base after the call.
 """
 
-from collections.abc import Callable, Collection, Sequence
+import logging
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -120,7 +123,7 @@ def traced(
     arguments: Sequence[Any],
     overwritable: Collection[int],
 ) -> Exported:
-    with new_context(), torch.no_grad(), torch.autocast("cpu", enabled=False):
+    with new_context(), _quietly(), torch.no_grad(), torch.autocast("cpu", enabled=False):
         module = ir.Module.create()
         with ir.InsertionPoint(module.body):
             main = func.FuncOp("main", ([], []))
@@ -135,6 +138,21 @@ def traced(
             text = module.operation.get_asm(enable_debug_info=True, assume_verified=True)
             exporter.exported.text = text
         return exporter.finish()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Fake tensors log each error that they raise. The tracer reports those that matter."""
+    log, thread = logging.getLogger(FakeTensorMode.__module__), threading.get_ident()
+
+    def is_kept(record: logging.LogRecord) -> bool:
+        return record.exc_info is None or record.thread != thread
+
+    log.addFilter(is_kept)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_kept)
 
 
 class Exporter:

@@ -64,6 +64,14 @@ def resolve(structure: Any, known: Mapping[Node, Any]) -> Any:
     return map_arg(structure, value)
 
 
+def infer(node: Node, fake_mode: Any) -> Node:
+    """Give a new or changed call its example, from those of its operands."""
+    args, kwargs = map_arg((node.args, node.kwargs), lambda x: x.meta["val"])
+    with fake_mode:
+        node.meta["val"] = node.target(*args, **kwargs)
+    return node
+
+
 def name(op: Any) -> str:
     return f"higher_order.{op}" if isinstance(op, torch._ops.HigherOrderOperator) else str(op)
 

@@ -22,7 +22,7 @@ from hloom.dialect.errors import UnsupportedError
 from hloom.torch_backend import nodes, tensors
 from hloom.torch_backend.effects import Effects, updated
 from hloom.torch_backend.errors import CheckError, UnsupportedNodeError
-from hloom.torch_backend.ops import DECOMPOSITIONS, LOWERINGS, REFINEMENTS, Call
+from hloom.torch_backend.ops import CHECKS, DECOMPOSITIONS, LOWERINGS, REFINEMENTS, Call
 from hloom.torch_backend.ops.casts import cast
 from hloom.torch_backend.ops.definition import broadcast
 from hloom.torch_backend.tensors import Tensor
@@ -81,6 +81,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def apply(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if not isinstance(op, torch._ops.OperatorBase):
             return op(*args, **kwargs)
+        self._check(op, args, kwargs)
         if refinement := find(REFINEMENTS, op):
             return self._traced(refinement, self, op, *args, **kwargs)
         if isinstance(op, torch._ops.HigherOrderOperator):
@@ -88,6 +89,10 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         if op._schema.is_mutable:
             raise UnsupportedError("it writes in place")
         return self._traced(op, *args, **kwargs)
+
+    def _check(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        if check := find(CHECKS, op):
+            self._traced(check, self, *args, **kwargs)
 
     def _traced(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call `function` with this mode on PyTorch's stack exactly once."""

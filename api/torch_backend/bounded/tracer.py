@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
 from torch.fx import Node
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
@@ -86,7 +87,7 @@ class BoundedTracer(Tracer):
         if handler := find(handlers.HANDLERS, op):
             return self._handled(node, handler, args, kwargs)
         if (result := self._slid(node, args)) is None:
-            result = self._lowered(op, args, kwargs)
+            result = self._lowered(op, args, kwargs, examples(node))
         found = [x for x in tree_leaves(result) if isinstance(x, torch.Tensor)]
         for ours, theirs in zip(found, examples(node), strict=True):
             if (list(ours.shape), ours.dtype) != (self.labels(theirs), theirs.dtype):
@@ -103,9 +104,17 @@ class BoundedTracer(Tracer):
             return hlo.convert(self._build.scalar(x) if isinstance(x, Size) else x.value, dtype)
         return hlo.full((), x, dtype)
 
+    def _tensor(self, x: Any) -> Any:
+        """A tensor of rank 0 in place of a number that depends on sizes."""
+        if not isinstance(x, Size | _Float):
+            return x
+        dtype = torch.int64 if isinstance(x, Size) else torch.float64
+        return self._new(self._number(x, tensors.element_type(dtype)), dtype)
+
     def _handled(
         self, node: Node, handler: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Any:
+        self._check(node.target, list(map(self._tensor, args)), kwargs)
         wanted = examples(node)
         shapes = [list(map(self._sizes, x.shape)) for x in wanted]
         site = handlers.Site(self._build, shapes, tensors.element_type(wanted[0].dtype))
@@ -142,7 +151,9 @@ class BoundedTracer(Tracer):
         x, args[at] = handlers.slid(self._build, self.value(args[0]), fill, spans, strides, edges)
         return self.apply(op, [self._new(x, args[0].dtype), *args[1:]], {})
 
-    def _lowered(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def _lowered(
+        self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any], results: Sequence[Tensor]
+    ) -> Any:
         """A size in a shape becomes a label, and one on its own a tensor."""
         named = dict(zip((x.name for x in op._schema.arguments), args, strict=False), **kwargs)
         for name, x in named.items():
@@ -153,20 +164,39 @@ class BoundedTracer(Tracer):
         def given(x: Any) -> Any:
             if isinstance(x, list | tuple):
                 return tree_map_only(Size, lambda size: Label(self._build.space.label(size)), x)
-            if isinstance(x, Size | _Float):
-                dtype = torch.int64 if isinstance(x, Size) else torch.float64
-                return self._new(self._number(x, tensors.element_type(dtype)), dtype)
-            return x
+            return self._tensor(x)
 
-        has_numbers = any(isinstance(x, Size | _Float) for x in args)
+        numbers = [i for i, x in enumerate(args) if isinstance(x, Size | _Float)]
+        common = _common_type(op, args, results[0].dtype) if numbers and results else None
         args, kwargs = list(map(given, args)), {name: given(x) for name, x in kwargs.items()}
-        if has_numbers:
+        if numbers:
+            self._check(op, args, kwargs)
+            for i in numbers if common else ():
+                args[i] = self._new(self.value(args[i]), common)
             op = _on_tensors(op, args, kwargs)
         extents = self._build.space.extents
         if extents and not self._blindness.holds(op, args, kwargs, extents):
             raise UnboundedError("it depends on a size")
         args, kwargs = tree_map(lambda x: int(x) if isinstance(x, Label) else x, (args, kwargs))
         return self.apply(op, args, kwargs)
+
+
+def _common_type(op: Any, args: Sequence[Any], result: Any) -> Any:
+    """What eager converts the numbers among `args` to, if that is certain.
+
+    A tensor of rank 0 counts for more in type promotion than a number does. Where that changes the
+    type of the result, the op is refused. The result of a comparison does not show it.
+    """
+    if torch.Tag.pointwise not in op.tags:
+        return None
+    operands = [1 if isinstance(x, Size) else 1.0 if isinstance(x, _Float) else x for x in args]
+    operands = [x for x in operands if isinstance(x, torch.Tensor | int | float | complex)]
+    _, common = elementwise_dtypes(
+        *operands, type_promotion_kind=ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT
+    )
+    # Some ops on narrow floats take a number unrounded.
+    is_narrow = common.is_floating_point and common.itemsize < 4
+    return common if result == torch.bool or (result == common and not is_narrow) else None
 
 
 def _on_tensors(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

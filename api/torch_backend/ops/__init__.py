@@ -24,6 +24,6 @@ from hloom.torch_backend.ops import (  # noqa: F401
     sampling,
     special,
 )
-from hloom.torch_backend.ops.definition import DECOMPOSITIONS, LOWERINGS, REFINEMENTS, Call
+from hloom.torch_backend.ops.definition import CHECKS, DECOMPOSITIONS, LOWERINGS, REFINEMENTS, Call
 
-__all__ = ["DECOMPOSITIONS", "LOWERINGS", "REFINEMENTS", "Call"]
+__all__ = ["CHECKS", "DECOMPOSITIONS", "LOWERINGS", "REFINEMENTS", "Call"]

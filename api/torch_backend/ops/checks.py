@@ -1,7 +1,6 @@
 """What eager's kernels reject, and neither fake tensors nor PyTorch's decompositions do."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,11 +8,10 @@ import torch
 from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import Value
 from hloom.torch_backend.errors import CheckError, OutOfRangeError
-from hloom.torch_backend.ops.definition import Trace, broadcast, refines
+from hloom.torch_backend.ops.definition import Trace, broadcast, checks
+from hloom.torch_backend.ops.masks import is_mask
 from hloom.torch_backend.tensors import Tensor
 from hloom.transforms.normalize.expression import Expr
-
-_Check = Callable[..., None]
 
 
 def require(trace: Trace, holds: Tensor | bool, reason: str) -> None:
@@ -38,30 +36,16 @@ def require_indices(trace: Trace, index: Tensor, size: int) -> None:
     checked_indices(trace, trace.value(index), size)
 
 
-def _checks(*names: str) -> Callable[[_Check], _Check]:
-    """Register a function of the `Trace` and the op's arguments, to run ahead of the op."""
-
-    def register(check: _Check) -> _Check:
-        @refines(*names)
-        def checked(trace: Trace, op: Any, *args: Any, **kwargs: Any) -> Any:
-            check(trace, *args, **kwargs)
-            return op(*args, **kwargs)
-
-        return check
-
-    return register
-
-
-@_checks("mm.default", "bmm.default", "addmm.default", "baddbmm.default", "addbmm", "mv")
-@_checks("convolution", "_trilinear", "_prelu_kernel", "linalg_cross", "heaviside")
-@_checks("grid_sampler_2d", "grid_sampler_3d", "_cdist_forward")
+@checks("mm.default", "bmm.default", "addmm.default", "baddbmm.default", "addbmm", "mv")
+@checks("convolution", "_trilinear", "_prelu_kernel", "linalg_cross", "heaviside")
+@checks("grid_sampler_2d", "grid_sampler_3d", "_cdist_forward")
 def same_dtype(trace: Trace, *arguments: Any, **_: Any) -> None:
     found = dict.fromkeys(str(x.dtype) for x in arguments if isinstance(x, torch.Tensor))
     require(trace, len(found) <= 1, f"its operands must have one dtype, not {' and '.join(found)}")
 
 
-@_checks("native_layer_norm", "native_group_norm", "_native_batch_norm_legit")
-@_checks("_native_batch_norm_legit_no_training", "_native_batch_norm_legit_functional")
+@checks("native_layer_norm", "native_group_norm", "_native_batch_norm_legit")
+@checks("_native_batch_norm_legit_no_training", "_native_batch_norm_legit_functional")
 def _parameters_of_norm(trace: Trace, x: Tensor, *arguments: Any) -> None:
     """A narrow float may have parameters of float32."""
     parameters = [p for p in arguments if isinstance(p, torch.Tensor) and p.numel()]
@@ -69,21 +53,21 @@ def _parameters_of_norm(trace: Trace, x: Tensor, *arguments: Any) -> None:
     same_dtype(trace, *parameters, *([] if is_mixed else [x]))
 
 
-@_checks("nll_loss_forward", "nll_loss2d_forward")
+@checks("nll_loss_forward", "nll_loss2d_forward")
 def _likelihood(trace: Trace, x: Tensor, target: Tensor, weight: Tensor, *_: Any) -> None:
     same_dtype(trace, x, weight)
     is_label = target.dtype in (torch.int64, torch.uint8)
     require(trace, is_label, f"its target must be torch.int64, not {target.dtype}")
 
 
-@_checks("binary_cross_entropy")
+@checks("binary_cross_entropy")
 def _probabilities(trace: Trace, x: Tensor, target: Tensor, *_: Any) -> None:
     same_dtype(trace, x, target)
     for name, p in (("input", x), ("target", target)):
         require(trace, (p >= 0) & (p <= 1), f"all elements of {name} should be between 0 and 1")
 
 
-@_checks("index_add", "index_copy", "index_reduce")
+@checks("index_add", "index_copy", "index_reduce")
 def _rows(
     trace: Trace, x: Tensor, dim: int, index: Tensor, new: Tensor, *_: Any, **__: Any
 ) -> None:
@@ -92,63 +76,129 @@ def _rows(
     require_indices(trace, index, x.shape[dim] if x.dim() else 1)
 
 
-@_checks("index_put")
+@checks("index_put")
 def _assignment(trace: Trace, x: Tensor, indices: Any, values: Tensor, *rest: Any) -> None:
+    dim = 0
+    for index in indices:
+        if is_mask(index) and index.shape != x.shape[dim : dim + index.dim()]:
+            shapes = f"{tuple(index.shape)} does not match {tuple(x.shape)} at dimension {dim}"
+            raise OutOfRangeError(f"a mask of shape {shapes}")
+        dim += index.dim() if is_mask(index) else 1
     given = [index for index in indices if index is not None]
-    is_mask = len(given) == 1 and given[0].dtype in (torch.bool, torch.uint8)
     # Eager turns this case into `masked_fill`, which converts the value.
-    if not (is_mask and values.numel() == 1 and not any(rest)):
+    if not (len(given) == 1 and is_mask(given[0]) and values.numel() == 1 and not any(rest)):
         same_dtype(trace, x, values)
 
 
-@_checks("max_unpool2d", "max_unpool3d")
+@checks("max_unpool2d", "max_unpool3d")
 def _unpooling(trace: Trace, x: Tensor, indices: Tensor, size: Any, *_: Any) -> None:
     require_indices(trace, indices, math.prod(size))
 
 
-@_checks("bernoulli")
+@checks("bernoulli")
 def _bernoulli(trace: Trace, x: Tensor, p: Any = None, **_: Any) -> None:
     p = x if p is None else p
     require(trace, (p >= 0) & (p <= 1), "a probability must be between 0 and 1")
 
 
-@_checks("normal")
+@checks("normal")
 def _normal(trace: Trace, mean: Any, std: Any = 1, *_: Any, **__: Any) -> None:
     require(trace, std >= 0, "a standard deviation must not be negative")
 
 
-@_checks("normal_functional")
+@checks("normal_functional")
 def _normal_like(trace: Trace, like: Tensor, *parameters: float, **_: Any) -> None:
     _normal(trace, *parameters or [0])
 
 
-@_checks("pow.Tensor_Scalar")
-def _power(trace: Trace, x: Tensor, exponent: Any) -> None:
-    if isinstance(exponent, int) and not (x.is_floating_point() or x.is_complex()):
-        require(trace, exponent >= 0, "integers to negative integer powers are not allowed")
+def _is_whole(x: Any) -> bool:
+    if isinstance(x, torch.Tensor):
+        return not (x.is_floating_point() or x.is_complex())
+    return isinstance(x, int)
 
 
 def _require_fit(trace: Trace, number: Any, dtype: Any) -> None:
-    if not isinstance(number, int | float) or dtype == torch.bool or dtype.is_complex:
+    """Where a kernel converts a number, or a tensor that it takes for one, to `dtype`."""
+    is_tensor = isinstance(number, torch.Tensor)
+    if is_tensor and (number.is_complex() or number.dtype in (dtype, torch.bool)):
         return
+    if (
+        not (is_tensor or isinstance(number, int | float))
+        or dtype == torch.bool
+        or dtype.is_complex
+    ):
+        return
+    subject = "a number" if is_tensor else number
     if dtype.is_floating_point:
-        fits = not math.isfinite(number) or abs(number) <= torch.finfo(dtype).max
+        size, high = abs(number.double() if is_tensor else number), torch.finfo(dtype).max
+        if _is_whole(number) and high > 2**64:
+            return
+        fits = (size <= high) | (size == math.inf) | (size != size)
     else:
-        limits = torch.iinfo(dtype)
+        low, high = torch.iinfo(dtype).min, torch.iinfo(dtype).max
         # A negative integer may wrap round to an unsigned one.
-        low = -limits.max if isinstance(number, int) and not limits.min else limits.min
-        fits = low <= number <= limits.max
-    require(trace, fits, f"{number} cannot be converted to {dtype} without overflow")
+        low, high = (low or -high, high) if _is_whole(number) else (float(low), float(high))
+        number = number.double() if is_tensor else number
+        fits = (number >= low) & (number <= high)
+    require(trace, fits, f"{subject} cannot be converted to {dtype} without overflow")
 
 
-@_checks("masked_fill.Scalar", "index_fill.int_Scalar", "fill.Scalar")
-def _filling(trace: Trace, x: Tensor, *arguments: Any) -> None:
-    if x.numel() > 1:
+@checks("pow.Tensor_Scalar")
+def _power(trace: Trace, x: Tensor, exponent: Any) -> None:
+    if _is_whole(x) and _is_whole(exponent):
+        require(trace, exponent >= 0, "integers to negative integer powers are not allowed")
+        _require_fit(trace, exponent, x.dtype)
+
+
+@checks("masked_fill", "index_fill")
+def _filling_part(trace: Trace, x: Tensor, *arguments: Any) -> None:
+    if x.numel():
         _require_fit(trace, arguments[-1], x.dtype)
 
 
-@_checks("clamp.default", "clamp_min.default", "clamp_max.default")
+@checks("scatter.value", "scatter.value_reduce")
+def _scattering(trace: Trace, x: Tensor, dim: int, index: Tensor, value: Any, **_: Any) -> None:
+    if index.numel():
+        _require_fit(trace, value, x.dtype)
+
+
+@checks("constant_pad_nd")
+def _padding(trace: Trace, x: Tensor, widths: Any, value: Any = 0) -> None:
+    if any(not isinstance(width, int) or width > 0 for width in widths):
+        _require_fit(trace, value, x.dtype)
+
+
+def _require_fill(trace: Trace, number: Any, dtype: Any, shape: Any) -> None:
+    """A single narrow float is converted through a double, and so may become infinite."""
+    is_single = all(isinstance(size, int) and size == 1 for size in shape)
+    is_empty = any(isinstance(size, int) and size == 0 for size in shape)
+    if not (is_empty or (is_single and dtype.is_floating_point and dtype.itemsize < 4)):
+        _require_fit(trace, number, dtype)
+
+
+@checks("fill.Scalar", "full_like")
+def _filling(trace: Trace, x: Tensor, value: Any, dtype: Any = None, **_: Any) -> None:
+    _require_fill(trace, value, dtype or x.dtype, x.shape)
+
+
+@checks("new_full")
+def _new_full(trace: Trace, x: Tensor, shape: Any, value: Any, dtype: Any = None, **_: Any) -> None:
+    _require_fill(trace, value, dtype or x.dtype, shape)
+
+
+@checks("full.default")
+def _full(trace: Trace, shape: Any, value: Any, dtype: Any = None, **_: Any) -> None:
+    if dtype is not None:
+        _require_fill(trace, value, dtype, shape)
+
+
+@checks("scalar_tensor")
+def _scalar(trace: Trace, value: Any, **settings: Any) -> None:
+    _full(trace, [], value, **settings)
+
+
+@checks("clamp.default", "clamp_min.default", "clamp_max.default")
 def _bounds(trace: Trace, x: Tensor, *bounds: Any) -> None:
-    if not x.is_floating_point() and not any(isinstance(bound, float) for bound in bounds):
+    if x.is_floating_point() or all(bound is None or _is_whole(bound) for bound in bounds):
         for bound in bounds:
             _require_fit(trace, bound, x.dtype)

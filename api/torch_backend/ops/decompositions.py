@@ -96,7 +96,7 @@ def median_along(x: Tensor, dim: int, keepdim: bool = False) -> list[Tensor]:
 
 @decomposes("median.default")
 def median(x: Tensor) -> Tensor:
-    return median_along(x.flatten(), 0)[0]
+    return median_along(x.flatten(), 0)[0] if x.numel() else torch.full((), math.nan)
 
 
 @decomposes("searchsorted.Tensor", "searchsorted.Scalar")
@@ -108,20 +108,21 @@ def search_sorted(
     side: str | None = None,
     sorter: Tensor = None,
 ) -> Tensor:
-    """A binary search that settles one bit of the answer in each step."""
+    """A binary search with eager's midpoints, on which the answer depends if there is a NaN."""
     if not isinstance(x, torch.Tensor):
         x = torch.scalar_tensor(x, dtype=torch.result_type(ordered, x))
     dtype = torch.result_type(ordered, x)
     ordered, x = ordered.to(dtype), x.to(dtype)
     ordered = ordered if sorter is None else ordered.gather(-1, sorter)
     size, sought = ordered.shape[-1], x.flatten() if ordered.dim() == 1 else x
-    found = torch.zeros(sought.shape, dtype=torch.int64)
-    for bit in reversed(range(size.bit_length())):
-        trial = found + (1 << bit)
-        met = ordered.gather(-1, trial.clamp(max=size) - 1)
-        stops = met > sought if right or side == "right" else met >= sought
-        found = torch.where(stops | (trial > size), found, trial)
-    return found.view(x.shape)
+    start = torch.zeros(sought.shape, dtype=torch.int64)
+    end = start + size
+    for _ in range(size.bit_length()):
+        middle = (start + end) >> 1
+        met = ordered.gather(-1, middle.clamp(max=size - 1))
+        stops = (met > sought if right or side == "right" else met >= sought) | (start == end)
+        start, end = torch.where(stops, start, middle + 1), torch.where(stops, middle, end)
+    return start.view(x.shape)
 
 
 @decomposes("polar")
@@ -250,7 +251,7 @@ def nan_median_along(x: Tensor, dim: int, keepdim: bool = False) -> list[Tensor]
 
 @decomposes("nanmedian.default")
 def nan_median(x: Tensor) -> Tensor:
-    return nan_median_along(x.flatten(), 0)[0] if x.numel() else x.new_full((), math.nan)
+    return nan_median_along(x.flatten(), 0)[0] if x.numel() else median(x)
 
 
 @decomposes("mode")

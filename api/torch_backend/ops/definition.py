@@ -23,6 +23,7 @@ Table = dict[str, Callable[..., Any]]
 LOWERINGS: Table = {}
 DECOMPOSITIONS: Table = {}
 REFINEMENTS: Table = {}
+CHECKS: Table = {}
 
 
 class Trace(Protocol):
@@ -101,9 +102,18 @@ def refines(*names: str) -> Callable[[_Function], _Function]:
     """Register a PyTorch function of the `Trace`, the op and its arguments, to run in its place.
 
     It applies to the graph's own nodes, not inside decompositions. So it holds what eager's kernel
-    for the op does and its users' kernels do not: checks, roundings and wider sums.
+    for the op does and its users' kernels do not: roundings and wider sums.
     """
     return _register(REFINEMENTS, names)
+
+
+def checks(*names: str) -> Callable[[_Function], _Function]:
+    """Register a PyTorch function of the `Trace` and the op's arguments, to run ahead of the op.
+
+    Like a refinement, it applies to the graph's own nodes. A number that depends on sizes comes as
+    a tensor of rank 0.
+    """
+    return _register(CHECKS, names)
 
 
 def _register(table: Table, names: Sequence[str]) -> Callable[[_Function], _Function]:

@@ -205,10 +205,11 @@ def polygamma(call: Call, n: int, x: Value) -> Value:
 
 @lowers("prims.zeta")
 def zeta(call: Call, x: Any, q: Any) -> Value:
-    """At a pole in `q`, CHLO has NaN unless both sides tend to the same infinity."""
+    """At a pole in `q`, eager has infinity if `x` is at least 1 and NaN if not, unlike CHLO."""
     x, q = Expr(call.operand(x)), Expr(call.operand(q))
-    is_pole = (x >= 1) & (q <= 0) & q.eq(q.floor())
-    return where(is_pole, math.inf, Expr(_chlo("zeta")(x.value, q.value))).value
+    is_pole = (q <= 0) & q.eq(q.floor())
+    values = where(is_pole, math.inf, Expr(_chlo("zeta")(x.value, q.value)))
+    return where(x < 1, math.nan, values).value
 
 
 @lowers("where.self", "prims.where")

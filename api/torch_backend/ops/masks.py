@@ -12,7 +12,7 @@ from hloom.torch_backend.tensors import Tensor
 aten = torch.ops.aten
 
 
-def _is_mask(index: Tensor) -> bool:
+def is_mask(index: Tensor) -> bool:
     return index is not None and index.dtype in (torch.bool, torch.uint8)
 
 
@@ -37,7 +37,7 @@ def masked_assignment(
 ) -> Any:
     """`x[..., mask] = values`: each selected place fetches its own row of the values."""
     given = [d for d, index in enumerate(indices) if index is not None]
-    if len(given) != 1 or not _is_mask(mask := indices[given[0]]) or not mask.dim():
+    if len(given) != 1 or not is_mask(mask := indices[given[0]]) or not mask.dim():
         return NotImplemented
     dim, flat = given[0], mask.flatten() != 0
     rows = x.flatten(dim, dim + mask.dim() - 1)

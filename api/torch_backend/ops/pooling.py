@@ -15,7 +15,7 @@ from hloom.dialect.views import Window, dilated
 from hloom.torch_backend.ops.casts import widen
 from hloom.torch_backend.ops.definition import Call, broadcast, lowers, per_dimension
 from hloom.torch_backend.ops.indexing import put_along
-from hloom.torch_backend.ops.reductions import identity, pick, pick_inits, reduce
+from hloom.torch_backend.ops.reductions import identity, pick_inits, reduce
 from hloom.transforms.normalize.expression import Expr, where
 
 Steps = int | Sequence[int]
@@ -43,6 +43,15 @@ def _positions(count: int, shape: Shape) -> Value:
     return broadcast(hlo.reshape(flat, shape[-count:]), shape)
 
 
+def _pick(a: Value, i: Value, b: Value, j: Value) -> list[Value]:
+    """The greater value and its index. Unlike `argmax`, a pool takes the last of several NaNs."""
+    x, y = Expr(a), Expr(b)
+    wins = (x > y) | (x.eq(y) & (Expr(i) < Expr(j)))
+    if x.dtype.is_float:
+        wins |= x.is_nan() & (~y.is_nan() | (Expr(i) > Expr(j)))
+    return [hlo.select(wins.value, a, b), hlo.select(wins.value, i, j)]
+
+
 def _max_pool(
     count: int,
     call: Call,
@@ -58,7 +67,7 @@ def _max_pool(
     inits = pick_inits("maximum", *pair)
     # Two ops, so that inference does not pay for indices that nothing reads.
     (values,) = hlo.reduce_window([x], inits[:1], window, hlo.maximum)
-    return [values, hlo.reduce_window(pair, inits, window, partial(pick, "maximum"))[1]]
+    return [values, hlo.reduce_window(pair, inits, window, _pick)[1]]
 
 
 def _max_pool_backward(count: int, call: Call, grad: Value, *arguments: Any) -> Value:
@@ -174,7 +183,7 @@ def _adaptive_max(count: int, call: Call, x: Value, *_: Any) -> list[Value]:
     for d in reversed(range(rank - count, rank)):
         pair = [_adaptive_windows(part, d, call.shape[d]) for part in pair]
     inside = range(rank - count + 1, rank + count, 2)
-    return hlo.reduce(pair, pick_inits("maximum", *pair), inside, partial(pick, "maximum"))
+    return hlo.reduce(pair, pick_inits("maximum", *pair), inside, _pick)
 
 
 _POOLS: dict[str, Callable[..., Any]] = {

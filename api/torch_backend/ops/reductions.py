@@ -79,7 +79,7 @@ def variance(call: Call, x: Value, dims: Any, correction: float | None = 1, **_:
     return (squares / (count.max(0) if isinstance(count, Expr) else max(count, 0))).value
 
 
-def pick(monoid: str, a: Value, i: Value, b: Value, j: Value) -> list[Value]:
+def _pick(monoid: str, a: Value, i: Value, b: Value, j: Value) -> list[Value]:
     """The greater or lesser of two values, with its index. NaN wins, then the lower index."""
     x, y = Expr(a), Expr(b)
     wins = x > y if monoid == "maximum" else x < y
@@ -102,7 +102,7 @@ def _arg(monoid: str, call: Call, x: Value, dim: int | None = None, *_: Any) -> 
     x = hlo.reshape(x, [graph.size(x)]) if dim is None else at_least_1d(x)
     dim = axis(x, dim or 0)
     pair = [x, _positions(x, dim)]
-    found = hlo.reduce(pair, pick_inits(monoid, *pair), [dim], partial(pick, monoid))[1]
+    found = hlo.reduce(pair, pick_inits(monoid, *pair), [dim], partial(_pick, monoid))[1]
     return hlo.reshape(found, call.shape)
 
 
@@ -117,10 +117,15 @@ def _scan(monoid: str, x: Value, dim: int) -> Value:
     return hlo.reduce_window([x], [identity(monoid, x)], window, _MONOIDS[monoid])[0]
 
 
+def _accumulated(x: Value) -> Value:
+    """Eager keeps a running total in the next wider type."""
+    dtype = graph.dtype(x)
+    wider = {dtypes.F32: dtypes.F64, dtypes.C64: dtypes.C128}.get(dtype, widened(dtype))
+    return at_least_1d(hlo.convert(x, wider))
+
+
 def _cumulative(monoid: str, call: Call, x: Value, dim: int, **_: Any) -> Value:
-    # Eager keeps the running total in the next wider type.
-    wider = {dtypes.F32: dtypes.F64, dtypes.C64: dtypes.C128}.get(call.dtype, widened(call.dtype))
-    x = at_least_1d(hlo.convert(cast(x, call.dtype), wider))
+    x = _accumulated(cast(x, call.dtype))
     return hlo.reshape(_scan(monoid, x, axis(x, dim)), call.shape)
 
 
@@ -145,7 +150,7 @@ def log_cumulative_sum_exp(call: Call, x: Value, dim: int) -> Value:
     """Step k adds in what lies 2^k places before."""
     if call.dtype.is_complex:
         raise UnsupportedError("its operand is complex")
-    total, dim = Expr(at_least_1d(widen(x))), axis(x, dim)
+    total, dim = Expr(_accumulated(x)), axis(x, dim)
     shape, nothing = graph.shape(total.value), hlo.full((), -math.inf, total.dtype)
     for k in range((shape[dim] - 1).bit_length()):
         shift = [(d == dim) << k for d in range(len(shape))]

@@ -229,3 +229,76 @@ def test_a_growing_cache_whose_tensors_have_a_symbol_each(compilations, caplog):
             assert_same(faster(q, cache), wanted)
             cache = wanted[1]
         assert (len(compilations), caplog.messages) == (total, [])
+
+
+def test_a_number_from_a_size_is_promoted_as_a_number(compilations, caplog):
+    def f(x):
+        n, top = x.shape[0], x.max()
+        steps = torch.arange(n)
+        return (
+            (steps < 0.55 * n, steps * (1 / n), top > 1 / n, top == 1 / n, top * (1 / n)),
+            (top.bfloat16() == 1 / n, top.half() >= 1 / n, steps.sum().int() + n),
+        )
+
+    faster = compiled(f)
+    for n in (20, 3, 7, 100):
+        x = torch.full((n,), 1 / n)
+        torch.testing.assert_close(faster(x), f(x), rtol=0, atol=0)
+    assert (len(compilations), caplog.messages) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("function", "bad"),
+    [
+        (lambda x, n: x.byte().clamp(max=n), 300),
+        (lambda x, n: x.half().clamp(max=n), 70000),
+        (lambda x, n: x.masked_fill(x > 3, n), 300),
+        (lambda x, n: x.index_fill(0, x[:1].long(), n), -300),
+        (lambda x, n: x.scatter(0, x[:1].long(), n), 300),
+        (lambda x, n: torch.full_like(x, n), 300),
+        (lambda x, n: torch.full(x.shape, n, dtype=torch.half), 70000),
+        (lambda x, n: torch.where(x > 3, x, n), 300),
+        (lambda x, n: F.pad(x, (1, 1), value=n), 300),
+        (lambda x, n: x.long() ** n, -2),
+    ],
+)
+def test_a_symbolic_integer_is_checked_as_in_eager(function, bad):
+    faster, x = compiled(function), torch.arange(9, dtype=torch.int8)
+    assert_same(faster(x, 5), function(x, 5))
+    for run in (function, faster):
+        with pytest.raises(RuntimeError, match=r"overflow|negative"):
+            run(x, bad)
+
+
+def test_labels_that_an_op_rejects_log_no_error(caplog, monkeypatch):
+    log = logging.getLogger("torch._subclasses.fake_tensor")
+    monkeypatch.setattr(log, "handlers", [caplog.handler])
+    x, at = torch.randn(5, 6), torch.randint(6, (3, 4))
+    assert_same(compiled(lambda x, at: x.gather(1, at))(x, at), x.gather(1, at))
+    assert not any(record.exc_info for record in caplog.records)
+
+
+def test_symbolic_floats_are_computed_as_python_does(compilations):
+    def f(x, scale, n):
+        steps = torch.arange(x.shape[0])
+        return (
+            (steps < scale * 100, x[0] > scale, x.bfloat16()[0] + scale),
+            (torch.add(x, scale, alpha=2), torch.sub(x, 1 / x.shape[0], alpha=4)),
+            (x.double() * (1 / n), x.double() * (scale * n), x * scale),
+        )
+
+    faster = compiled(f)
+    for scale, n in ((0.3, 2**24 + 1), (0.55, 2**30 + 3), (0.1, 77)):
+        x = torch.full((70,), scale)
+        torch.testing.assert_close(faster(x, scale, n), f(x, scale, n), rtol=0, atol=0)
+    assert len(compilations) == 1
+
+
+def test_the_gradient_with_symbolic_floats():
+    def f(x, scale):
+        return (torch.add(x, scale, alpha=3).sin() * (x > 1 / x.shape[0]) / (scale * len(x))).sum()
+
+    faster = compiled(f)
+    for size, scale in ((5, 0.3), (9, 0.7)):
+        x = torch.randn(size, requires_grad=True)
+        assert_same(*(torch.autograd.grad(g(x, scale), x) for g in (faster, f)))

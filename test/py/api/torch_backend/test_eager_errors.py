@@ -48,6 +48,7 @@ def test_values_that_eager_rejects():
         lambda x: x.normal_(0, -1),
         lambda x: x.bernoulli_(1.5),
         lambda x: x.uniform_(1, 0),
+        lambda x: x.char().masked_fill(x > 0, x.sum() * 100),
     ],
 )
 def test_types_and_numbers_that_eager_rejects(function):
@@ -66,3 +67,13 @@ def test_a_call_that_fails_changes_no_argument():
     with pytest.raises(IndexError):
         torch.compile(f, backend="hloom")(table, total, tensor([1, 4]))
     assert not table.any() and not total
+
+
+@pytest.mark.parametrize("shape", [(3, 2), (1, 3), (3,)])
+def test_a_mask_of_another_shape(shape):
+    def f(x, mask):
+        return x.index_put([mask], tensor(1.0))
+
+    for run in (f, torch.compile(f, backend="hloom")):
+        with pytest.raises(IndexError, match="mask"):
+            run(torch.zeros(2, 3), torch.ones(shape, dtype=torch.bool))

@@ -65,7 +65,7 @@ def test_poles_ranges_and_wide_sums():
         ones = torch.ones(1, 1)
         return {
             "digamma": (zero.digamma(), zero.polygamma(0)),
-            "zeta": [torch.special.zeta(zero + x, zero - 2) for x in (0.5, 1, 2.5, 3, 4)],
+            "zeta": [torch.special.zeta(zero + x, zero - 2) for x in (-2, 0, 0.5, 1, 2.5, 3, 4)],
             "signed zeros": (1 / zero.relu(), 1 / zero.clamp(min=0), 1 / zero.clamp(max=0)),
             "arange": (torch.arange(0, 1e20, 2e19), torch.arange(2**60, 2**60 + 3) - 2**60),
             "moments": (large.std(), torch.std_mean(large)[0], torch.var_mean(large * 1e-2)[0]),
@@ -131,3 +131,27 @@ def test_arguments_and_results_can_grow():
     x = torch.ones(2)
     y = compiled(lambda x: x * 3)(x)
     assert x.resize_(4096)[:2].tolist() == [1, 1] and y.resize_(4096)[:2].tolist() == [3, 3]
+
+
+def test_nans_in_searches_and_pools_and_medians_of_nothing():
+    def f(row, image, empty):
+        sought = tensor([NAN, INF, 0.5, 1, 2.5, -1])
+        return {
+            "search": [
+                torch.searchsorted(row[start:], sought, right=right)
+                for start, right in itertools.product(range(len(row)), (False, True))
+            ],
+            "pool": F.max_pool2d(image, 3, 1, 1, return_indices=True),
+            "volume": F.max_pool3d(image[None], 2, return_indices=True),
+            "adaptive": F.adaptive_max_pool2d(image, 3, return_indices=True),
+            "median": (empty.median(), empty.nanmedian(), empty.long().median()),
+        }
+
+    image = tensor([NAN, -INF, 1, 1, 2, 0])[torch.randint(6, (2, 5, 7))]
+    check(f, tensor([0, 1, 1, 2, 3, NAN, NAN]), image, torch.empty(0))
+
+
+def test_a_running_sum_of_exponentials_is_rounded_once():
+    check(
+        lambda x: {"sums": x.logcumsumexp(1)}, torch.linspace(-3, 3, 200).sin().view(4, 50) + 1000
+    )
