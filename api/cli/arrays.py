@@ -106,7 +106,7 @@ def save(paths: list[Path], results: Sequence[Array]) -> None:
     else:
         for file, array in zip(files, stored, strict=True):
             np.save(file, array, allow_pickle=False)
-    outputs.write(list(zip(paths, map(io.BytesIO.getbuffer, files), strict=True)))
+    outputs.write(list(zip(paths, map(io.BytesIO.getvalue, files), strict=True)))
 
 
 def _is_archive(path: Path) -> bool:

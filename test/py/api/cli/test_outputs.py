@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import resource
@@ -51,6 +52,7 @@ def files_of_at_most(size):
         signal.signal(signal.SIGXFSZ, handler)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("line", ["run m.mlir -o y.npy", "run m.mlir -o y.npz", "opt m.mlir -o y"])
 def test_a_full_disk_leaves_the_old_file(line, monkeypatch, capsys):
     Path(line.split()[-1]).write_text("old")
@@ -62,6 +64,7 @@ def test_a_full_disk_leaves_the_old_file(line, monkeypatch, capsys):
 
     monkeypatch.setattr(outputs, "write", on_a_full_disk)
     assert command(line) == 1
+    gc.collect()
     assert "cannot write y" in capsys.readouterr().err
     assert snapshot() == before
 
