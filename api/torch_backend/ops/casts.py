@@ -2,9 +2,12 @@
 
 import platform
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
+import torch
+from torch.utils._python_dispatch import _disable_current_modes
 
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Value
@@ -28,10 +31,38 @@ def cast(x: Value, dtype: DType) -> Value:
     if source.is_complex and not dtype.is_complex:
         return cast(hlo.real(x), dtype)
     if dtype.is_narrow_float:
+        if source is dtypes.F64 and _rounds_once():
+            return _narrowed(_rounded_to_odd(Expr(x)), dtype).value
         return _narrowed(Expr(x).convert(dtypes.F32), dtype).value
     if source.is_float and dtype.is_integer:
         return _truncated(Expr(widen(x)), dtype).value
     return hlo.convert(x, dtype)
+
+
+@cache
+def _rounds_once() -> bool:
+    """Whether eager narrows an f64 directly, as PyTorch 2.16 does. 2.13 goes through f32."""
+    with _disable_current_modes():
+        past_a_tie = torch.tensor(1 + 2**-8 + 2**-40, dtype=torch.float64, device="cpu")
+        return bool(past_a_tie.bfloat16().item() > 1)
+
+
+def _rounded_to_odd(x: Expr) -> Expr:
+    """Of the two f32 beside an f64, the odd one. It is never a tie of a narrower type."""
+    near = x.convert(dtypes.F32)
+    back = near.convert(dtypes.F64)
+    toward_zero = near.to_bits() - (abs(back) > abs(x)).convert(dtypes.I32)
+    return (toward_zero | (abs(back - x) > 0).convert(dtypes.I32)).bitcast(dtypes.F32)
+
+
+def _single(number: Any) -> np.float32:
+    """The f32 that narrows to what eager makes of `number`."""
+    with np.errstate(over="ignore"):
+        near = np.float32(number)
+        if isinstance(number, float) and _rounds_once() and float(near) != number:
+            other = np.nextafter(near, np.float32(np.inf if number > float(near) else -np.inf))
+            return near if near.view(np.uint32) & 1 else other
+    return near
 
 
 def _narrowed(x: Expr, dtype: DType) -> Expr:
@@ -56,9 +87,9 @@ def _truncated(x: Expr, dtype: DType) -> Expr:
 
 def splat(shape: Sequence[int], number: Any, dtype: DType) -> Value:
     if dtype in dtypes.FLOAT8:
-        return cast(hlo.full(shape, number, dtypes.F32), dtype)
+        return cast(hlo.full(shape, _single(number), dtypes.F32), dtype)
     with np.errstate(over="ignore"):
-        return hlo.full(shape, np.float32(number) if dtype.is_narrow_float else number, dtype)
+        return hlo.full(shape, _single(number) if dtype.is_narrow_float else number, dtype)
 
 
 def widened(dtype: DType) -> DType:

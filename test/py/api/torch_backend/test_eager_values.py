@@ -36,13 +36,20 @@ def test_casts():
             **{name: x.to(getattr(torch, name)).float() for name in floats},
             **{name: whole.to(getattr(torch, name)) for name in integers},
             "complex": (z.bool(), z.logical_not(), z.any(), z.all()),
-            "through float32": (double.bfloat16(), double.half()),
+            **{f"double to {name}": double.to(getattr(torch, name)).float() for name in floats},
+            "double to bfloat16": double.bfloat16(),
+            "number": [torch.full((2,), y, dtype=getattr(torch, name)) for name, y in ties.items()],
             "assignment": torch.empty_like(whole, dtype=torch.uint8).copy_(whole),
         }
 
     x = tensor([1000, -1000, 470, 464, 1e-3, 0.75, 6e4, 7e4, INF, -INF, NAN, 0])
     whole = tensor([-1, 256, 300, -129.5, 127.9, 70000, -70000, 0.5])
-    double = tensor([1 + 2**-8 + 2**-40, 1 + 2**-11 + 2**-40], dtype=torch.float64)
+    # Just past a tie, which rounding to float32 first would make exact.
+    bits = {"bfloat16": 8, "float16": 11, "float8_e4m3fn": 4, "float8_e5m2": 3}
+    ties = {name: 1 + 2**-count + 2**-40 for name, count in bits.items()}
+    double = tensor(
+        [*ties.values(), 1.5 - 2**-40, 1e300, -1e-300, INF, NAN, 0], dtype=torch.float64
+    )
     check(f, x, whole, tensor([1j, 0j, 2]), double)
 
 
