@@ -233,33 +233,39 @@ def jax_export(scale: float) -> None:
     serve(hloom.compile(jax.export.export(jax.jit(layer))(x, w)), scale)
 
 
-def jax_jit(scale: float) -> None:
-    """`jit` compiles each shape and keeps it. Clearing JAX's caches gives that back."""
+def compile_each_shape(jit: Callable[..., Any], scale: float) -> None:
     import jax
 
-    def lap(call: Callable[[Any], Any], shapes: list[Shape]) -> Usage:
+    shapes, call = shapes_of(scale), jit(lambda x: x * 2 + 1)
+
+    def lap(shapes: list[Shape]) -> Usage:
         for shape in shapes:
             x = np.full(shape, random.randrange(1000), np.float32)
             assert np.array_equal(call(x), x * 2 + 1), f"wrong values for {shape}"
         return Usage.now()
 
-    def fill(name: str, call: Callable[[Any], Any], shapes: list[Shape]) -> tuple[Usage, Usage]:
-        cold, warm = lap(call, shapes[:10]), lap(call, shapes)
-        each = (warm.megabytes - cold.megabytes) / (len(shapes) - 10)
-        print(f"  {name} keeps {each:.2f} MB for each of {len(shapes)} shapes")
-        return cold, warm
-
-    shapes, call = shapes_of(scale), hloom.jit(lambda x: x * 2 + 1)
-    cold, warm = fill("hloom", call, shapes)
-    lap(call, shapes * 49)
+    cold, warm = lap(shapes[:10]), lap(shapes)
+    megabytes, mappings = warm.megabytes - cold.megabytes, warm.mappings - cold.mappings
+    print(f"  compiling keeps {megabytes} MB and {mappings} mappings")
+    lap(shapes * 49)
     print(f"  {50 * len(shapes)} calls over {len(shapes)} shapes")
     require_steady(warm)
-    # Last, since the memory that it frees would hide a leak.
-    fill("XLA", jax.jit(lambda x: x * 2 + 1), shapes[:200])
     jax.clear_caches()
     left = Usage.now().code_pages
     print(f"  jax.clear_caches() leaves {left} of {warm.code_pages} pages of code")
     assert left <= cold.code_pages, "programs outlive JAX's caches"
+
+
+def jax_jit(scale: float) -> None:
+    """`hloom.jit` compiles each shape, which JAX keeps until its caches are cleared."""
+    compile_each_shape(hloom.jit, scale)
+
+
+def xla_jit(scale: float) -> None:
+    """The same on XLA, to compare with."""
+    import jax
+
+    compile_each_shape(jax.jit, scale)
 
 
 def pytorch(scale: float) -> None:
@@ -271,8 +277,8 @@ def pytorch(scale: float) -> None:
     serve(lambda x, w: compiled(torch.from_numpy(x), torch.from_numpy(w)).numpy(), scale)
 
 
-TRIALS = {x.__name__: x for x in (kills, full_disk, threads, jax_export, jax_jit, pytorch)}
-NEEDS = {"jax_export": "jax", "jax_jit": "jax", "pytorch": "torch"}
+TRIALS = {x.__name__: x for x in (kills, full_disk, threads, jax_export, jax_jit, xla_jit, pytorch)}
+NEEDS = {"jax_export": "jax", "jax_jit": "jax", "xla_jit": "jax", "pytorch": "torch"}
 
 
 def passes(name: str, scale: float) -> bool:
