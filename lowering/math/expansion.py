@@ -11,6 +11,7 @@ from hloom.dialect.target import Target
 from hloom.lowering.formulas import narrow_floats
 from hloom.lowering.math import (
     arithmetic,
+    dequantization,
     error_function,
     exponential,
     logarithm,
@@ -56,15 +57,26 @@ def expand_math(module_op: Operation, target: Target) -> None:
     if not (target.has("f16c") or target.has("neon")):
         patterns.add("arith.extf", _expand_from_f16)
         patterns.add("arith.truncf", _expand_to_f16)
+    if target.has("f16c"):
+        patterns.add("vector.broadcast", partial(_replace, dequantization.broadcast_half))
+    if target.instruction_set != "neon":
+        unpack = partial(dequantization.unpacked_wide, register_lanes=target.lanes(4))
+        for name in ("arith.sitofp", "arith.uitofp"):
+            patterns.add(name, partial(_replace, unpack))
     rewrite.walk_and_apply_patterns(module_op, patterns.freeze())
 
 
-def _expand(build: Callable[..., Var], op: Operation, rewriter: Any) -> bool:
+def _replace(build: Callable[[Operation], Var | None], op: Operation, rewriter: Any) -> bool:
     """A pattern, so it returns whether it left the op alone."""
     with rewriter.ip, op.location:
-        result = build(*map(Var, op.operands))
-    rewriter.replace_op(op, [result.value])
-    return False
+        result = build(op)
+    if result is not None:
+        rewriter.replace_op(op, [result.value])
+    return result is None
+
+
+def _expand(build: Callable[..., Var], op: Operation, rewriter: Any) -> bool:
+    return _replace(lambda op: build(*map(Var, op.operands)), op, rewriter)
 
 
 def _expand_from_f16(op: Operation, rewriter: Any) -> bool:
