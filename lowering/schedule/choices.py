@@ -33,6 +33,7 @@ class Choice(StrEnum):
     READ_PANELS_IN_PLACE = auto()
     READ_ROWS_IN_PLACE = auto()
     SPECIALIZE_FEW_ROWS = auto()
+    SPREAD_COLUMNS = auto()
     STREAM_PANELS = auto()
     SWAP_OPERANDS = auto()
     TILE_PRODUCTS = auto()

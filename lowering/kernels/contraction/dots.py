@@ -35,7 +35,7 @@ class DotsBlock:
         self._pass = microkernels.Accumulators(
             self._kernel, plan.rows.tile, plan.together, self._lanes
         )
-        element, margin = formulas.scalar_type(self._kernel.accumulator), plan.columns.tile
+        element, margin = formulas.scalar_type(self._kernel.accumulator), plan.group
         layout = Layout.of(element, plan.sums_shape, [Index(), self._first - margin])
         self._sums = frame.scratch("sums", layout)
 
@@ -43,15 +43,19 @@ class DotsBlock:
         plan, rows, columns = self._plan, self._plan.rows, self._plan.columns
 
         def tiles(number: Index) -> None:
-            # A last tile that is ragged moves back, and computes some results again.
-            column = (number * columns.tile).at_most(columns.size - columns.tile)
-            nest.each(Index(), rows.tiles, rows.count, lambda n: self._multiply(n, column))
+            nest.each(Index(), rows.tiles, rows.count, lambda n: self._multiply(n, number))
 
-        nest.each(self._first // columns.tile, plan.block // columns.tile, columns.tiles, tiles)
+        nest.each(self._first // columns.tile, plan.block // columns.tile, plan.column_tiles, tiles)
         nest.each(Index(), rows.size, rows.length, self._epilogue)
 
-    def _multiply(self, number: Index, column: Index) -> None:
-        plan, width = self._plan, self._plan.columns.tile
+    def _column(self, tile: Index) -> Index:
+        """A tile's first. A last group that is ragged moves back, and computes some again."""
+        plan = self._plan
+        start = (tile // plan.spread * plan.group).at_most(plan.columns.size - plan.group)
+        return start + tile % plan.spread
+
+    def _multiply(self, number: Index, across: Index) -> None:
+        plan, width, column = self._plan, self._plan.columns.tile, self._column(across)
         height, last = plan.rows.tile, plan.rows.length - 1
         if last.is_constant:
             top = (number * height).at_most(last + 1 - height)
@@ -60,10 +64,10 @@ class DotsBlock:
             # There may be no room to move back, so a ragged tile repeats the last row.
             numbers = [(number * height + n).at_most(last) for n in range(height)]
         rows = [plan.rows.moved(self._corner, row) for row in numbers]
-        columns = [plan.columns.moved(self._corner, column + n) for n in range(width)]
+        columns = [plan.columns.moved(self._corner, column + n * plan.spread) for n in range(width)]
         elements = self._lanes * self._kernel.depth_unit
 
-        ahead = self._ahead(columns[0], number)
+        ahead = self._ahead(across, number)
 
         def step(tile: nest.Tile, *totals: Var) -> Sequence[Var]:
             evaluator, sums = Evaluator(self._frame.sources), list(totals)
@@ -93,7 +97,7 @@ class DotsBlock:
             nest.sweep(plan.depth, step, self._accumulators.zeros())
         )
         for n, row in enumerate(numbers):
-            index = [row, column + Index(lanes=range(width))]
+            index = [row, column + Index(lanes=range(0, plan.group, plan.spread))]
             self._sums.write(index, shuffles.lane_sums(totals[n * width : (n + 1) * width]))
 
     def _read(self, evaluator: Evaluator, n: int, tile: nest.Tile, origin: Sequence[Index]) -> Var:
@@ -104,28 +108,30 @@ class DotsBlock:
         x = shuffles.padded(x, tile.lanes, self._lanes * kernel.depth_unit)
         return operands.in_units(x, kernel.lane_type(dtype), self._lanes)
 
-    def _ahead(self, column: Sequence[Index], number: Index) -> Var | None:
+    def _ahead(self, across: Index, number: Index) -> Var | None:
         """Each tile of rows fetches its share of the columns to come, which starts here."""
         plan, frame = self._plan, self._frame
         if (ahead := plan.prefetch) is None:
             return None
-        start = operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, column)
-        first = (number * ahead.columns).at_most(plan.columns.tile - 1) + ahead.distance
-        return None if start is None else native.offset(start, (first * ahead.stride).build())
+        first = self._column((across + ahead.distance).at_most(plan.column_tiles - 1))
+        first += (number * ahead.columns).at_most(plan.columns.tile - 1) * plan.spread
+        point = plan.columns.moved(self._corner, first)
+        return operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
 
     def _prefetch(self, tile: nest.Tile, start: Var) -> None:
         plan, line = self._plan, self._frame.target.machine.line_bytes
         assert plan.prefetch is not None
         position = linearize(tile.starts, row_major([axis.size for axis in plan.depth]))
         start = native.offset(start, (position * plan.prefetch.bits // 8).build())
+        stride = plan.spread * plan.prefetch.stride
         for n in range(plan.prefetch.columns):
             for at in range(0, tile.lanes * plan.prefetch.bits // 8, line):
-                llvm.Prefetch(native.offset(start, n * plan.prefetch.stride + at).value, 0, 2, 1)
+                llvm.Prefetch(native.offset(start, n * stride + at).value, 0, 2, 1)
 
     def _epilogue(self, row: Index) -> None:
         plan = self._plan
         corner = plan.rows.moved(self._corner, row)
-        columns = plan.columns.part(plan.block, self._first, plan.block)
+        columns = plan.columns.part(plan.epilogue_lanes, self._first, plan.block)
 
         def visit(at: nest.Tile) -> None:
             x = self._sums.read([row, *at.positions([columns])])

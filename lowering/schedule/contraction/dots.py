@@ -17,6 +17,10 @@ from hloom.lowering.vectorize.nest import Axis
 
 # The epilogue takes this many columns at a time.
 BLOCK = 16
+# The sizes of a block whose tiles are spread, which is this much faster for each column.
+_SPREAD_BLOCKS, _SPREAD_GAIN = (96, 80, 64, 48), 1.2
+# Shorter columns would not make long streams.
+_MIN_SPREAD_BYTES = 512
 # A lane sums this many products at most. Longer sums need the blocks of a reduction.
 _MAX_STEPS = 2048
 # Fewer vectors along the depth do not repay summing the lanes.
@@ -28,7 +32,7 @@ _SUMMING_INSTRUCTIONS = 4
 # Registers for the constants and the intermediate values of dequantising.
 _DECODING_REGISTERS = 3
 # A step loads a whole vector for each row and column, often across two cache lines or from L2.
-_CYCLES_PER_LOAD = 1.5
+_CYCLES_PER_LOAD = 1.2
 
 
 class DotsOption:
@@ -107,7 +111,9 @@ class DotsOption:
         rows = problem.axis(own, tile.rows)
         inner = replace(inner, tile=self._step(inner))
         outer = [*(problem.axis([d]) for d in problem.batch), *others]
-        count = math.prod(axis.size for axis in outer) * -(-columns.size // BLOCK)
+        products = math.prod(axis.size for axis in outer)
+        spread = self._spread(columns, tile, products)
+        block = max(BLOCK, spread * tile.columns)
         # Bytes that several vectors share would not stay in registers for every column.
         vectors = tile.rows * inner.tile // self._elements(kernel)
         is_shared = self._right.slope(inner.dims[-1]) < 1 < vectors <= _MAX_UNROLLED_VECTORS
@@ -118,14 +124,32 @@ class DotsOption:
             rows=rows,
             columns=replace(columns, tile=tile.columns),
             depth=[*depth, *tiling.split(site, self._probe, [inner])],
-            block=BLOCK,
+            block=block,
+            epilogue_lanes=BLOCK,
+            spread=spread,
             most_rows=min(rows.size, 2 * self._rows) if rows.varies else rows.size,
             together=1 if is_shared else tile.columns,
             prefetch=_prefetch(problem, self._right, -(-self._rows // tile.rows), columns, tile),
-            tasks=[min(count, site.tasks)],
+            tasks=[min(products * -(-columns.size // block), site.tasks)],
         )
         element = formulas.scalar_type(kernel.accumulator)
         return replace(plan, private={"sums": scratch_bytes([element], plan.sums_shape)})
+
+    def _spread(self, columns: Axis, tile: RegisterTile, products: int) -> int:
+        """Memory delivers less to short streams that take turns within a few pages."""
+        site, size = self._problem.site, columns.size
+
+        def time(block: int) -> float:
+            return -(-products * -(-size // block) // site.threads) * block
+
+        blocks = [n for n in _SPREAD_BLOCKS if n <= size]
+        if not blocks or tile.columns == 1:
+            return 1
+        block = min(blocks, key=time)
+        stride = self._right.slope(columns.dims[-1]) * self._right.main_bytes
+        is_far = stride >= _MIN_SPREAD_BYTES and products * size * stride >= PREFETCHED_BYTES
+        pays = is_far and time(block) <= _SPREAD_GAIN * time(BLOCK)
+        return block // tile.columns if site.choose(Choice.SPREAD_COLUMNS, pays) else 1
 
     def _step(self, axis: Axis) -> int:
         """If a step spans whole groups of packed weights, they share loads and need no tests."""
@@ -161,4 +185,4 @@ def _prefetch(
         return None
     tiles = -(-in_flight // (column_bits * tile.columns))
     share = -(-tile.columns // row_tiles)
-    return RowsAhead(stride=stride, bits=bits, distance=tiles * tile.columns, columns=share)
+    return RowsAhead(stride=stride, bits=bits, distance=tiles, columns=share)

@@ -30,7 +30,7 @@ class CopiedReduction(Schedule, strategy="copied_reduction"):
 
 @dataclass(frozen=True, kw_only=True)
 class RowsAhead:
-    """Each tile of rows fetches `columns` of the weights, from `distance` columns on.
+    """Each tile of rows fetches `columns` of the weights, of the tile `distance` further on.
 
     A column starts `stride` bytes after the one before, and has `bits` for each element.
     """
@@ -49,6 +49,9 @@ class Dots(Schedule, strategy="dots"):
         rows, columns: Their tiles make the register tile, which has a vector for each result.
         depth: A tile of the last is one step, of whole vectors.
         block: How many columns wait for the epilogue together.
+        epilogue_lanes: How many of them it takes at a time.
+        spread: How far apart the columns of a tile are. So many tiles in turn make up a group of
+            neighbouring columns, which they read as a few long streams.
         most_rows: How many rows it may be launched with.
         together: How many columns of a tile go through a step side by side.
     """
@@ -60,14 +63,24 @@ class Dots(Schedule, strategy="dots"):
     columns: Axis
     depth: Sequence[Axis]
     block: int
+    epilogue_lanes: int
+    spread: int = 1
     most_rows: int
     together: int
     prefetch: RowsAhead | None = None
 
     @property
+    def group(self) -> int:
+        return self.spread * self.columns.tile
+
+    @property
+    def column_tiles(self) -> int:
+        return -(-self.columns.size // self.group) * self.spread
+
+    @property
     def sums_shape(self) -> list[int]:
-        """A last tile that moves back may start before its block."""
-        return [self.most_rows, self.columns.tile + self.block]
+        """A last group that moves back may start before its block."""
+        return [self.most_rows, self.group + self.block]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -497,3 +497,26 @@ func.func @one_row_takes_whole_panels(%x: tensor<256xf32>, %p: tensor<32x256x24x
     : (tensor<256xf32>, tensor<256x768xf32>) -> tensor<768xf32>
   return %y : tensor<768xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @spread_columns(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  spread = 24 : i64, strategy = "dots"
+func.func @spread_columns(%w: tensor<3072x576xf32>, %x: tensor<576xf32>) -> tensor<3072xf32> {
+  %y = stablehlo.dot_general %w, %x, contracting_dims = [1] x [0]
+    : (tensor<3072x576xf32>, tensor<576xf32>) -> tensor<3072xf32>
+  return %y : tensor<3072xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @spread_columns__not_short_ones(
+// CHECK:       hloom.schedule =
+// CHECK-NOT:   spread =
+// CHECK-SAME:  strategy = "dots"
+func.func @spread_columns__not_short_ones(%w: tensor<3072x64xf32>, %x: tensor<64xf32>) -> tensor<3072xf32> {
+  %y = stablehlo.dot_general %w, %x, contracting_dims = [1] x [0]
+    : (tensor<3072x64xf32>, tensor<64xf32>) -> tensor<3072xf32>
+  return %y : tensor<3072xf32>
+}

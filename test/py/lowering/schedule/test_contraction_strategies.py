@@ -60,6 +60,7 @@ MM, MT, TM = "ik,kj->ij", "ik,jk->ij", "ki,kj->ij"
         ("CopiedReduction", MM, (7, 9, 3), "f4", "copy_small_operands", ""),
         ("Dots", MT, (7, 19, 3), "f4", "dot_products", ""),
         ("RowsAhead", MT, (3, 43, 37), BF16, "prefetch_panels", ""),
+        ("spread=24", MT, (3, 43, 131), BF16, "spread_columns prefetch_panels", ""),
         ("reduction=Dots", MM, (21, 19, 3), "f4", "copy_small_operands", ""),
         (
             "right_steps=(), packing=None",
