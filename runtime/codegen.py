@@ -72,8 +72,9 @@ class Codegen:
             self._start(unit, 0)
         self._start(self._module, 2 if inlines else 0)
         self._workers.help()
-        self._objects += itertools.starmap(_object_file, self._open)
-        return tuple(self._objects)
+        # The last is often small, and can be fetched while another is still being made.
+        last = list(itertools.starmap(_object_file, reversed(self._open)))
+        return (*self._objects, *reversed(last))
 
     def _start(self, unit: Module, opt_level: int) -> None:
         engine = Engine(unit, *_symbols(unit, self._cpu), opt_level, self._for_library)
