@@ -34,6 +34,7 @@ _MAX_WINDOWS_AHEAD = 16
 _MIN_INTERCHANGED_INDICES = 4
 # With fewer blocks for each task, too many of them would be shared.
 _MIN_BLOCKS_PER_TASK = 4
+_SAMPLE = 64
 # Scattered writes would often fall where two tasks' parts meet, if those were any shorter.
 _MIN_OWNED_SPANS = 8
 
@@ -95,15 +96,18 @@ class Owned(Schedule, strategy="owned_scatter"):
 class Clustered(Schedule, strategy="clustered_scatter"):
     """Each task owns a range of `component`, and skips the blocks that have no update for it.
 
-    That shares out sorted indices, as of a sparse matrix. Others take as long as on one thread.
+    That shares out sorted indices, as of a sparse matrix. If the first indices span more than a
+    task's range, every task would have to visit every block, so the first does all the work.
 
     Attributes:
         lanes: How many indices are tested at a time.
+        sample: How many are looked at first.
     """
 
     loops: Loops
     component: int
     lanes: int
+    sample: int
 
 
 def schedule_scatter(site: Site) -> Schedule:
@@ -243,6 +247,7 @@ def _clustered(
         loops=loops,
         component=component,
         lanes=min(size, 2 * site.target.lanes(8)),
+        sample=min(size, _SAMPLE),
         tasks=_owners(site, scatter, component),
         private={**private, "spare": scratch_bytes(elements, [size])},
     )

@@ -27,18 +27,26 @@ def _in_order(schedule: InOrder, kernel: Kernel) -> None:
 def _owned(schedule: Owned, kernel: Kernel) -> None:
     with kernel.phase() as frame:
         updates = Updates(schedule.loops, frame)
-        updates.apply_chosen(schedule, _ownership(frame, updates.scatter, schedule.component))
+        rows = frame.share(updates.scatter.limits[schedule.component] + 1)
+        updates.apply_chosen(schedule, _ownership(schedule.component, *rows))
 
 
 @emit.register
 def _clustered(schedule: Clustered, kernel: Kernel) -> None:
     with kernel.phase() as frame:
         updates = Updates(schedule.loops, frame)
-        updates.apply_clustered(schedule, _ownership(frame, updates.scatter, schedule.component))
+        count, task = updates.scatter.limits[schedule.component] + 1, frame.task
+        assert task is not None
+        is_mixed = updates.spread(schedule.component, schedule.sample) * frame.tasks > count
+        is_own = _ownership(schedule.component, *frame.share(count))
+        native.if_(
+            is_mixed,
+            lambda: native.if_(task.eq(0), lambda: updates.apply_all(frame.outputs)),
+            lambda: updates.apply_clustered(schedule, is_own),
+        )
 
 
-def _ownership(frame: Frame, scatter: Scatter, component: int) -> Test:
-    low, end = frame.share(scatter.limits[component] + 1)
+def _ownership(component: int, low: nest.Bound, end: nest.Bound) -> Test:
     assert isinstance(low, Var) and isinstance(end, Var)
 
     def is_own(starts: Sequence[Var]) -> Var:

@@ -72,6 +72,20 @@ class Updates:
 
         nest.sweep(self._outer, block)
 
+    def spread(self, component: int, count: int) -> Var:
+        """How far apart the first `count` indices lie, of those that fit."""
+        limit, axis = self.scatter.limits[component], self._outer[-1]
+
+        def visit(i: Index, low: Var, high: Var) -> list[Var]:
+            starts = self.scatter.starts(
+                Evaluator(self._frame.sources), axis.moved(self._origin, i)
+            )
+            x, fits = starts[component], self.scatter.fits(starts)
+            return [native.select(fits, low.min(x), low), native.select(fits, high.max(x), high)]
+
+        low, high = nest.repeat(count, visit, [native.const(n, native.i64()) for n in (limit, 0)])
+        return high - low
+
     def apply_clustered(self, schedule: Clustered, is_own: Test) -> None:
         """Apply the scalar updates whose index vector `is_own`, in the blocks that have any."""
         scatter, frame, no = self.scatter, self._frame, native.const(0, native.int_type(1))

@@ -168,3 +168,15 @@ def test_several_results():
     table = np.where((indices == np.arange(9)[:, None]) & (updates > floor), updates, 0)
     np.testing.assert_array_equal(best, table.max(1))
     np.testing.assert_array_equal(who, np.where(table.any(1), table.argmax(1), -1))
+
+
+@pytest.mark.parametrize("in_order", [0, 100, 20_000])
+def test_indices_that_are_sorted_only_at_first(in_order):
+    rng = np.random.default_rng(0)
+    indices = np.sort(rng.integers(-5, 9005, 20_000)).astype(np.int32)
+    rng.shuffle(indices[in_order:])
+    x, updates = np.zeros(9000, np.float32), rng.standard_normal(20_000, np.float32)
+    got = run(lambda *xs: lax.scatter_add(*xs, ELEMENTS), x, indices[:, None], updates, threads=3)
+    fits = (indices >= 0) & (indices < len(x))
+    np.add.at(x, indices[fits], updates[fits])
+    np.testing.assert_array_equal(got, x)
