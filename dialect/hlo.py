@@ -371,3 +371,15 @@ def as_pairs(x: Value) -> Value:
 def from_pairs(x: Value) -> Value:
     *shape, _ = graph.shape(x)
     return complex_(*(reshape(slice_in_dim(x, len(shape), i, i + 1), shape) for i in range(2)))
+
+
+def for_(
+    start: Value, stop: Value, step: int, carries: Sequence[Value], body: Region
+) -> list[Value]:
+    """A `while` that counts up. `body` takes the count and the carries."""
+
+    def advance(count: Value, *values: Value) -> list[Value]:
+        following, results = add(count, full_like(count, step)), body(count, *values)
+        return [following, *([results] if isinstance(results, ir.Value) else results)]
+
+    return while_([start, *carries], lambda count, *_: compare("LT", count, stop), advance)[1:]

@@ -1,6 +1,7 @@
 """What each ATen op means, in StableHLO or in other ATen ops. Importing a module registers it."""
 
 from hloom.torch_backend.ops import (  # noqa: F401
+    attention,
     bags,
     checks,
     contractions,

@@ -1,24 +1,24 @@
-"""Matrix products, attention and convolutions."""
+"""Matrix products and convolutions."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hloom.dialect import dtypes, graph, hlo
+from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Value
 from hloom.dialect.graph import Shape
 from hloom.dialect.views import ConvDims, DotDims, Window, dilated, other_dims
 from hloom.torch_backend.ops.casts import widen, widened
-from hloom.torch_backend.ops.definition import Call, broadcast, lowers, per_dimension
+from hloom.torch_backend.ops.definition import Call, lowers, per_dimension
 from hloom.torch_backend.ops.reductions import reduce
-from hloom.transforms.normalize.expression import Expr, where
+from hloom.transforms.normalize.expression import Expr
 
 # Eager has a loop of its own for batched products of fewer multiplications each.
 _LEAST_BATCHED_BLAS = 400
 
 
-def _product(x: Value, y: Value, left: int = -1, right: int = -2) -> Value:
+def batched_product(x: Value, y: Value, left: int = -1, right: int = -2) -> Value:
     """Contract a dimension of each of two batches of matrices, with a wide result."""
     rank = graph.rank(x)
     batch = tuple(range(rank - 2))
@@ -28,7 +28,7 @@ def _product(x: Value, y: Value, left: int = -1, right: int = -2) -> Value:
 
 @lowers("mm.default", "bmm.default")
 def matrix_product(call: Call, x: Value, y: Value) -> Value:
-    return _product(x, y)
+    return batched_product(x, y)
 
 
 @lowers("_int_mm")
@@ -45,97 +45,13 @@ def _is_blas(call: Call, x: Value) -> bool:
 
 @lowers("addmm.default", "baddbmm.default")
 def add_product(call: Call, c: Value, x: Value, y: Value, beta: Any = 1, alpha: Any = 1) -> Value:
-    product, addend = Expr(_product(x, y)), Expr(call.operand(c))
+    product, addend = Expr(batched_product(x, y)), Expr(call.operand(c))
     if alpha == 0 and _is_blas(call, x):
         product = product.like(0)
     elif alpha != 1:
         product *= alpha
     # A zero `beta` discards NaNs too.
     return (product if beta == 0 else product + (addend if beta == 1 else addend * beta)).value
-
-
-def _across_rows(x: Expr, like: Value) -> Expr:
-    return Expr(hlo.broadcast_in_dim(x.value, graph.shape(like), range(graph.rank(x.value))))
-
-
-def _for_each_query_head(x: Value, query: Value) -> Value:
-    """Keys or values, repeated for the query heads that share them."""
-    (batch, heads, *rest), wanted = graph.shape(x), graph.shape(query)[1]
-    if heads == wanted:
-        return x
-    copies = hlo.broadcast_in_dim(x, (batch, heads, wanted // heads, *rest), (0, 1, 3, 4))
-    return hlo.reshape(copies, (batch, wanted, *rest))
-
-
-def _scale(query: Value, scale: float | None) -> float:
-    return 1 / math.sqrt(graph.shape(query)[-1]) if scale is None else scale
-
-
-def _scores(query: Value, key: Value, causal: bool, mask: Value | None, scale: float) -> Expr:
-    scores = Expr(_product(query, key, right=-1)) * scale
-    shape = graph.shape(scores.value)
-    if mask is not None:
-        scores += Expr(broadcast(mask, shape, scores.dtype))
-    if causal:
-        row, column = (Expr(hlo.iota(shape, d, dtypes.I32)) for d in (2, 3))
-        scores = where(column <= row, scores, -math.inf)
-    return scores
-
-
-@lowers("_scaled_dot_product_flash_attention_for_cpu")
-def attention(
-    call: Call,
-    query: Value,
-    key: Value,
-    value: Value,
-    dropout: float = 0,
-    causal: bool = False,
-    attn_mask: Value | None = None,
-    scale: float | None = None,
-) -> list[Value]:
-    assert not dropout, "PyTorch picks this op only without dropout"
-    key, value = _for_each_query_head(key, query), _for_each_query_head(value, query)
-    scores = _scores(query, key, causal, attn_mask, _scale(query, scale))
-    peak = Expr(reduce("maximum", scores.value, [3]))
-    # A row with every key masked gives zeros.
-    peak = where(peak.eq(-math.inf), 0, peak)
-    weights = (scores - _across_rows(peak, scores.value)).exp()
-    total = Expr(reduce("add", weights.value, [3]))
-    total = where(total.eq(0), 1, total)
-    mixed = _product(weights.value, widen(value))
-    return [(Expr(mixed) / _across_rows(total, mixed)).value, (peak + total.log()).value]
-
-
-@lowers("_scaled_dot_product_flash_attention_for_cpu_backward")
-def attention_backward(
-    call: Call,
-    grad: Value,
-    query: Value,
-    key: Value,
-    value: Value,
-    output: Value,
-    log_total: Value,
-    dropout: float,
-    causal: bool,
-    attn_mask: Value | None = None,
-    scale: float | None = None,
-) -> list[Value]:
-    heads, scale = graph.shape(key)[1], _scale(query, scale)
-    key, value = (widen(_for_each_query_head(x, query)) for x in (key, value))
-    grad, query, output = map(widen, (grad, query, output))
-    scores = _scores(query, key, causal, attn_mask, scale)
-    weights = (scores - _across_rows(Expr(log_total), scores.value)).exp()
-    expected = _across_rows(Expr(reduce("add", hlo.multiply(grad, output), [3])), scores.value)
-    by_score = (weights * (Expr(_product(grad, value, right=-1)) - expected) * scale).value
-
-    def by_shared_head(x: Value) -> Value:
-        batch, count, *rest = graph.shape(x)
-        if count == heads:
-            return x
-        return reduce("add", hlo.reshape(x, (batch, heads, count // heads, *rest)), [2])
-
-    by_key, by_value = _product(by_score, query, left=-2), _product(weights.value, grad, left=-2)
-    return [_product(by_score, key), by_shared_head(by_key), by_shared_head(by_value)]
 
 
 @dataclass(frozen=True)

@@ -138,11 +138,7 @@ def _blocking(order: int) -> tuple[int, int]:
 def _for(
     start: Value, stop: Value, step: int, carry: Value, body: Callable[[Value, Value], Value]
 ) -> Value:
-    return hlo.while_(
-        [start, carry],
-        lambda i, _: hlo.compare("LT", i, stop),
-        lambda i, value: [hlo.add(i, _index(step)), body(i, value)],
-    )[1]
+    return hlo.for_(start, stop, step, [carry], body)[0]
 
 
 def _index(value: int) -> Value:

@@ -124,6 +124,15 @@ CASES = {
         ),
         [(2, 3, 3), (2, 3, 2)],
     ),
+    "long_attention": (
+        lambda q, k, v, bias: (
+            F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True),
+            F.scaled_dot_product_attention(k, q[:, :1], q[:, 1:], is_causal=True),
+            F.scaled_dot_product_attention(q[:, :1], k, v, bias.detach()) + bias[:, :8],
+            F.scaled_dot_product_attention(q[:, :1], k, v, bias.detach()[:1] > 0),
+        ),
+        [(1, 2, 301, 8), (1, 1, 520, 8), (1, 1, 520, 8), (301, 520)],
+    ),
     "cond": (
         lambda x: [torch.cond(sign * x.sum() > 0, torch.sin, torch.exp, [x]) for sign in (1, -1)],
         [(3, 2)],

@@ -4,6 +4,8 @@ import gc
 
 import pytest
 
+import hloom
+
 torch = pytest.importorskip("torch")
 nn, assert_close = torch.nn, torch.testing.assert_close
 pytestmark = pytest.mark.slow
@@ -83,3 +85,14 @@ def test_attention_is_fused(dtype, tmp_path):
         for name in ("hloom-normalize", "hloom-simplify", "hloom-match-attention"):
             Settings().pipeline().passes[name].run(module, options)
         assert str(module).count("stablehlo.composite") == 2
+
+
+def test_the_gradient_of_attention_takes_memory_in_step_with_the_length(tmp_path):
+    def attend(x):
+        return nn.functional.scaled_dot_product_attention(x, x * 2, x + 1, is_causal=True)
+
+    x = torch.randn(1, 1, 2048, 8, requires_grad=True)
+    torch.compile(attend, backend="hloom", options={"dump": tmp_path})(x).sum().backward()
+    images = [hloom.compile(path)._program.image for path in tmp_path.iterdir()]
+    assert len(images) == 2
+    assert max(image.scratch_bytes for image in images) < 2048 * 2048
