@@ -62,6 +62,7 @@ class SizeRule:
     def apply(self, inputs: Sequence[int]) -> tuple[list[int], list[tuple[int, ...]]] | None:
         """The extents and the outputs, or None if the program is not for these sizes."""
         at = self.run(inputs, ON_INTEGERS).__getitem__
-        if not all(map(at, self.guards)):
+        extents = list(map(at, self.extents))
+        if not all(map(at, self.guards)) or max(map(abs, extents), default=0) >> 63:
             return None
-        return list(map(at, self.extents)), [tuple(map(at, each)) for each in self.outputs]
+        return extents, [tuple(map(at, each)) for each in self.outputs]

@@ -65,12 +65,13 @@ class _Layouts:
         if scans.is_scan(op) or any(graph.dtype(x).is_complex for x in (*op.operands, op.result)):
             return None
         order = _order(op.result)
-        shape = _permuted(graph.shape(op.result), order)
-        if traits.is_elementwise(op):
-            return self._back(composites.rearranged(op, [*map(self._last, op.operands)], shape))
-        if (changes := maps.transposed_attributes(op, order)) is None:
+        is_elementwise = traits.is_elementwise(op)
+        if (changes := {} if is_elementwise else maps.transposed_attributes(op, order)) is None:
             return None
-        return self._back(graph.rebuilt(op, map(self._last, op.operands), shape, changes))
+        operands, shape = [*map(self._last, op.operands)], _permuted(graph.shape(op.result), order)
+        if is_elementwise:
+            return self._back(composites.rearranged(op, operands, shape))
+        return self._back(graph.rebuilt(op, operands, shape, changes))
 
     def _last(self, value: Value) -> Value:
         """`value` with dimension 1 at the end."""

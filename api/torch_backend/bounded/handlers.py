@@ -93,7 +93,7 @@ def _full(at: Site, *arguments: Any, **_: Any) -> Value:
 def _arange(at: Site, *bounds: Any, **_: Any) -> Value:
     start, step = bounds[0] if len(bounds) > 1 else 0, bounds[2] if len(bounds) > 2 else 1
     is_whole = all(isinstance(x, int | Size) for x in (start, step))
-    dtype = dtypes.I64 if is_whole else dtypes.F64
+    dtype = dtypes.I64 if is_whole or at.dtype.is_integer else dtypes.F64
     steps = hlo.multiply(hlo.iota(at.labels, 0, dtype), at.number(step, dtype))
     return hlo.add(steps, at.number(start, dtype))
 

@@ -155,6 +155,8 @@ class BoundedTracer(Tracer):
         self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any], results: Sequence[Tensor]
     ) -> Any:
         """A size in a shape becomes a label, and one on its own a tensor."""
+        if op is aten.pow.Tensor_Scalar and isinstance(args[1], _Float):
+            raise UnboundedError("eager takes some exponents as roots")
         named = dict(zip((x.name for x in op._schema.arguments), args, strict=False), **kwargs)
         for name, x in named.items():
             is_shape = name.endswith(("size", "sizes", "shape"))

@@ -302,3 +302,18 @@ def test_the_gradient_with_symbolic_floats():
     for size, scale in ((5, 0.3), (9, 0.7)):
         x = torch.randn(size, requires_grad=True)
         assert_same(*(torch.autograd.grad(g(x, scale), x) for g in (faster, f)))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: torch.arange(0.5, len(x), 1.5, dtype=torch.int64),
+        lambda x: torch.arange(-2.5, len(x), 2.5, dtype=torch.int32),
+        lambda x: x[:2] * (1 / len(x) ** 4) * 1e19,
+        lambda x: (x - torch.inf) ** (4.5 / len(x)),
+    ],
+)
+def test_numbers_that_come_from_a_size_mean_what_they_do_in_eager(function):
+    faster = compiled(function)
+    for x in map(torch.ones, (6, 9, 70_000)):
+        torch.testing.assert_close(faster(x), function(x), equal_nan=True)

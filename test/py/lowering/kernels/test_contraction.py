@@ -249,3 +249,12 @@ def test_a_composite_follows_a_convolution_into_its_layout():
     rng = np.random.default_rng(0)
     x, w = (rng.standard_normal(shape, np.float32) / 3 for shape in ((2, 8, 5, 6), (8, 8, 3, 3)))
     np.testing.assert_allclose(hloom.compile(module(program, x, w))(x, w), program(x, w), atol=1e-5)
+
+
+def test_a_convolution_may_be_flattened():
+    def program(x, w):
+        return lax.conv(x, w, (1, 1), "SAME").ravel()
+
+    rng = np.random.default_rng(0)
+    x, w = (small_integers(rng, shape, "float32") for shape in ((2, 8, 5, 6), (8, 8, 3, 3)))
+    np.testing.assert_array_equal(run(program, x, w), program(x, w))
