@@ -246,9 +246,7 @@ def take(x: Value, indices: Value, dimension: int) -> Value:
 
 
 def dot_general(lhs: Value, rhs: Value, dims: DotDims, dtype: DType | None = None) -> Value:
-    left, right = graph.shape(lhs), graph.shape(rhs)
-    shape = [left[d] for d in (*dims.lhs_batching_dimensions, *dims.lhs_free(len(left)))]
-    shape += [right[d] for d in dims.rhs_free(len(right))]
+    shape = dims.result_shape(graph.shape(lhs), graph.shape(rhs))
     result = (dtype or graph.dtype(lhs)).tensor(shape)
     attributes = {"dot_dimension_numbers": dims.attribute()}
     return create("dot_general", [lhs, rhs], [result], attributes).result

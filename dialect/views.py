@@ -90,6 +90,15 @@ class DotDims(_DimensionNumbers):
     def rhs_free(self, rank: int) -> Shape:
         return other_dims(rank, self.rhs_batching_dimensions + self.rhs_contracting_dimensions)
 
+    def result_shape(self, lhs: Shape, rhs: Shape) -> Shape:
+        left = (lhs[d] for d in (*self.lhs_batching_dimensions, *self.lhs_free(len(lhs))))
+        return (*left, *(rhs[d] for d in self.rhs_free(len(rhs))))
+
+    def swapped(self) -> "DotDims":
+        """Those of the product of the same operands the other way round."""
+        batching = self.rhs_batching_dimensions, self.lhs_batching_dimensions
+        return DotDims(*batching, self.rhs_contracting_dimensions, self.lhs_contracting_dimensions)
+
     def roles(self, side: int, rank: int) -> tuple[Shape, Shape, Shape]:
         """The batching, free and contracting dimensions of an operand."""
         if side:

@@ -9,11 +9,10 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from hloom.dialect import graph, views
+from hloom.dialect import graph, traits, views
 from hloom.dialect.bindings import Block, Operation, Value
 from hloom.dialect.dtypes import DType
 
-_MONOIDS = ("add", "and", "maximum", "minimum", "multiply", "or", "xor")
 _DIRECTIONS = {
     name: getattr(operator, name.lower()) for name in ["EQ", "NE", "LT", "LE", "GT", "GE"]
 }
@@ -29,7 +28,7 @@ def monoids(block: Block) -> list[str] | None:
     """The op of each result, if each is one commutative op of its own two arguments."""
     results, names = graph.yielded(block), []
     for index, result in enumerate(results):
-        op = graph.producer(result, *(f"stablehlo.{name}" for name in _MONOIDS))
+        op = graph.producer(result, *traits.COMMUTATIVE)
         pair = {block.arguments[index], block.arguments[index + len(results)]}
         if op is None or set(op.operands) != pair:
             return None

@@ -10,6 +10,7 @@ import numpy as np
 from hloom.dialect.errors import Error, ExecutionError
 from hloom.dialect.image import CustomCall
 from hloom.dialect.signature import TensorSpec
+from hloom.dialect.views import inverse
 from hloom.runtime.plan import Binding
 from hloom.runtime.python import arguments, trampoline
 from hloom.runtime.python.memory import Array
@@ -48,7 +49,7 @@ def _view(spec: TensorSpec, layout: Sequence[int], address: int) -> Array:
     memory: Any = (ctypes.c_char * spec.bytes).from_address(address) if spec.bytes else bytearray()
     order = layout[::-1]
     stored: Array = np.ndarray([spec.shape[d] for d in order], spec.dtype.numpy, memory)
-    return stored.transpose([order.index(d) for d in range(len(order))])
+    return stored.transpose(inverse(order))
 
 
 def _call(call: CustomCall, function: Callable[..., Any], buffers: int, _: int) -> None:

@@ -153,13 +153,7 @@ def _with_operands_swapped(dot: Operation, permutation: Shape) -> Value | None:
     split = batches + len(dims.lhs_free(graph.rank(lhs)))
     if not batches < split < len(shape) or permutation[-1] != split - 1:
         return None
-    swapped = views.DotDims(
-        dims.rhs_batching_dimensions,
-        dims.lhs_batching_dimensions,
-        dims.rhs_contracting_dimensions,
-        dims.lhs_contracting_dimensions,
-    )
     order = [*range(batches), *range(split, len(shape)), *range(batches, split)]
     with ir.InsertionPoint(dot):
-        result = hlo.dot_general(rhs, lhs, swapped, graph.dtype(dot.result))
+        result = hlo.dot_general(rhs, lhs, dims.swapped(), graph.dtype(dot.result))
     return hlo.transpose(result, [order.index(d) for d in permutation])

@@ -78,7 +78,7 @@ def _scan(op: Operation) -> list[Value]:
 
     results = hlo.counted_loop(math.prod(shape), [hlo.full_like(x, 0) for x in rows], step)
     results = [hlo.reshape(x, [shape[other] for other in order]) for x in results]
-    back = [order.index(other) for other in range(len(shape))]
+    back = views.inverse(order)
     return [hlo.reverse(hlo.transpose(x, back), flipped) for x in results]
 
 

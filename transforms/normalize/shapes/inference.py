@@ -73,9 +73,7 @@ def _bitcast_convert(op: Operation) -> Shape:
 
 
 def _dot_general(op: Operation) -> Shape:
-    dims, (lhs, rhs) = DotDims.of(op), map(graph.shape, op.operands)
-    left = (lhs[d] for d in (*dims.lhs_batching_dimensions, *dims.lhs_free(len(lhs))))
-    return (*left, *(rhs[d] for d in dims.rhs_free(len(rhs))))
+    return DotDims.of(op).result_shape(*map(graph.shape, op.operands))
 
 
 def _reduce(op: Operation) -> Shape:

@@ -89,20 +89,20 @@ def transpose_of_dot(lhs: Value, rhs: Value, inner: Operation, root: Operation) 
     free = permutation[batches:]
     if free not in ((*left, *right), (*right, *left)) or not _may_be_delayed(inner):
         return None
-    operands, changes = [lhs, rhs], {}
-    batching = [
-        _at(dims.lhs_batching_dimensions, permutation[:batches]),
-        _at(dims.rhs_batching_dimensions, permutation[:batches]),
-    ]
-    contracting = [dims.lhs_contracting_dimensions, dims.rhs_contracting_dimensions]
+    operands, changes, order = [lhs, rhs], {}, permutation[:batches]
+    dims = replace(
+        dims,
+        lhs_batching_dimensions=_at(dims.lhs_batching_dimensions, order),
+        rhs_batching_dimensions=_at(dims.rhs_batching_dimensions, order),
+    )
     if free != (*left, *right):
         if "algorithm" in inner.attributes:
             return None
-        operands, batching, contracting = operands[::-1], batching[::-1], contracting[::-1]
+        operands, dims = operands[::-1], dims.swapped()
         if "precision_config" in inner.attributes:
             precisions = list(inner.attributes["precision_config"])
             changes["precision_config"] = ir.ArrayAttr.get(precisions[::-1])
-    changes["dot_dimension_numbers"] = DotDims(*batching, *contracting).attribute()
+    changes["dot_dimension_numbers"] = dims.attribute()
     return _rebuilt(inner, operands, root, **changes)
 
 
@@ -175,5 +175,4 @@ def _may_be_delayed(op: Operation) -> bool:
 
 def _rebuilt(op: Operation, operands: list[Value], root: Operation, **changes: Attribute) -> Value:
     """`op` with other operands and some other attributes, and the result type of `root`."""
-    name, attributes = op.name.removeprefix("stablehlo."), graph.attributes(op) | changes
-    return hlo.create(name, operands, [root.result.type], attributes).result
+    return graph.rebuilt(op, operands, graph.shape(root.result), changes)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hloom.dialect import folding, graph, hlo, traits, views
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Operation, Value
-from hloom.transforms import scans
+from hloom.transforms import reducers, scans
 from hloom.transforms.simplify.definition import Exactness, rule
 from hloom.transforms.simplify.rules import movement
 
@@ -103,11 +103,8 @@ def _reducer(op: Operation) -> hlo.Region:
 
 def _commutative_reducer(op: Operation) -> str | None:
     """The name of the commutative op that is all of the reducer, if there is one."""
-    block = graph.body(op)
-    combine = graph.producer(graph.yielded(block)[0], *traits.COMMUTATIVE)
-    if combine is None or set(combine.operands) != set(block.arguments):
-        return None
-    return str(combine.name)
+    found = reducers.monoids(graph.body(op)) or []
+    return f"stablehlo.{found[0]}" if len(found) == 1 else None
 
 
 def _absorbs_repeats(op: Operation, init: Value) -> bool:
