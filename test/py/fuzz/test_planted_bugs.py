@@ -27,7 +27,7 @@ from hloom.lowering.anchors.scatter import Scatter
 from hloom.lowering.buffers import donation, slots
 from hloom.lowering.kernels import rows, scan, transposition
 from hloom.lowering.kernels.attention.softmax import Softmax
-from hloom.lowering.kernels.fft.butterfly import Arithmetic
+from hloom.lowering.kernels.fft import butterfly
 from hloom.lowering.kernels.lapack.library import Library
 from hloom.lowering.kernels.linear_algebra import triangular
 from hloom.lowering.kernels.sort import merge, networks, selection
@@ -73,7 +73,7 @@ def attention_does_not_rescale_earlier_blocks(patch):
 
 @bug(fourier.fft)
 def fft_turns_the_wrong_way(patch):
-    wrap(patch, Arithmetic, "_turned", lambda right, self, z, k, n: right(self, z, -k % n, n))
+    wrap(patch, butterfly, "_turned", lambda right, z, k, n: right(z, -k % n, n))
 
 
 @bug(factorizations.triangular_solve, forced=(Choice.GENERATE_SMALL_ROUTINES,))
