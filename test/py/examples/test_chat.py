@@ -12,12 +12,12 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "chat.py"
 
 
 def test_it_streams_what_eager_does(monkeypatch, capsys):
-    """With one of the model's 30 layers, which would take a minute to trace."""
+    """With three of the model's 30 layers, which would take a minute to trace."""
     load = transformers.AutoModelForCausalLM.from_pretrained
     monkeypatch.setattr(
         transformers.AutoModelForCausalLM,
         "from_pretrained",
-        lambda name, **options: load(name, num_hidden_layers=1, **options),
+        lambda name, **options: load(name, num_hidden_layers=3, **options),
     )
     monkeypatch.setattr(sys, "argv", ["chat.py", "--weights", "int8", "--tokens", "8"])
 

@@ -142,8 +142,8 @@ def dequantisation_shifts_by_the_weights(patch):
 
 @bug(contractions.mixed_product)
 def widening_microkernel_subtracts(patch):
-    def wrong(a, b, total, target):
-        return table.multiply_add(-a, b, total, target)
+    def wrong(a, b, total):
+        return table.multiply_add(-a, b, total)
 
     for row in table.TABLE:
         if row.widens:
