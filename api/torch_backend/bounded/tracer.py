@@ -24,6 +24,7 @@ from hloom.torch_backend.bounded import handlers
 from hloom.torch_backend.bounded.blindness import Blindness, Label
 from hloom.torch_backend.bounded.symbols import Sizes, examples
 from hloom.torch_backend.errors import UnsupportedNodeError
+from hloom.torch_backend.ops import checks
 from hloom.torch_backend.ops.definition import per_dimension
 from hloom.torch_backend.tensors import Tensor
 from hloom.torch_backend.tracer import Tracer, find
@@ -172,6 +173,8 @@ class BoundedTracer(Tracer):
         common = _common_type(op, args, results[0].dtype) if numbers and results else None
         args, kwargs = list(map(given, args)), {name: given(x) for name, x in kwargs.items()}
         if numbers:
+            if str(op).removeprefix("aten.") in checks.CLAMPS and checks.has_loose_bounds(args[0]):
+                raise UnboundedError("its bound need not fit the dtype")
             self._check(op, args, kwargs)
             for i in numbers if common else ():
                 args[i] = self._new(self.value(args[i]), common)

@@ -1,14 +1,16 @@
 """What eager's kernels reject, and neither fake tensors nor PyTorch's decompositions do."""
 
 import math
+from functools import cache
 from typing import Any
 
 import torch
+from torch.utils._python_dispatch import _disable_current_modes
 
 from hloom.dialect import dtypes, graph
 from hloom.dialect.bindings import Value
 from hloom.torch_backend.errors import CheckError, OutOfRangeError
-from hloom.torch_backend.ops.definition import Trace, broadcast, checks
+from hloom.torch_backend.ops.definition import Trace, broadcast, checks, refines
 from hloom.torch_backend.ops.masks import is_mask
 from hloom.torch_backend.tensors import Tensor
 from hloom.transforms.normalize.expression import Expr
@@ -197,8 +199,32 @@ def _scalar(trace: Trace, value: Any, **settings: Any) -> None:
     _full(trace, [], value, **settings)
 
 
-@checks("clamp.default", "clamp_min.default", "clamp_max.default")
+CLAMPS = ("clamp.default", "clamp_min.default", "clamp_max.default", "hardtanh.default")
+
+
+@cache
+def _takes_loose_bounds() -> bool:
+    """Whether eager ignores a bound that no integer of the dtype passes, as PyTorch 2.16 does."""
+    with _disable_current_modes():
+        return bool(torch.ones((), dtype=torch.uint8, device="cpu").clamp(min=-1).item() == 1)
+
+
+def has_loose_bounds(x: Tensor) -> bool:
+    is_narrow = _is_whole(x) and x.dtype != torch.bool and x.itemsize < 8
+    return is_narrow and _takes_loose_bounds()
+
+
+@refines(*CLAMPS)
+def _widely(trace: Trace, op: Any, x: Tensor, *bounds: Any) -> Tensor:
+    if not has_loose_bounds(x):
+        return op(x, *bounds)
+    y = op(x.long(), *bounds)
+    return y if y.is_floating_point() else y.to(x.dtype)
+
+
+@checks(*CLAMPS)
 def _bounds(trace: Trace, x: Tensor, *bounds: Any) -> None:
-    if x.is_floating_point() or all(bound is None or _is_whole(bound) for bound in bounds):
+    are_whole = all(bound is None or _is_whole(bound) for bound in bounds)
+    if x.is_floating_point() or (are_whole and not has_loose_bounds(x)):
         for bound in bounds:
             _require_fit(trace, bound, x.dtype)

@@ -250,7 +250,6 @@ def test_a_number_from_a_size_is_promoted_as_a_number(compilations, caplog):
 @pytest.mark.parametrize(
     ("function", "bad"),
     [
-        (lambda x, n: x.byte().clamp(max=n), 300),
         (lambda x, n: x.half().clamp(max=n), 70000),
         (lambda x, n: x.masked_fill(x > 3, n), 300),
         (lambda x, n: x.index_fill(0, x[:1].long(), n), -300),
@@ -268,6 +267,27 @@ def test_a_symbolic_integer_is_checked_as_in_eager(function, bad):
     for run in (function, faster):
         with pytest.raises(RuntimeError, match=r"overflow|negative"):
             run(x, bad)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, n: x.byte().clamp(max=n),
+        lambda x, n: x.byte().clamp(min=-n // 100),
+        lambda x, n: F.hardtanh(x, -n, n),
+    ],
+)
+def test_a_bound_beyond_the_dtype_does_what_it_does_in_eager(function):
+    """That depends on the version of PyTorch."""
+    faster, x = compiled(function), torch.arange(-120, 120, 15, dtype=torch.int8)
+    for n in (5, 300):
+        try:
+            expected = function(x, n)
+        except RuntimeError:
+            with pytest.raises(RuntimeError, match="overflow"):
+                faster(x, n)
+        else:
+            assert_same(faster(x, n), expected)
 
 
 def test_labels_that_an_op_rejects_log_no_error(caplog, monkeypatch):
