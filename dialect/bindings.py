@@ -24,15 +24,13 @@ class _Dialect:
 
 
 if TYPE_CHECKING:
-    from torch_mlir.dialects import arith, llvm, math, scf, tensor, vector
+    from torch_mlir.dialects import arith, llvm, scf, tensor
 
     from hloom.dialect import ir_stubs as ir
 else:
     from torch_mlir import ir
 
-    arith, llvm, math, scf, tensor, vector = map(
-        _Dialect, ("arith", "llvm", "math", "scf", "tensor", "vector")
-    )
+    arith, llvm, scf, tensor = map(_Dialect, ("arith", "llvm", "scf", "tensor"))
 
 # The bindings would import a dialect's op classes when they first hand over one of its ops. Those
 # of linalg take longer to import than NumPy. StableHLO has none, and each failed search for them
@@ -61,11 +59,9 @@ __all__ = [
     "ir",
     "libraries",
     "llvm",
-    "math",
     "quant",
     "rewrite",
     "scf",
     "stablehlo",
     "tensor",
-    "vector",
 ]

@@ -27,6 +27,7 @@ from hloom.dialect.native.symbols import (
 from hloom.dialect.native.values import (
     Number,
     Var,
+    build,
     const,
     const_vector,
     element_bits,
@@ -49,6 +50,7 @@ __all__ = [
     "Number",
     "Var",
     "alloca",
+    "build",
     "c_call",
     "c_do",
     "call",

@@ -17,7 +17,10 @@ Body: TypeAlias = Callable[..., Sequence[Var] | None]
 _AS_WRITTEN = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
 _UNROLLED_TRIPS = 4
 
-_TO_LLVM = "convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts"
+_TO_LLVM = (
+    "convert-scf-to-cf{allow-pattern-rollback=false},"
+    "convert-to-llvm{allow-pattern-rollback=false},reconcile-unrealized-casts"
+)
 
 
 @contextmanager

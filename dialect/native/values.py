@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hloom.dialect.bindings import Attribute, Type, Value, arith, ir, llvm, math, vector
+from hloom.dialect.bindings import Attribute, Type, Value, arith, ir, llvm
 
 Number: TypeAlias = "Var | int | float"
 
@@ -247,11 +247,14 @@ class Var:
         return self.cast(extend if bits > self.bits else "arith.trunci", int_type(bits))
 
     def copysign(self, sign: "Var") -> "Var":
-        return Var(math.copysign(self.value, sign.value))
+        return self.apply("math.copysign", sign)
 
     def lane(self, position: int) -> "Var":
         """One lane of a vector. A scalar stands for every lane."""
-        return self if self.lanes is None else Var(vector.extract(self.value, [], [position]))
+        if self.lanes is None:
+            return self
+        attributes = {"static_position": ir.DenseI64ArrayAttr.get([position])}
+        return build("vector.extract", self.element, [self.value], attributes)
 
     def shuffle(self, positions: Sequence[int], other: "Var | None" = None) -> "Var":
         """The lanes at `positions` of this vector followed by `other`; -1 is any value."""
@@ -266,7 +269,7 @@ class Var:
         """Whether any lane of a mask is set."""
         if self.lanes is None:
             return self
-        return Var(vector.reduction(self.element, vector.CombiningKind.OR, self.value))
+        return build("llvm.intr.vector.reduce.or", self.element, [self.value])
 
 
 def splat(x: Var, lanes: int | None) -> Var:

@@ -176,10 +176,13 @@ class OpPattern(Pattern):
     def may_match(self, op_name: str, producers: Producers) -> bool:
         if op_name not in self.roots:
             return False
-        return any(
-            all(p.roots is None or n in p.roots for p, n in zip(self.operands, order, strict=False))
-            for order in ((producers, producers[::-1]) if op_name in _MAY_COMMUTE else (producers,))
-        )
+        return self._fits(producers) or (op_name in _MAY_COMMUTE and self._fits(producers[::-1]))
+
+    def _fits(self, producers: Producers) -> bool:
+        for pattern, name in zip(self.operands, producers, strict=False):
+            if pattern.roots is not None and name not in pattern.roots:
+                return False
+        return True
 
     def _extend_operands(self, values: Sequence[Value], match: Match) -> list[Match]:
         found = [match]

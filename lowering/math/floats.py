@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hloom.dialect.bindings import ir, llvm, vector
-from hloom.dialect.native import Number, Var, f32, f64, fma, if_, int_type, while_
+from hloom.dialect.bindings import llvm
+from hloom.dialect.native import Number, Var, build, f32, f64, fma, if_, int_type, while_
 
 
 def mantissa_bits(x: Var) -> int:
@@ -74,11 +74,12 @@ def amend_by_libm(rare: Var, usual: Var, name: str, *operands: Var) -> Var:
         return amend(rare, [usual], lambda: [operands[0].apply(name, *operands[1:])])[0]
 
     def replace_lowest(pending: Var, result: Var) -> list[Var]:
-        lane = pending.apply("math.cttz").cast("arith.index_castui", ir.IndexType.get()).value
-        dynamic = [ir.ShapedType.get_dynamic_size()]
-        x, *others = (Var(vector.extract(v.value, [lane], dynamic)) for v in operands)
-        inserted = vector.insert(x.apply(name, *others).value, result.value, [lane], dynamic)
-        return [pending & (pending - 1), Var(inserted)]
+        lane = pending.apply("math.cttz").resize(64, signed=False).value
+        x, *others = (build("llvm.extractelement", v.element, [v.value, lane]) for v in operands)
+        inserted = build(
+            "llvm.insertelement", result.type, [result.value, x.apply(name, *others).value, lane]
+        )
+        return [pending & (pending - 1), inserted]
 
     lanes = Var(llvm.bitcast(int_type(usual.lanes), rare.value))
     return while_(lambda pending, _: _unlikely(pending.ne(0)), replace_lowest, [lanes, usual])[1]

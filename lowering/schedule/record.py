@@ -123,7 +123,7 @@ def _encode(value: Any) -> Attribute:
 
 @cache
 def _members(record: type) -> dict[str, Any]:
-    return typing.get_type_hints(record)
+    return {member.name: member.type for member in dataclasses.fields(record)}
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from hloom.dialect import graph, native
-from hloom.dialect.bindings import Operation, Type, Value, ir, tensor
+from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.elements import Load, held_shape
 from hloom.dialect.indexing.index import Atom, Index
@@ -177,7 +177,7 @@ def index_constant(number: int) -> Var:
 
 
 def extract(x: Value, index: Sequence[Var]) -> Var:
-    return Var(tensor.ExtractOp(x, [i.value for i in index]).result)
+    return native.build("tensor.extract", x.type.element_type, [x, *(i.value for i in index)])
 
 
 def clamped_index(x: Var, dtype: DType, limit: int) -> Var:

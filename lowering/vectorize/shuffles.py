@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from hloom.dialect import native
-from hloom.dialect.bindings import vector
 from hloom.dialect.native import Var
 
 
 def from_scalars(scalars: Sequence[Var]) -> Var:
     type_ = native.vector_of(scalars[0].type, len(scalars))
-    return Var(vector.FromElementsOp(type_, [scalar.value for scalar in scalars]).result)
+    return native.build("vector.from_elements", type_, [scalar.value for scalar in scalars])
 
 
 def take(x: Var, lanes: Sequence[int]) -> Var:
@@ -32,9 +31,7 @@ def concatenate(parts: Sequence[Var]) -> Var:
         x.shuffle([*range(size), *[-1] * (width - size)])
         for x, size in ((first, left), (second, right))
     )
-    return Var(
-        vector.shuffle(first.value, second.value, [*range(left), *range(width, width + right)])
-    )
+    return first.shuffle([*range(left), *range(width, width + right)], second)
 
 
 def split(x: Var, size: int) -> list[Var]:

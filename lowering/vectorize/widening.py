@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from hloom.dialect import graph, native
-from hloom.dialect.bindings import Operation, Value, ir, llvm, vector
+from hloom.dialect.bindings import Operation, Value, ir, llvm
 from hloom.dialect.native import Var
 from hloom.dialect.target import Target
 from hloom.lowering.vectorize import shuffles
@@ -33,7 +33,6 @@ class _Widener:
         self._register = register
         # The lanes that each widened value had.
         self._lanes: dict[Value, int] = {}
-        self._is_odd: dict[ir.Type, bool] = {}
 
     def run(self, root: Operation) -> None:
         fixes: dict[str, Callable[[Operation], Var | None]] = {
@@ -47,14 +46,17 @@ class _Widener:
             "vector.shuffle": self._shuffle,
         }
         ops = graph.walk(root)
+        types = {type_ for op in ops for type_ in op.results.types}
+        if not (odd := set(filter(self._needs_widening, types))):
+            return
         for op in ops:
             for result in op.results:
-                if self._needs_widening(result.type):
+                if result.type in odd:
                     self._widen(result)
                     if op.name == "scf.for":
                         self._widen(graph.body(op).arguments[result.result_number + 1])
         # Every other op works lane by lane, or does not mind seeing a lane twice.
-        for op in ops if self._lanes else ():
+        for op in ops:
             if op.name in fixes and any(x in self._lanes for x in (*op.operands, *op.results)):
                 with ir.InsertionPoint(op), op.location:
                     fixed = fixes[op.name](op)
@@ -63,10 +65,8 @@ class _Widener:
                 graph.replace(op, [] if fixed is None else [fixed.value])
 
     def _needs_widening(self, type_: ir.Type) -> bool:
-        if type_ not in self._is_odd:
-            lanes = type_.shape[0] if isinstance(type_, ir.VectorType) else 1
-            self._is_odd[type_] = lanes > self._register and lanes & (lanes - 1) != 0
-        return self._is_odd[type_]
+        lanes = type_.shape[0] if isinstance(type_, ir.VectorType) else 1
+        return lanes > self._register and lanes & (lanes - 1) != 0
 
     def _widen(self, value: Value) -> None:
         self._lanes[value] = value.type.shape[0]
@@ -150,4 +150,9 @@ class _Widener:
             picks += (
                 map(place.__getitem__, part) if start is None else range(start, start + len(part))
             )
-        return Var(vector.shuffle(first, second, picks))
+        return native.build(
+            "vector.shuffle",
+            op.result.type,
+            [first, second],
+            {"mask": graph.array_attribute(picks)},
+        )

@@ -8,7 +8,6 @@ all blocks.
 import math
 
 from hloom.dialect import native
-from hloom.dialect.bindings import vector
 from hloom.dialect.indexing.index import Index
 from hloom.dialect.native import Var
 from hloom.lowering.kernels.attention.blocks import Keys, Reader, Rows, Task, span, vector_lanes
@@ -83,7 +82,7 @@ class Masking:
 
         (top,) = nest.repeat(count, row, [self._task.splat(0, lanes).to_bits()])
         if vector_lanes(lanes):
-            top = Var(vector.reduction(top.element, vector.CombiningKind.MAXSI, top.value))
+            top = native.build("llvm.intr.vector.reduce.smax", top.element, [top.value])
         return top.bitcast(element)
 
     def _along(self, size: int, visit: native.Body, carry: Var) -> list[Var]:
