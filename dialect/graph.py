@@ -145,6 +145,20 @@ def clone(op: Operation, mapping: MutableMapping[Value, Value]) -> Operation:
     return copy
 
 
+def outermost(op: Operation | None = None) -> Operation:
+    """The module that holds `op`, or else the insertion point."""
+    found: Operation = ir.InsertionPoint.current.block.owner.operation if op is None else op
+    while found.parent is not None:
+        found = found.parent
+    return found
+
+
+def decomposition(composite: Operation) -> Operation:
+    symbols = ir.SymbolTable(outermost(composite))
+    function: Operation = symbols[composite.attributes["decomposition"].value].operation
+    return function
+
+
 def rebuilt(
     op: Operation,
     operands: Iterable[Value],

@@ -348,16 +348,26 @@ def while_(carries: Sequence[Value], cond: Region, body: Region) -> list[Value]:
     return list(op.results)
 
 
+def for_(
+    start: Value, stop: Value | int, step: int, carries: Sequence[Value], body: Region
+) -> list[Value]:
+    """A `while` that counts up. `body` takes the count and the carries."""
+
+    def advance(count: Value, *values: Value) -> list[Value]:
+        following, results = add(count, full_like(count, step)), body(count, *values)
+        return [following, *([results] if isinstance(results, ir.Value) else results)]
+
+    def goes_on(count: Value, *_: Value) -> Value:
+        return compare("LT", count, full_like(count, stop) if isinstance(stop, int) else stop)
+
+    return while_([start, *carries], goes_on, advance)[1:]
+
+
 def counted_loop(
     count: int, carries: Sequence[Value], body: Callable[..., Sequence[Value]]
 ) -> list[Value]:
     """A `while` that runs `body(i, *carries)` for each i64 `i` below `count`."""
-
-    def step(i: Value, *values: Value) -> list[Value]:
-        return [add(i, full_like(i, 1)), *body(i, *values)]
-
-    start = constant(np.int64(0))
-    return while_([start, *carries], lambda i, *_: compare("LT", i, full_like(i, count)), step)[1:]
+    return for_(constant(np.int64(0)), count, 1, carries, body)
 
 
 def as_pairs(x: Value) -> Value:
@@ -369,15 +379,3 @@ def as_pairs(x: Value) -> Value:
 def from_pairs(x: Value) -> Value:
     *shape, _ = graph.shape(x)
     return complex_(*(reshape(slice_in_dim(x, len(shape), i, i + 1), shape) for i in range(2)))
-
-
-def for_(
-    start: Value, stop: Value, step: int, carries: Sequence[Value], body: Region
-) -> list[Value]:
-    """A `while` that counts up. `body` takes the count and the carries."""
-
-    def advance(count: Value, *values: Value) -> list[Value]:
-        following, results = add(count, full_like(count, step)), body(count, *values)
-        return [following, *([results] if isinstance(results, ir.Value) else results)]
-
-    return while_([start, *carries], lambda count, *_: compare("LT", count, stop), advance)[1:]

@@ -23,9 +23,7 @@ def declare_address(name: str) -> None:
 
 def define_once(name: str, define: Callable[[], object]) -> None:
     """Run `define` at the top of the module that is being built, unless that has `name`."""
-    module = ir.InsertionPoint.current.block.owner.operation
-    while module.parent is not None:
-        module = module.parent
+    module = graph.outermost()
     if name not in ir.SymbolTable(module):
         with ir.InsertionPoint.at_block_begin(graph.body(module)):
             define()

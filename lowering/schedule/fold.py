@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hloom.dialect.indexing.index import Index, Quotient
+from hloom.dialect.indexing.index import Index
 from hloom.lowering.anchors import generic
 from hloom.lowering.schedule import tiling
 from hloom.lowering.schedule.choices import Choice
@@ -96,8 +96,8 @@ class _Chooser:
 
     def _panel(self, axis: Axis) -> int:
         """After how many steps along `axis` the main read jumps, or 1 if it never does."""
-        symbol, atoms = self._probe.point[axis.dims[-1]], (atom for atom, _ in self._main.terms)
-        cuts = (x.divisor for x in atoms if isinstance(x, Quotient) and x.numerator == symbol)
+        symbol = self._probe.point[axis.dims[-1]]
+        cuts = (x.divisor for x in self._main.quotients(symbol) if x.numerator == symbol)
         return next(cuts, 1)
 
     def tiled(self) -> Fold:

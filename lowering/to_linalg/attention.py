@@ -11,7 +11,7 @@ from hloom.transforms.attention.composite import Role
 
 @rule(traits.ATTENTION)
 def _attention(op: Operation, tensors: Tensors) -> list[Value]:
-    function = composite.decomposition(op)
+    function = graph.decomposition(op)
     roles, arguments = composite.roles(function), graph.body(function).arguments
     types = [graph.dtype(x) for x in (*list(op.operands)[:3], *roles.values(), *op.results)]
     dtype = dtypes.F64 if dtypes.F64 in types else dtypes.F32

@@ -51,10 +51,10 @@ class _Accumulation:
 
     def __init__(self, op: Operation, tensors: Tensors) -> None:
         self._region, self._tensors = graph.body(op), tensors
-        self.monoids = reducers.monoids(self._region)
+        monoids = reducers.monoids(self._region)
         self._stored = stored = [graph.dtype(result) for result in op.results]
         # A long sum of f16 or bf16 would soon stop growing.
-        self._is_sum = set(self.monoids or ()) == {"add"} and all(t.is_float for t in stored)
+        self._is_sum = set(monoids or ()) == {"add"} and all(t.is_float for t in stored)
         self.held = [dtypes.F32 if self._is_sum and t.is_narrow_float else t for t in stored]
         self.operands = [
             builder.convert(tensors[x], graph.dtype(x), dtype)

@@ -68,14 +68,6 @@ def mark(value: Value, role: Role) -> None:
     attributes[ROLE] = ir.ArrayAttr.get([*known, ir.StringAttr.get(role.value)])
 
 
-def decomposition(op: Operation) -> Operation:
-    module = op
-    while module.parent is not None:
-        module = module.parent
-    function: Operation = ir.SymbolTable(module)[op.attributes["decomposition"].value].operation
-    return function
-
-
 def roles(function: Operation) -> dict[Role, Value]:
     marked = (op for op in graph.operations(graph.body(function)) if ROLE in op.attributes)
     return {Role(role.value): op.result for op in marked for role in op.attributes[ROLE]}

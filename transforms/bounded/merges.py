@@ -103,8 +103,8 @@ def _sunk(op: Operation) -> Value | None:
         kept, shape = merged.at(merged.d - sum(d < merged.d for d in dims)), graph.shape(op.result)
         is_kept = merged.d not in dims
         operands = [merged.split(x), op.operands[1]]
-        result = graph.rebuilt(op, operands, kept.split_shape(shape) if is_kept else shape)
-        result.owner.attributes["dimensions"] = graph.array_attribute(merged.spread(dims))
+        changes = {"dimensions": graph.array_attribute(merged.spread(dims))}
+        result = graph.rebuilt(op, operands, kept.split_shape(shape) if is_kept else shape, changes)
         return kept.join(result) if is_kept else result
     return _dot(op, n, merged) if op.name == "stablehlo.dot_general" else None
 
@@ -124,6 +124,8 @@ def _dot(op: Operation, n: int, merged: _Merge) -> Value:
     for side, each in splits.items():
         operands[side] = each.split(operands[side])
         batch[side], depth[side] = each.spread(batch[side]), each.spread(depth[side])
-    result = graph.rebuilt(op, operands, shape if kept is None else kept.split_shape(shape))
-    result.owner.attributes["dot_dimension_numbers"] = views.DotDims(*batch, *depth).attribute()
+    changes = {"dot_dimension_numbers": views.DotDims(*batch, *depth).attribute()}
+    result = graph.rebuilt(
+        op, operands, shape if kept is None else kept.split_shape(shape), changes
+    )
     return result if kept is None else kept.join(result)

@@ -14,7 +14,7 @@ from hloom.transforms.normalize.expression import Expr
 
 def elementwise(name: str, reference: Callable[..., Expr], *operands: Value) -> Value:
     """The composite `name`, whose decomposition is `reference` on floats of 32 bits or more."""
-    x, module = operands[0], _module()
+    x, module = operands[0], graph.outermost()
     dtype = graph.dtype(x)
     if dtype.bits < 8:
         singles = (hlo.convert(operand, F32) for operand in operands)
@@ -40,7 +40,7 @@ def rearranged(op: Operation, operands: Sequence[Value], shape: Sequence[int]) -
     """Any elementwise `op` again, on `operands` that have as many elements in another `shape`."""
     if (name := views.composite_name(op)) is None:
         return graph.rebuilt(op, operands, shape)
-    known = graph.body(ir.SymbolTable(_module())[op.attributes["decomposition"].value].operation)
+    known = graph.body(graph.decomposition(op))
 
     def reference(*xs: Expr) -> Expr:
         own = (x.convert(graph.dtype(op.result)).value for x in xs)
@@ -48,13 +48,6 @@ def rearranged(op: Operation, operands: Sequence[Value], shape: Sequence[int]) -
         return Expr(hlo.reshape(result, shape))
 
     return elementwise(name, reference, *operands)
-
-
-def _module() -> Operation:
-    module: Operation = ir.InsertionPoint.current.block.owner.operation
-    while module.parent is not None:
-        module = module.parent
-    return module
 
 
 def fma(a: Value, b: Value, c: Value) -> Value:

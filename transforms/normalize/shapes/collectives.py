@@ -41,9 +41,7 @@ def whole_shard(op: Operation, known: Evaluator) -> list[Value]:
 
 
 def _require_one_device(op: Operation, groups: str | None = None) -> None:
-    module = op
-    while module.parent is not None:
-        module = module.parent
+    module = graph.outermost(op)
     keys = (key for key in ("mhlo.num_partitions", "mhlo.num_replicas") if key in module.attributes)
     counts = [graph.integer(module, key) for key in keys]
     if groups is not None and isinstance(ids := op.attributes[groups], ir.DenseIntElementsAttr):
