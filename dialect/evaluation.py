@@ -118,6 +118,7 @@ _COMPARISONS: dict[str, np.ufunc] = {
     "GT": np.greater,
     "GE": np.greater_equal,
 }
+_COMPOSITES: dict[str | None, _Function] = {"hloom.next_after": np.nextafter}
 _ON_BOOLS = {
     name: _ON_INTEGERS[name]
     for name in ("add", "and", "clamp", "maximum", "minimum", "multiply", "not", "or", "xor")
@@ -125,7 +126,15 @@ _ON_BOOLS = {
 
 ELEMENTWISE = frozenset(
     f"stablehlo.{name}"
-    for name in (*_ON_FLOATS, *_ON_INTEGERS, "bitcast_convert", "compare", "convert", "select")
+    for name in (
+        *_ON_FLOATS,
+        *_ON_INTEGERS,
+        "bitcast_convert",
+        "compare",
+        "composite",
+        "convert",
+        "select",
+    )
 )
 
 
@@ -142,7 +151,9 @@ def elementwise(op: Operation, arrays: Sequence[Array]) -> Array | None:
     if name == "bitcast_convert":
         return arrays[0].view(target.numpy) if source.bits == target.bits else None
     function: _Function | None
-    if name == "compare":
+    if name == "composite":
+        function = _COMPOSITES.get(views.composite_name(op))
+    elif name == "compare":
         function = _COMPARISONS[views.comparison_direction(op)]
         if source.is_float and views.is_total_order(op):
             return None if source.bits == 8 else function(*map(_total_order_key, arrays))

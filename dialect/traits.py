@@ -22,7 +22,13 @@ ELEMENTWISE = TRANSCENDENTAL | _names("""
 
 # Composites of floats that the lowering has a scalar formula for, and their numbers of operands.
 # Their decomposition is the reference.
-ELEMENTWISE_COMPOSITES = {"hloom.erf": 1, "hloom.exp2": 1, "hloom.fma": 3, "hloom.log2": 1}
+ELEMENTWISE_COMPOSITES = {
+    "hloom.erf": 1,
+    "hloom.exp2": 1,
+    "hloom.fma": 3,
+    "hloom.log2": 1,
+    "hloom.next_after": 2,
+}
 
 # No rule looks through it and no kernel spans it. It is erased once the kernels are formed.
 BARRIER = "stablehlo.optimization_barrier"

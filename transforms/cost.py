@@ -10,6 +10,8 @@ _EXPENSIVE = 4
 _COSTS = {
     **dict.fromkeys(traits.TRANSCENDENTAL, 20),
     **dict.fromkeys(traits.DATA_MOVEMENT, 0),
+    "hloom.fma": 1,
+    "hloom.next_after": 10,
     "stablehlo.atan2": 40,
     "stablehlo.composite": 25,
     "stablehlo.concatenate": 1,
@@ -39,7 +41,7 @@ def instructions(op: Operation) -> int:
         return _EXPENSIVE if is_contiguous else 40
     if op.name == "stablehlo.divide" and graph.dtype(op.result).is_integer:
         return 40
-    return 1 if views.composite_name(op) == "hloom.fma" else _COSTS.get(op.name, 1)
+    return _COSTS.get(views.composite_name(op) or "", _COSTS.get(op.name, 1))
 
 
 def scalar_instructions(names: Iterable[str]) -> int:

@@ -89,6 +89,13 @@ def _logistic(x: Var) -> Var:
     return select(x < 0, small, 1) / (small + 1)
 
 
+def _next_after(x: Var, y: Var) -> Var:
+    bits = x.to_bits()
+    moved = select((x < y) ^ (x < 0), bits + 1, bits - 1).bitcast(x.element)
+    least = bits.like(1).bitcast(x.element).copysign(y)
+    return select((x < y) | (x > y), select(x.eq(0), least, moved), select(x.is_nan(), x, y))
+
+
 def total_order_key(x: Var, dtype: DType) -> Var:
     """A signed integer that sorts as the float does, from -NaN through -0 and +0 to +NaN."""
     bits = x.to_bits()
@@ -157,6 +164,7 @@ _FORMULAS: dict[str, Formula] = {
     "hloom.exp2": _ByKind("math.exp2"),
     "hloom.fma": lambda op, xs: fused_multiply_add(xs, _result_dtype(op)),
     "hloom.log2": _ByKind("math.log2"),
+    "hloom.next_after": _ByKind(_next_after),
     "is_finite": lambda op, xs: abs(widen(xs[0], _operand_dtype(op))) < math.inf,
     "log": _ByKind("math.log"),
     "log_plus_one": _ByKind("math.log1p"),

@@ -10,7 +10,11 @@ import pytest
 
 import hloom
 from hloom.dialect import dtypes
+from hloom.dialect.bindings import ir
+from hloom.dialect.context import new_context
 from hloom.dialect.dtypes import BF16, BOOL, F16, F32, F64, FLOAT8, I8, I32, I64, U8, U32, U64
+from hloom.dialect.passes import Options
+from hloom.transforms.normalize import normalize
 
 INTEGERS = [dtype for dtype in dtypes.DTYPES.values() if dtype.is_integer]
 NARROW = [F16, BF16, *FLOAT8]
@@ -360,3 +364,29 @@ def test_narrowing_rounds_once_next_to_every_midpoint(dtype):
         x = np.append(x, -x)
         expected = [np.append(y, (-wide(y)).astype(y.dtype)) for y in expected]
     check([x], [("convert", y) for y in expected])
+
+
+@each([F16, BF16, F32, F64])
+@pytest.mark.parametrize("form", ["computed", "folded", "reference"])
+def test_next_after(dtype, form):
+    info = ml_dtypes.finfo(dtype.numpy)
+    edges = [0, info.smallest_subnormal, info.smallest_normal, 1, 1.5, info.max, np.inf, np.nan]
+    edges = np.array([*edges, *(-float(x) for x in edges)], dtype.numpy)
+    x, y = (grid.ravel() for grid in np.meshgrid(edges, edges))
+    type_ = f"tensor<{x.size}x{dtype}>"
+    constants = [
+        f'%c{i} = stablehlo.constant dense<"0x{array.tobytes().hex()}"> : {type_}'
+        for i, array in enumerate((x, y))
+    ]
+    operands = "%c0, %c1" if form == "folded" else "%x, %y"
+    text = f"""func.func @main(%x: {type_}, %y: {type_}) -> {type_} {{
+      {" ".join(constants)}
+      %r = chlo.next_after {operands} : {type_}, {type_} -> {type_}
+      return %r : {type_} }}"""
+    if form == "reference":
+        with new_context():
+            module = ir.Module.parse(text)
+            normalize.run(module, Options())
+            text = str(module).replace('"hloom.next_after"', '"test.next_after"')
+    expected = np.where(x == y, y, np.nextafter(x, y))
+    assert not differs(hloom.compile(text)(x, y), expected).any()

@@ -122,6 +122,21 @@ def of_sub_byte_float(op: Operation) -> Value | None:
     return hlo.convert(ir.Operation.create(op.name, [result], [hlo.convert(x, F32)]).result, dtype)
 
 
+def _next_after(x: Expr, y: Expr) -> Expr:
+    bits = x.to_bits()
+    moved = where((x < y).eq(x < 0), bits - 1, bits + 1).bitcast(x.dtype)
+    least = bits.like(1).bitcast(x.dtype).copysign(y)
+    return where((x < y) | (x > y), where(x.eq(0), least, moved), where(x.is_nan(), x, y))
+
+
+@decomposition("chlo.next_after")
+def next_after_as_composite(op: Operation) -> Value | None:
+    """Programs step many times in a row, and upstream's formula has thirty ops."""
+    if graph.dtype(op.result) not in (F32, F64):
+        return None
+    return composites.elementwise("hloom.next_after", _next_after, *op.operands)
+
+
 @decomposition("chlo.next_after")
 def next_sub_byte_float(op: Operation) -> Value | None:
     """Three quarters of the way to the next number rounds to it, and to no other."""

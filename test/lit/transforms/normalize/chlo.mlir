@@ -44,3 +44,20 @@ func.func private @integer(%x: tensor<2xi32>) -> tensor<2xi32> {
   %0 = stablehlo.negate %x : tensor<2xi32>
   return %0 : tensor<2xi32>
 }
+
+// CHECK-LABEL: func.func @next_after(
+// CHECK-NEXT:    stablehlo.composite "hloom.next_after"
+// CHECK-NEXT:    return
+func.func @next_after(%x: tensor<2xf32>, %y: tensor<2xf32>) -> tensor<2xf32> {
+  %0 = chlo.next_after %x, %y : tensor<2xf32>, tensor<2xf32> -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
+// A step of f32 would be rounded away.
+// CHECK-LABEL: func.func @narrow_next_after(
+// CHECK-NOT:     stablehlo.composite
+// CHECK:         return
+func.func @narrow_next_after(%x: tensor<2xbf16>, %y: tensor<2xbf16>) -> tensor<2xbf16> {
+  %0 = chlo.next_after %x, %y : tensor<2xbf16>, tensor<2xbf16> -> tensor<2xbf16>
+  return %0 : tensor<2xbf16>
+}

@@ -294,3 +294,16 @@ func.func @fold_elementwise__not_for_complex() -> tensor<complex<f32>> {
   %y = stablehlo.multiply %c, %c : tensor<complex<f32>>
   return %y : tensor<complex<f32>>
 }
+
+// CHECK-LABEL: func.func @fold_elementwise__next_after(
+// CHECK-NEXT: %[[Y:.+]] = stablehlo.constant dense<0.99999994> : tensor<f32>
+// CHECK-NEXT: return %[[Y]]
+func.func @fold_elementwise__next_after() -> tensor<f32> {
+  %one = stablehlo.constant dense<1.0> : tensor<f32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %y = stablehlo.composite "hloom.next_after" %one, %zero {decomposition = @unused} : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}
+func.func private @unused(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
+  return %x : tensor<f32>
+}
