@@ -37,7 +37,7 @@ SCHEDULERS: dict[Kind, Callable[[Site], Schedule]] = {
     Kind.FFT: fft.schedule_fft,
     Kind.LAPACK: linear_algebra.schedule_linear_algebra,
     Kind.LOOP: loop.schedule_loop,
-    Kind.REDUCTION: reduction.schedule_reduction,
+    Kind.REDUCTION: reduction.schedule_any_length,
     Kind.ROWS: lambda site: rows.schedule_rows(site, _schedule),
     Kind.SCAN: scan.schedule_scan,
     Kind.SCATTER: scatter.schedule_scatter,

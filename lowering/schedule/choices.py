@@ -21,6 +21,7 @@ class Choice(StrEnum):
     REDUCE_SEVERAL_ROWS = auto()
     SHARE_LOADS = auto()
     STREAM_COLUMNS = auto()
+    SPECIALIZE_SHORT_REDUCTIONS = auto()
     UNROLL_WINDOWS = auto()
     # Contractions.
     COMPUTE_PANELS = auto()

@@ -11,7 +11,7 @@ from hloom.lowering.schedule import boxes, fold
 from hloom.lowering.schedule.choices import Choice
 from hloom.lowering.schedule.fold import Fold
 from hloom.lowering.schedule.probe import Tracer
-from hloom.lowering.schedule.record import Schedule, scratch_bytes
+from hloom.lowering.schedule.record import Schedule, Versions, scratch_bytes
 from hloom.lowering.schedule.site import Site
 from hloom.lowering.to_linalg.reductions import REDUCER
 from hloom.lowering.vectorize import nest
@@ -26,6 +26,7 @@ _MIN_CHUNK_STEPS = 64
 # Where sizes vary, chunks are all that threads can share, so shorter ones repay.
 _MIN_VARYING_STEPS = 24
 _MAX_CHUNKS = 64
+_SHORT_ELEMENTS = 64 << 10
 # Each chunk of a streamed reduction stores whole rows of totals.
 _MAX_STREAMED_CHUNKS = 16
 # A streamed sum is not blocked beyond its few rows, so chunks keep it short.
@@ -54,7 +55,26 @@ class ChunkedReduction(Schedule, strategy="chunked_reduction"):
     combine: Fold
 
 
-def schedule_reduction(site: Site, single: Collection[int] = ()) -> Schedule:
+def schedule_any_length(site: Site) -> Schedule:
+    """Chunks and streams repay only a long reduction, so one that varies may be short without."""
+    long, anchor = schedule_reduction(site), site.fusion.anchor
+    is_plain = isinstance(long, Reduction) and not long.fold.strip
+    if site.block.sizes or is_plain or not any(axis.varies for axis in long.fold.reduced):
+        return long
+    if not site.choose(Choice.SPECIALIZE_SHORT_REDUCTIONS, True):
+        return long
+    disable = site.options.disable | {Choice.CHUNK_REDUCTIONS, Choice.STREAM_COLUMNS}
+    short = schedule_reduction(replace(site, options=replace(site.options, disable=disable)))
+    results = math.prod(axis.size for axis in long.fold.kept if not axis.varies)
+    extents, kept = generic.loop_extents(anchor), generic.kept_loops(anchor)
+    return Versions(
+        sizes=[size for d, size in enumerate(extents) if d not in kept],
+        limits=[max(_MIN_CHUNK_STEPS, _SHORT_ELEMENTS // results)],
+        versions=[short, long],
+    )
+
+
+def schedule_reduction(site: Site, single: Collection[int] = ()) -> Reduction | ChunkedReduction:
     """The loops in `single` are known to have one step."""
     anchor, is_product = site.fusion.anchor, site.fusion.kind is Kind.CONTRACTION
     kept, commutes = generic.kept_loops(anchor), is_product or REDUCER in anchor.attributes

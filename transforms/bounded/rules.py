@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hloom.dialect import graph, hlo, views
 from hloom.dialect.bindings import Operation, Value, ir
-from hloom.dialect.dtypes import I64
+from hloom.dialect.dtypes import I64, U64
 from hloom.dialect.extents import unbounded
 from hloom.transforms.bounded.builder import Builder
 from hloom.transforms.bounded.known import KnownSizes
@@ -170,6 +170,13 @@ def _rejoined(components: Sequence[Value], indices: Value, vector_dim: int) -> V
     return hlo.concatenate(components, vector_dim) if components else indices
 
 
+def _start(at: Site, index: Value, limit: Dim) -> Dim | Value:
+    """A start that follows from the sizes is clamped here, so that kernels may know it."""
+    if (known := at.known.sizes(index)) is None or graph.dtype(index) is U64:
+        return hlo.reshape(index, ())
+    return apply("minimum", apply("maximum", known[0], 0), limit)
+
+
 @_rule("gather", "dynamic_gather")
 def _gather(at: Site) -> Value:
     (x, indices, *given), dims, build = at.op.operands, views.GatherDims.of(at.op), at.build
@@ -182,10 +189,11 @@ def _gather(at: Site) -> Value:
         k = dims.start_index_map.index(d) if d in dims.start_index_map else None
         if build.space.is_same(whole, size) or d in dims.operand_batching_dims:
             continue
-        if isinstance(size, Size):
-            if k is not None and graph.size(starts[k]) != 1:
+        is_one = k is None or graph.size(starts[k]) == 1
+        if isinstance(size, Size) or (isinstance(whole, Size) and size and is_one):
+            if not is_one:
                 raise unbounded(at.op, "takes several slices of a size that varies")
-            x = build.window(x, d, 0 if k is None else hlo.reshape(starts[k], ()), size)
+            x = build.window(x, d, 0 if k is None else _start(at, starts[k], whole - size), size)
         elif isinstance(whole, Size):
             build.space.require(at_most(size, whole))
             if k is not None:

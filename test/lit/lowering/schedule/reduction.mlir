@@ -216,3 +216,33 @@ func.func @threads_beyond_the_chunks_share_the_results(%x: tensor<128x1024xf32>)
     : (tensor<128x1024xf32>, tensor<f32>) -> tensor<1024xf32>
   return %y : tensor<1024xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @specialize_short_reductions(
+// CHECK:       hloom.schedule = {limits = array<i64: 1024>, sizes = array<i64: 4099>, strategy = "versions"
+// CHECK-SAME:  strategy = "reduction"
+// CHECK-SAME:  strategy = "chunked_reduction"
+module attributes {hloom.extents = array<i64: 1, 4099, 4096>} {
+  func.func @specialize_short_reductions(%x: tensor<4099x64xf32>, %n: tensor<1xi64>) -> tensor<64xf32> {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+      : (tensor<4099x64xf32>, tensor<f32>) -> tensor<64xf32>
+    return %y : tensor<64xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func.func @specialize_short_reductions__not_if_only_the_results_vary(
+// CHECK-NOT:   "versions"
+// CHECK:       strategy = "chunked_reduction"
+// CHECK-NOT:   "versions"
+module attributes {hloom.extents = array<i64: 1, 37, 16>} {
+  func.func @specialize_short_reductions__not_if_only_the_results_vary(%x: tensor<37x65536xf32>, %n: tensor<1xi64>) -> tensor<37xf32> {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]
+      : (tensor<37x65536xf32>, tensor<f32>) -> tensor<37xf32>
+    return %y : tensor<37xf32>
+  }
+}

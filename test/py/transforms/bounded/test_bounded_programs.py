@@ -61,6 +61,11 @@ def indices(x):
     return (jnp.abs(x) * 40).astype(np.int32) - 3
 
 
+def one_slice(x, start):
+    dims = lax.GatherDimensionNumbers((0, 1), (), (1,))
+    return lax.gather(x, np.int32([start]), dims, (x.shape[0], 2), mode="promise_in_bounds")
+
+
 def mark(first, step, x):
     return jnp.where(lax.broadcasted_iota(np.int32, x.shape, 1) == first + step, np.float32(7), x)
 
@@ -78,6 +83,8 @@ PROGRAMS = {
     "scans": (lambda x: (x.cumsum(1), lax.cummax(x, 0), lax.cumsum(x, 1, reverse=True)), "b, n"),
     "concatenate": (lambda x, y: jnp.concatenate([x, y, x[:, :1]], 1) * 2, "b, n", "b, m"),
     "slices": (lambda x: (x[:, 1:] - x[:, :-1], x[-1], x[:, ::2], x[::-1, ::-1]), "b, n+1"),
+    "one_slice": (lambda x: [one_slice(x, start) for start in (-2, 0, 999)], "b, n+1"),
+    "columns": (lambda x: (x.sum(1), x.argmax(1), x.max((0, 1))), "b, n, 300"),
     "pad": (lambda x: jnp.pad(x, ((1, 0), (2, x.shape[0])), constant_values=7).sum(0), "b, n"),
     "roll": (lambda x: jnp.roll(x, 1, 1), "b, n+1"),
     "flatten": (lambda x: (x.reshape(-1, 96) @ WEIGHTS[0]).reshape(x.shape) + x, "b, n, 96"),
@@ -146,6 +153,17 @@ def test_one_program_serves_all_shapes(name, compilations):
         assert_same(executable(*arrays), function, arrays)
         assert executable._program.why_specialized == ""
     assert len(compilations) == BOUNDS_PASSED.get(name, 0) + 1
+
+
+def test_a_fixed_start_is_clamped_for_short_arguments(compilations):
+    def function(x):
+        return jnp.concatenate([one_slice(x, 3), x], 1)[:, 1:] * 2
+
+    executable = compiled(function, "b, n+1")
+    for n in (40, 4, 3, 1):
+        arrays = arguments(["b, n+1"], 2, n, 0)
+        assert_same(executable(*arrays), function, arrays)
+    assert len(compilations) == 3
 
 
 def test_shapes_that_repeat_run_no_python():
