@@ -40,7 +40,7 @@ def _shift_right(x: Value, y: Value) -> Value:
     return shift(x, y)
 
 
-def _conjugate(x: Value) -> Value:
+def conjugate(x: Value) -> Value:
     return hlo.complex_(hlo.real(x), hlo.negate(hlo.imag(x))) if graph.dtype(x).is_complex else x
 
 
@@ -52,7 +52,7 @@ _CHLO = "acos acosh asin asinh atan atanh cosh sinh erf erfc lgamma"
 # Each row has the names of an op in `aten` and `prims`. Operands have the type of the result.
 _FORMULAS: dict[str, Callable[..., Value]] = {
     **{name: _chlo(name) for name in _CHLO.split()},
-    "_conj _conj_physical conj conj_physical": _conjugate,
+    "_conj _conj_physical conj conj_physical": conjugate,
     "atan2": hlo.atan2,
     "bessel_i1e": _chlo("bessel_i1e"),
     "bitwise_and": hlo.and_,

@@ -11,6 +11,7 @@ from hloom.dialect.views import GatherDims, dilated
 from hloom.torch_backend import tensors
 from hloom.torch_backend.ops.casts import cast, splat
 from hloom.torch_backend.ops.definition import Call, axis, broadcast, lowers
+from hloom.torch_backend.ops.elementwise import conjugate
 from hloom.torch_backend.ops.indexing import put_along, update_slice
 from hloom.torch_backend.tensors import Tensor
 from hloom.transforms.normalize.expression import Expr
@@ -196,12 +197,14 @@ def unfold(call: Call, x: Value, dim: int, size: int, step: int) -> Value:
 
 
 def _memory(call: Call) -> Value:
-    """The storage of the first argument, as a vector."""
+    """The storage of the first argument as a vector, with the signs that it reads it with."""
     x, base = call.args[0], call.trace.base(call.args[0])
     order = tensors.memory_order(base)
-    if order is None or base.dtype != x.dtype or x.is_conj() or x.is_neg():
+    if order is None or base.dtype != x.dtype:
         raise UnsupportedError("its operand is not a plain view of a dense tensor")
-    return hlo.reshape(hlo.transpose(call.trace.value(base), order), [base.numel()])
+    memory = hlo.reshape(hlo.transpose(call.trace.value(base), order), [base.numel()])
+    memory = memory if x.is_conj() == base.is_conj() else conjugate(memory)
+    return memory if x.is_neg() == base.is_neg() else hlo.negate(memory)
 
 
 def _addresses(call: Call, view: Tensor) -> Value:

@@ -162,3 +162,12 @@ def test_a_running_sum_of_exponentials_is_rounded_once():
     check(
         lambda x: {"sums": x.logcumsumexp(1)}, torch.linspace(-3, 3, 200).sin().view(4, 50) + 1000
     )
+
+
+def test_strides_over_memory_that_is_read_with_other_signs():
+    def f(plain, conjugated, negated):
+        views = plain.conj(), conjugated, conjugated.conj(), negated, negated._neg_view()
+        return {n: x.as_strided([2], [2]) * 2 for n, x in enumerate(views)}
+
+    z = tensor([1 + 2j, 3 + 4j, 5 + 6j])
+    check(f, z, z.clone().conj(), z.clone()._neg_view())
