@@ -24,12 +24,12 @@ def unrounded_limits(trace: Trace, op: Any, grad: Tensor, x: Tensor, *limits: An
     return op(grad, opmath(x), *limits).to(grad.dtype)
 
 
+def _as_tensor(x: Any, dtype: Any) -> Tensor:
+    return x.to(dtype) if isinstance(x, torch.Tensor) else torch.scalar_tensor(x, dtype=dtype)
+
+
 def _in_common_type(x: Any, y: Any) -> list[Tensor]:
-    dtype = torch.result_type(x, y)
-    return [
-        z.to(dtype) if isinstance(z, torch.Tensor) else torch.scalar_tensor(z, dtype=dtype)
-        for z in (x, y)
-    ]
+    return [_as_tensor(z, torch.result_type(x, y)) for z in (x, y)]
 
 
 @refines("xlogy.Tensor", "special_xlog1py.default", "logaddexp", "logaddexp2", "hypot")
@@ -65,3 +65,18 @@ def dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
         return x, torch.ones_like(x, dtype=torch.bool)
     kept = torch.rand_like(opmath(x)) >= p
     return x * kept * (1 / (1 - p) if p < 1 else 0), kept
+
+
+@decomposes("linspace")
+def linspace(start: Any, end: Any, count: int, dtype: Any = None, **_: Any) -> Any:
+    """Callers cut the points to integers, so a last bit can decide one."""
+    dtype = dtype or torch.get_default_dtype()
+    if count == 1 or dtype.is_complex or torch.result_type(start, end).is_complex:
+        return NotImplemented
+    wide = torch.promote_types(dtype, torch.float32) if dtype.is_floating_point else torch.float64
+    start, end = (_as_tensor(x, dtype).to(wide) for x in (start, end))
+    step, places = (end - start) / (count - 1), torch.arange(count)
+    is_early = places < count // 2
+    # Each half counts from its own end, which it so meets exactly.
+    steps = torch.where(is_early, places, places - (count - 1)).to(wide)
+    return torch.where(is_early, start, end) + step * steps

@@ -171,3 +171,17 @@ def test_strides_over_memory_that_is_read_with_other_signs():
 
     z = tensor([1 + 2j, 3 + 4j, 5 + 6j])
     check(f, z, z.clone().conj(), z.clone()._neg_view())
+
+
+def test_evenly_spaced_integers():
+    def f(start, end):
+        return {
+            "large": torch.linspace(0, 2**40 + 2, 3, dtype=torch.int64),
+            "past float32": torch.linspace(2**24 + 1, 2**24 + 5, 5, dtype=torch.int32),
+            "fractions": torch.linspace(-2.7, 10.9, 8, dtype=torch.int32),
+            "tensors": torch.linspace(start, end, 8, dtype=torch.int64),
+            "falling": torch.linspace(200, 3, 8, dtype=torch.uint8),
+            "few": [torch.linspace(2.5, 7, count, dtype=torch.int64) for count in range(3)],
+        }
+
+    check(f, tensor(-2.7), tensor(10.9))
