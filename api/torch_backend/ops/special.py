@@ -18,6 +18,8 @@ from hloom.transforms.normalize.expression import Expr, where
 _LARGE, _TERMS = 20, 20
 # Below `_LARGE`, so do the power series with this many.
 _POWER_TERMS = 40
+# With this exponent or its negative, every fraction overflows or vanishes.
+_BEYOND_DOUBLE = 1100
 
 
 def _series(x: Tensor, ratios: Sequence[float]) -> Tensor:
@@ -75,6 +77,17 @@ def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
     fraction = (bits & ~(0x7FF << 52) | 1022 << 52).view(torch.float64)
     is_plain = x.isfinite() & (x != 0)
     return torch.where(is_plain, fraction, x), torch.where(is_plain, exponent, 0)
+
+
+@decomposes("ldexp")
+def ldexp(x: Tensor, exponent: Tensor) -> Any:
+    """An integer's power of two is applied in halves, since it may lie beyond the type's range."""
+    if not x.is_floating_point() or exponent.is_floating_point() or exponent.is_complex():
+        return NotImplemented
+    fraction, own = frexp(x.double())
+    total = (own + exponent.int().long()).clamp(-_BEYOND_DOUBLE, _BEYOND_DOUBLE)
+    first, second = (((n + 1023) << 52).view(torch.float64) for n in (total >> 1, total + 1 >> 1))
+    return fraction * first * second
 
 
 @lowers("prims.gcd")

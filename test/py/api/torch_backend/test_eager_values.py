@@ -185,3 +185,15 @@ def test_evenly_spaced_integers():
         }
 
     check(f, tensor(-2.7), tensor(10.9))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_powers_of_two_beyond_the_range_of_a_type(dtype):
+    def f(x, n):
+        pairs = torch.broadcast_tensors(x[:, None], n)
+        return {"scaled": torch.ldexp(*pairs), "restored": torch.ldexp(*x.frexp())}
+
+    info = torch.finfo(dtype := getattr(torch, dtype))
+    x = tensor([0, 1, -1.5, info.max, info.tiny * info.eps, INF, NAN], dtype=dtype)
+    n = tensor([0, 3, 16, 25, 128, 150, 1024, 1074, 1075, 2090, 2**31 - 1])
+    check(f, x, torch.cat([n, -n]))
