@@ -197,18 +197,24 @@ def next_after(call: Call, x: Value, y: Value) -> Value:
 
 @lowers("polygamma")
 def polygamma(call: Call, n: int, x: Value) -> Value:
-    x = call.operand(x)
+    e = Expr(call.operand(x))
     if n == 0:
-        return _digamma(x)
-    return _chlo("polygamma")(call.unrounded(n), x)
+        return _digamma(e.value)
+    values = Expr(_chlo("polygamma")(call.unrounded(n), e.value))
+    if n == 1:
+        return where(e.eq(math.inf), 0, values).value
+    return where(_is_pole(e), math.inf if n % 2 else -math.inf, values).value
+
+
+def _is_pole(x: Expr) -> Expr:
+    return (x <= 0) & x.eq(x.floor())
 
 
 @lowers("prims.zeta")
 def zeta(call: Call, x: Any, q: Any) -> Value:
     """At a pole in `q`, eager has infinity if `x` is at least 1 and NaN if not, unlike CHLO."""
     x, q = Expr(call.operand(x)), Expr(call.operand(q))
-    is_pole = (q <= 0) & q.eq(q.floor())
-    values = where(is_pole, math.inf, Expr(_chlo("zeta")(x.value, q.value)))
+    values = where(_is_pole(q), math.inf, Expr(_chlo("zeta")(x.value, q.value)))
     return where(x < 1, math.nan, values).value
 
 

@@ -197,3 +197,10 @@ def test_powers_of_two_beyond_the_range_of_a_type(dtype):
     x = tensor([0, 1, -1.5, info.max, info.tiny * info.eps, INF, NAN], dtype=dtype)
     n = tensor([0, 3, 16, 25, 128, 150, 1024, 1074, 1075, 2090, 2**31 - 1])
     check(f, x, torch.cat([n, -n]))
+
+
+def test_polygamma_at_its_poles_and_at_infinity():
+    def f(x):
+        return {n: x.polygamma(n) for n in (2, 3, 4)} | {1: x.abs().polygamma(1)}
+
+    check(f, tensor([0, -1, -100, 2.5, INF, NAN]), rtol=1e-5, atol=0)
