@@ -12,6 +12,7 @@ from hloom.torch_backend.ops import (  # noqa: F401
     factorizations,
     foreach,
     fourier,
+    gradients,
     indexing,
     linalg,
     masks,

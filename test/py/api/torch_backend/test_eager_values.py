@@ -204,3 +204,18 @@ def test_polygamma_at_its_poles_and_at_infinity():
         return {n: x.polygamma(n) for n in (2, 3, 4)} | {1: x.abs().polygamma(1)}
 
     check(f, tensor([0, -1, -100, 2.5, INF, NAN]), rtol=1e-5, atol=0)
+
+
+def gradients(function, *arguments):
+    """By the first argument, when compiled and in eager."""
+    x = arguments[0].requires_grad_()
+    return [torch.autograd.grad(f(*arguments).sum(), x) for f in (compiled(function), function)]
+
+
+@pytest.mark.parametrize("reduction", ["none", "mean"])
+def test_a_nan_reaches_the_gradient_of_the_smooth_l1_loss(reduction):
+    def f(x, target):
+        return F.smooth_l1_loss(x, target, reduction=reduction, beta=0.5)
+
+    x, target = tensor([NAN, 0, INF, INF, 0.2, -3, 0.5]), tensor([0, NAN, INF, 0, 0, 0, 0])
+    torch.testing.assert_close(*gradients(f, x, target), equal_nan=True)
