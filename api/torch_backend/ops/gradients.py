@@ -16,3 +16,8 @@ def smooth_l1_backward(
     error = opmath(x) - opmath(target)
     slope = torch.where(error <= -beta, -1, torch.where(error >= beta, 1, error / beta))
     return slope * opmath(grad) / (x.numel() if reduction == _MEAN else 1)
+
+
+@decomposes("hardshrink_backward", "softshrink_backward")
+def shrink_backward(grad: Tensor, x: Tensor, limit: float) -> Tensor:
+    return torch.where((x >= -limit) & (x <= limit), 0, grad)

@@ -219,3 +219,9 @@ def test_a_nan_reaches_the_gradient_of_the_smooth_l1_loss(reduction):
 
     x, target = tensor([NAN, 0, INF, INF, 0.2, -3, 0.5]), tensor([0, NAN, INF, 0, 0, 0, 0])
     torch.testing.assert_close(*gradients(f, x, target), equal_nan=True)
+
+
+@pytest.mark.parametrize("shrink", [F.hardshrink, F.softshrink])
+def test_gradients_of_shrinkage(shrink):
+    x = tensor([-INF, -0.6, -0.5, 0, 0.5, 0.6, INF])
+    torch.testing.assert_close(*gradients(lambda x: shrink(x) * 3, x))
