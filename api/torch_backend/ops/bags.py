@@ -1,5 +1,6 @@
 """`embedding_bag` and its gradients."""
 
+import math
 from typing import Any
 
 import torch
@@ -49,7 +50,11 @@ def embedding_bag(
             0, bags[:, None].expand_as(rows), values, how, include_self=False
         )
 
-    best, steps = extreme(rows, "amax"), torch.arange(len(indices))[:, None]
+    steps = torch.arange(len(indices))[:, None]
+    # Eager keeps a bag's first element until it meets a greater one, which a NaN never is.
+    is_later = steps > extreme(steps.expand_as(rows), "amin")[bags]
+    rows = torch.where(rows.isnan() & is_later, -math.inf, rows)
+    best = extreme(rows, "amax")
     first = extreme(torch.where(rows < best[bags], len(indices), steps), "amin")[:count]
     winners = torch.where(sizes[:, None] > 0, indices[first], 0) if len(indices) else first
     return [best[:count], positions, sizes, winners]

@@ -225,3 +225,13 @@ def test_a_nan_reaches_the_gradient_of_the_smooth_l1_loss(reduction):
 def test_gradients_of_shrinkage(shrink):
     x = tensor([-INF, -0.6, -0.5, 0, 0.5, 0.6, INF])
     torch.testing.assert_close(*gradients(lambda x: shrink(x) * 3, x))
+
+
+def test_only_a_first_nan_is_the_maximum_of_a_bag():
+    def f(table):
+        indices, offsets = tensor([0, 1, 2, 3, 1, 0, 2]), tensor([0, 3, 3])
+        return F.embedding_bag(indices, table, offsets, mode="max", padding_idx=3)
+
+    table = tensor([[1, 2, -INF], [NAN, 5, NAN], [3, NAN, -INF], [9, 9, 9]])
+    check(lambda table: {"maxima": f(table)}, table)
+    torch.testing.assert_close(*gradients(f, table))
