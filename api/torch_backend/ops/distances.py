@@ -12,6 +12,9 @@ from hloom.torch_backend.tensors import Tensor
 def _norms(differences: Tensor, p: float) -> Tensor:
     if not differences.shape[-1]:
         return differences.sum(-1)
+    if p == 0:
+        # Unlike a norm, a distance does not count a NaN as one more difference.
+        return differences.abs().ceil().clamp(max=1).sum(-1)
     return torch.linalg.vector_norm(differences, p, -1)
 
 

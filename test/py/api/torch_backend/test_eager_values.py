@@ -235,3 +235,8 @@ def test_only_a_first_nan_is_the_maximum_of_a_bag():
     table = tensor([[1, 2, -INF], [NAN, 5, NAN], [3, NAN, -INF], [9, 9, 9]])
     check(lambda table: {"maxima": f(table)}, table)
     torch.testing.assert_close(*gradients(f, table))
+
+
+def test_a_nan_in_a_count_of_differences():
+    x = tensor([[1, 2], [NAN, 2], [1, 2.25], [INF, 0]])
+    check(lambda x: {"cdist": torch.cdist(x, x, 0), "pdist": F.pdist(x, 0)}, x)
