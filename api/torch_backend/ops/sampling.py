@@ -14,6 +14,7 @@ aten = torch.ops.aten
 _LINEAR, _NEAREST, _CUBIC = range(3)
 _ZEROS, _BORDER, _REFLECTION = range(3)
 _A = -0.75
+_FAR = 2.0**64
 
 
 class _Tap(NamedTuple):
@@ -64,6 +65,9 @@ def _taps(grid: Tensor, size: int, mode: int, padding: int, corners: bool) -> li
 def _corners(x: Tensor, grid: Tensor, *modes: Any) -> Iterator[tuple[Any, Tensor, Sequence[_Tap]]]:
     """For each neighbour: its index into `_pixels`, whether it is in the image, and its taps."""
     points, sizes = opmath(grid).flatten(1, -2), x.shape[2:]
+    if len(sizes) == 3:
+        # Eager takes a point that is not finite to lie outside a volume. In an image it gives NaN.
+        points = points.nan_to_num(_FAR).clamp(-_FAR, _FAR)
     images = torch.arange(len(x))[:, None]
     axes = [_taps(points[..., -1 - d, None], n, *modes) for d, n in enumerate(sizes)]
     for taps in itertools.product(*axes):

@@ -240,3 +240,15 @@ def test_only_a_first_nan_is_the_maximum_of_a_bag():
 def test_a_nan_in_a_count_of_differences():
     x = tensor([[1, 2], [NAN, 2], [1, 2.25], [INF, 0]])
     check(lambda x: {"cdist": torch.cdist(x, x, 0), "pdist": F.pdist(x, 0)}, x)
+
+
+@pytest.mark.parametrize("padding", ["zeros", "border"])
+def test_points_of_a_volume_that_are_not_finite(padding):
+    def f(volume, grid):
+        return F.grid_sample(volume, grid, padding_mode=padding, align_corners=False)
+
+    points = [[NAN, 0, 0], [0, INF, 0], [0, 0, -INF], [3e38, 0, 0], [0.1, 0.2, 0.3]]
+    volume, grid = torch.randn(1, 2, 3, 4, 5), tensor(points).view(1, 1, 1, 5, 3)
+    check(lambda *xs: {"samples": f(*xs)}, volume, grid, rtol=1e-5, atol=1e-6)
+    if padding == "zeros":
+        torch.testing.assert_close(*gradients(f, volume, grid))
