@@ -9,12 +9,22 @@ from hloom.dialect.views import other_dims
 from hloom.torch_backend.ops.definition import Call, lowers
 from hloom.transforms.normalize.expression import Expr
 
+# StableHLO's `fft` takes no more (fft_c3).
+_MOST_DIMS = 3
+
 
 def _transform(call: Call, kind: str, x: Value, dims: Sequence[int], normalization: int) -> Value:
     """`normalization` divides by 1, by the root of the number of points, or by that number."""
     if not dims:
         return x
-    shape = graph.shape(x) if kind == "RFFT" else call.shape
+    if len(dims) > _MOST_DIMS:
+        # The real transform takes the last dimension, and is next to the real tensor.
+        leading, rest = dims[:-_MOST_DIMS], dims[-_MOST_DIMS:]
+        stages = [(kind, rest), (kind.replace("R", ""), leading)]
+        for stage, own in reversed(stages) if kind == "IRFFT" else stages:
+            x = _transform(call, stage, x, own, normalization)
+        return x
+    shape = call.shape if kind == "IRFFT" else graph.shape(x)
     lengths = [shape[d] for d in dims]
     if kind == "IRFFT":
         x = hlo.slice_in_dim(x, dims[-1], 0, lengths[-1] // 2 + 1)

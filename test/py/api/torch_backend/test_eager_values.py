@@ -252,3 +252,15 @@ def test_points_of_a_volume_that_are_not_finite(padding):
     check(lambda *xs: {"samples": f(*xs)}, volume, grid, rtol=1e-5, atol=1e-6)
     if padding == "zeros":
         torch.testing.assert_close(*gradients(f, volume, grid))
+
+
+def test_fourier_transforms_of_more_than_three_dimensions():
+    def f(x, z):
+        return {
+            "complex": (torch.fft.fftn(z), torch.fft.ifftn(z, dim=(4, 0, 2, 1), norm="ortho")),
+            "from real": (torch.fft.rfftn(x, norm="forward"), torch.fft.fftn(x)),
+            "to real": torch.fft.irfftn(z, (2, 3, 2, 5), (0, 1, 4, 3)),
+        }
+
+    shape = 2, 3, 2, 4, 2
+    check(f, torch.randn(shape), torch.randn(shape, dtype=torch.complex64), rtol=1e-4, atol=1e-4)
