@@ -22,6 +22,10 @@ def _scaled_by_last(op: Any, x: Tensor, y: Tensor, z: Tensor, value: Any = 1) ->
     return op(x, y, z, value=value)
 
 
+def _norm(x: Tensor, order: Any = 2, dtype: Any = None) -> Tensor:
+    return torch.linalg.vector_norm(x, order, dtype=dtype)
+
+
 _SAME_NAME = (
     "abs acos add asin atan ceil clamp_max clamp_min clone cos cosh div erf erfc exp expm1 floor "
     "frac lerp lgamma log log10 log1p log2 max mul neg pow reciprocal round rsqrt sigmoid sign "
@@ -33,7 +37,7 @@ _FUNCTIONS = {name: getattr(torch, name) for name in _SAME_NAME.split()} | {
     "copy": torch.ops.aten.copy,
     "maximum": torch.clamp_min,
     "minimum": torch.clamp_max,
-    "norm": torch.linalg.vector_norm,
+    "norm": _norm,
     "zero": torch.zeros_like,
 }
 for _name, _function in _FUNCTIONS.items():

@@ -264,3 +264,7 @@ def test_fourier_transforms_of_more_than_three_dimensions():
 
     shape = 2, 3, 2, 4, 2
     check(f, torch.randn(shape), torch.randn(shape, dtype=torch.complex64), rtol=1e-4, atol=1e-4)
+
+
+def test_norms_of_a_list_in_a_wider_type():
+    check(lambda x: {"norms": torch._foreach_norm([x, -x], 1, torch.float64)}, tensor([1, 1e-10]))
