@@ -31,9 +31,8 @@ def cast(x: Value, dtype: DType) -> Value:
     if source.is_complex and not dtype.is_complex:
         return cast(hlo.real(x), dtype)
     if dtype.is_narrow_float:
-        if source is dtypes.F64 and _rounds_once():
-            return _narrowed(_rounded_to_odd(Expr(x)), dtype).value
-        return _narrowed(Expr(x).convert(dtypes.F32), dtype).value
+        is_direct = source is dtypes.F64 and _rounds_once()
+        return _narrowed(Expr(x).convert(source if is_direct else dtypes.F32), dtype).value
     if source.is_float and dtype.is_integer:
         return _truncated(Expr(widen(x)), dtype).value
     return hlo.convert(x, dtype)
@@ -45,14 +44,6 @@ def _rounds_once() -> bool:
     with _disable_current_modes():
         past_a_tie = torch.tensor(1 + 2**-8 + 2**-40, dtype=torch.float64, device="cpu")
         return bool(past_a_tie.bfloat16().item() > 1)
-
-
-def _rounded_to_odd(x: Expr) -> Expr:
-    """Of the two f32 beside an f64, the odd one. It is never a tie of a narrower type."""
-    near = x.convert(dtypes.F32)
-    back = near.convert(dtypes.F64)
-    toward_zero = near.to_bits() - (abs(back) > abs(x)).convert(dtypes.I32)
-    return (toward_zero | (abs(back - x) > 0).convert(dtypes.I32)).bitcast(dtypes.F32)
 
 
 def _single(number: Any) -> np.float32:
@@ -68,9 +59,10 @@ def _single(number: Any) -> np.float32:
 def _narrowed(x: Expr, dtype: DType) -> Expr:
     if dtype is _E8M0FNU:
         # The sign is dropped, and a tie rounds up unless it is subnormal.
-        bits = abs(x).to_bits().min(255 << 23)
-        exponent = (bits + (1 << 22) - (bits < 1 << 23).convert(dtypes.I32)) >> 23
-        return exponent.convert(dtypes.U8).bitcast(dtype)
+        size = abs(x.convert(dtypes.F64))
+        exponent = ((size.to_bits() + (1 << 51)) >> 52) - (1023 - 127)
+        exponent = where(size < 2.0**-126, (size > 2.0**-127).convert(dtypes.I64), exponent)
+        return exponent.min(255).convert(dtypes.U8).bitcast(dtype)
     return (x.max(-_E4M3FN_MAX).min(_E4M3FN_MAX) if dtype is _E4M3FN else x).convert(dtype)
 
 
