@@ -21,7 +21,7 @@ from hloom.transforms import scans
 
 _LISTS_OF_SIZES = ("limit_indices", "slice_sizes", "window_dimensions")
 # Besides those that PyTorch tags as pointwise.
-_COMPARE_NO_SIZES = """
+_NAMES = """
     _assert_async _assert_scalar _assert_tensor_metadata _int_mm _log_softmax
     _log_softmax_backward_data _native_batch_norm_legit _native_batch_norm_legit_functional
     _native_batch_norm_legit_no_training _prelu_kernel _safe_softmax
@@ -42,6 +42,7 @@ _COMPARE_NO_SIZES = """
     smooth_l1_loss softplus softplus_backward stack std sum t threshold_backward transpose tril triu
     unbind uniform unsqueeze var var_mean view_as_complex view_as_real zeros zeros_like
 """
+_COMPARE_NO_SIZES = frozenset(_NAMES.split())
 
 
 class Label(int):
@@ -61,7 +62,7 @@ class Blindness:
         self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any], extents: Extents
     ) -> bool:
         name = op.overloadpacket.__name__
-        if torch.Tag.pointwise not in op.tags and name not in _COMPARE_NO_SIZES.split():
+        if torch.Tag.pointwise not in op.tags and name not in _COMPARE_NO_SIZES:
             return False
         key = op, repr(tree_map(_outline, (args, kwargs)))
         if key not in self._known:
