@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hloom.dialect import graph, hlo
+from hloom.dialect import graph, hlo, traits
 from hloom.dialect.bindings import Block, Operation, Value, ir
 
 IsElementwise = Callable[[Operation], bool]
@@ -51,7 +51,8 @@ def _straighten(
         # A loop that its branch guards need not end when it runs unguarded.
         may_not_end = any(inner.name == "stablehlo.while" for inner in graph.walk(op))
         is_guarded = may_not_end and block != graph.body(root)
-        if not is_guarded and varying.isdisjoint([*op.operands, *graph.captures(op)]):
+        is_invariant = varying.isdisjoint([*op.operands, *graph.captures(op)])
+        if is_invariant and not is_guarded and traits.is_pure(op):
             op.move_before(root)
         elif op.name in _MOVES and not graph.rank(op.result) and (source := _scalar_source(op)):
             graph.replace(op, [source])

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from single_op import run
+from single_op import module, run
+
+import hloom
 
 T = "tensor<i32>"
 # Each computes %r = %a + %b, for %b that is not negative.
@@ -91,3 +93,26 @@ def test_sort_by_a_table_is_stable(shape):
 def test_a_wider_reducer():
     body = f"%r = stablehlo.add %a, %b : {T}"
     check("reduce", [np.full(5, 100, np.int8), np.int8(0)], 500, "dimensions = array<i64: 0>", body)
+
+
+def test_each_element_of_a_map_draws_its_own_number():
+    body = f"""({{ ^bb0(%a: {T}):
+      %low = stablehlo.constant dense<0> : {T}
+      %high = stablehlo.constant dense<2000000000> : {T}
+      %shape = stablehlo.constant dense<> : tensor<0xi64>
+      %r = stablehlo.rng %low, %high, %shape, distribution = UNIFORM
+          : ({T}, {T}, tensor<0xi64>) -> {T}
+      stablehlo.return %r : {T} }})"""
+    x = numbers(4)
+    assert len(set(run("map", [x], [x], "dimensions = array<i64: 0>", body))) > 2
+
+
+def test_a_side_effect_stays_in_its_branch_of_a_region():
+    body = f"""%r = "stablehlo.case"(%b) ({{
+        stablehlo.custom_call @log() {{has_side_effect = true}} : () -> ()
+        stablehlo.return %a : {T}
+      }}, {{ stablehlo.return %b : {T} }}) : ({T}) -> {T}"""
+    x, calls = np.int32([0, 1, 0, 0]), []
+    text = module("map", [x, x], [x], "dimensions = array<i64: 0>", region(body))
+    executable = hloom.compile(text, custom_calls={"log": lambda: calls.append(1)})
+    assert (executable(x + 5, x).tolist(), len(calls)) == ([5, 1, 5, 5], 3)
