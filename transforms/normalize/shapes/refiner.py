@@ -64,11 +64,13 @@ class Refiner:
         if op.name == "stablehlo.while":
             for block in graph.blocks(op):
                 _set_shapes(op, block.arguments, map(graph.shape, op.operands))
+        key = rule_key(op)
         for block in graph.blocks(op):
-            self.block(block)
+            # A rule erases the region, so no evaluator that is used again may remember its values.
+            (Refiner(self._is_dynamic, Evaluator()) if key in RULES else self).block(block)
         if self.replaces(op):
             return
-        if (key := rule_key(op)) in RULES:
+        if key in RULES:
             replace_verified(op, RULES[key](op, self._known))
         elif op.name == traits.BARRIER:
             _set_shapes(op, op.results, map(graph.shape, op.operands))
