@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from hloom.dialect import constants, extents, graph, hlo, traits, views
 from hloom.dialect.bindings import Operation, Value
+from hloom.dialect.dtypes import F32, F64
 from hloom.dialect.errors import unsupported
 from hloom.transforms.normalize.complex import arithmetic, exponential
 from hloom.transforms.normalize.complex.arithmetic import Complex
@@ -91,20 +92,22 @@ def _clamp(op: Operation) -> Value:
 
 def _contraction(op: Operation) -> Value:
     """Four real contractions, or two if an operand is real. Three would lose accuracy."""
-    dtype = graph.dtype(op.result)
-    types = part_types(op.result)[:1]
-    lhs, rhs = ([hlo.convert(part, dtype.part) for part in parts(x)] for x in op.operands)
+    dtype = wide = graph.dtype(op.result).part
+    if dtype.is_float:
+        wide = F64 if any(graph.dtype(x).part is F64 for x in (*op.operands, op.result)) else F32
+    lhs, rhs = ([hlo.convert(part, wide) for part in parts(x)] for x in op.operands)
 
     def product(i: int, j: int) -> Value:
-        return rebuild(op, [lhs[i], rhs[j]], types).result
+        return rebuild(op, [lhs[i], rhs[j]], [wide.tensor(graph.shape(op.result))]).result
 
     if len(lhs) == len(rhs) == 1:
-        return _with_zero_imaginary(product(0, 0))
+        return _with_zero_imaginary(hlo.convert(product(0, 0), dtype))
     both = len(lhs) == len(rhs)
-    real = hlo.subtract(product(0, 0), product(1, 1)) if both else product(0, 0)
+    real = hlo.convert(hlo.subtract(product(0, 0), product(1, 1)) if both else product(0, 0), dtype)
     if not is_complex(op.result):
         return real
-    return hlo.complex_(real, hlo.add(product(0, 1), product(1, 0)) if both else product(-1, -1))
+    imaginary = hlo.add(product(0, 1), product(1, 0)) if both else product(-1, -1)
+    return hlo.complex_(real, hlo.convert(imaginary, dtype))
 
 
 _RULES: dict[str, Rule] = {

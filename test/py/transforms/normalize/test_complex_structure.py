@@ -50,3 +50,17 @@ def test_clamp_orders_by_real_part_then_imaginary():
     low, z, high = np.array(0, np.complex64), np.complex64([-1, 1j, -1j, 2 + 1j]), np.complex64(2)
     result = single_op.run("clamp", [low, z, np.asarray(high)], [z], "")
     assert result.tolist() == [0, 1j, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "expected"),
+    [
+        (np.complex128(2.0**200 * 1j), np.complex128(2.0**-200 * (2 + 1j)), np.complex64(2j - 1)),
+        (np.float64(2.0**200), np.complex64(2.0**-100 * 1j), np.complex64(2.0**100 * 1j)),
+        (np.float64(2.0**200), np.float64(2.0**-200), np.complex64(1)),
+        (np.complex64(4097 + 4096j), np.complex64(1 + 1j), np.float16(1)),
+    ],
+)
+def test_a_product_is_rounded_to_a_narrower_result_only_at_the_end(lhs, rhs, expected):
+    dims = "dot_dimension_numbers = #stablehlo.dot<>"
+    assert single_op.run("dot_general", [lhs, rhs], [expected], dims) == expected
