@@ -107,7 +107,9 @@ def _sum_out(x: Value, labels: Labels, needed: set[str], dtype: DType) -> tuple[
             x = hlo.reshape(x, [*outer, size * size])
             x = hlo.slice_in_dim(x, len(outer), 0, size * size, size + 1)
     if summed := [d for d, label in enumerate(labels) if label not in needed]:
-        (x,) = hlo.reduce([hlo.convert(x, dtype)], [hlo.full((), 0, dtype)], summed, hlo.add)
+        own = graph.dtype(x)
+        wide = own if own.kind is dtype.kind and own.bits > dtype.bits else dtype
+        (x,) = hlo.reduce([hlo.convert(x, wide)], [hlo.full((), 0, wide)], summed, hlo.add)
     return x, [label for label in labels if label in needed]
 
 
@@ -117,7 +119,5 @@ def _contract(
     batch = [label for label in left if label in right and label in output]
     summed = [label for label in left if label not in output]
     dims = (tuple(map(side.index, group)) for group in (batch, summed) for side in (left, right))
-    if graph.dtype(lhs) is not graph.dtype(rhs):
-        lhs, rhs = hlo.convert(lhs, dtype), hlo.convert(rhs, dtype)
     free = [label for label in left + right if label not in batch + summed]
     return hlo.dot_general(lhs, rhs, DotDims(*dims), dtype), batch + free
