@@ -7,9 +7,10 @@ from hloom.dialect.bindings import Module, Operation, Type, Value, ir, stablehlo
 from hloom.dialect.errors import unsupported
 from hloom.dialect.graph import Shape
 from hloom.transforms.normalize.shapes.rules import RULES, rule_key
+from hloom.transforms.normalize.structure import ALIASES
 from hloom.transforms.normalize.supported import is_supported, type_fault
 
-_TARGET, _EFFECT, _ALIASES = "call_target_name", "has_side_effect", "output_operand_aliases"
+_TARGET, _EFFECT = "call_target_name", "has_side_effect"
 _OPERAND_LAYOUTS, _RESULT_LAYOUTS = "operand_layouts", "result_layouts"
 
 
@@ -68,9 +69,9 @@ def _layouts(op: Operation, name: str, values: Sequence[Value]) -> list[Shape]:
 
 def _in_place(op: Operation, operands: Sequence[Value], results: Sequence[Type]) -> list[int]:
     pairs = []
-    for alias in map(stablehlo.OutputOperandAlias, op.attributes.get(_ALIASES, ())):
-        operand, (result, *nested) = alias.operand_index, alias.output_tuple_indices or [0]
-        if nested or alias.operand_tuple_indices or operands[operand].type != results[result]:
+    for alias in map(stablehlo.OutputOperandAlias, op.attributes.get(ALIASES, ())):
+        operand, (result,) = alias.operand_index, alias.output_tuple_indices or [0]
+        if operands[operand].type != results[result]:
             raise unsupported(op, f"{rule_key(op)} may alias only tensors of one type and layout")
         pairs += [operand, result]
     return pairs

@@ -9,6 +9,7 @@ from hloom.dialect.dtypes import BOOL
 # Ops run in program order, so a token has nothing to say. JAX passes one as this tensor too.
 _TOKEN_SHAPE = (0,)
 _PASS_THROUGH = ("stablehlo.tuple", "stablehlo.async_done")
+ALIASES = "output_operand_aliases"
 
 
 def tuple_leaves(types: Iterable[Type]) -> list[Type]:
@@ -119,17 +120,43 @@ class _Flattener:
             return [hlo.constant(constants.read(op))]
         if op.name == "stablehlo.get_tuple_element":
             (whole,) = op.operands
-            start = len(leaf_types(map(whole.type.get_type, range(graph.integer(op, "index")))))
-            return self._leaves[whole][start:]
+            positions = _leaf_positions(whole.type, [graph.integer(op, "index")])
+            return [self._leaves[whole][position] for position in positions]
         if not _has_tuple([*op.operands, *op.results]):
             return None
         types = leaf_types(value.type for value in op.results)
-        operands, regions = self._flat(op.operands), len(op.regions)
-        new = ir.Operation.create(op.name, types, operands, graph.attributes(op), regions=regions)
+        operands, attributes = self._flat(op.operands), graph.attributes(op)
+        if ALIASES in attributes:
+            attributes[ALIASES] = _flat_aliases(op, has_one_result=len(types) == 1)
+        new = ir.Operation.create(op.name, types, operands, attributes, regions=len(op.regions))
         for block, region in zip(graph.blocks(op), new.regions, strict=True):
             block.append_to(region)
             self._block(region.blocks[0])
         return list(new.results)
+
+
+def _leaf_positions(type_: Type, path: Sequence[int]) -> range:
+    """Where, among the leaves of `type_`, lie those of the element that `path` leads to."""
+    start = 0
+    for index in path:
+        start += len(leaf_types(map(type_.get_type, range(index))))
+        type_ = type_.get_type(index)
+    return range(start, start + len(leaf_types([type_])))
+
+
+def _flat_aliases(op: Operation, has_one_result: bool) -> ir.ArrayAttr:
+    """The aliases of a custom call, between the leaves of its operands and of its results."""
+    inputs = ir.TupleType.get_tuple([x.type for x in op.operands])
+    output = op.result.type if len(op.results) == 1 else ir.TupleType.get_tuple(op.results.types)
+    flat = []
+    for alias in map(stablehlo.OutputOperandAlias, op.attributes[ALIASES]):
+        operands = _leaf_positions(inputs, [alias.operand_index, *alias.operand_tuple_indices])
+        results = _leaf_positions(output, alias.output_tuple_indices)
+        flat += [
+            stablehlo.OutputOperandAlias.get([] if has_one_result else [result], operand, [])
+            for operand, result in zip(operands, results, strict=True)
+        ]
+    return ir.ArrayAttr.get(flat)
 
 
 def _has_tuple(values: Iterable[Value]) -> bool:
