@@ -11,7 +11,7 @@ import numpy as np
 
 from hloom.dialect import constants, dtypes, graph, hlo, views
 from hloom.dialect.bindings import Block, Module, Operation, Type, Value, ir
-from hloom.dialect.dtypes import BOOL, I32, I64, DType
+from hloom.dialect.dtypes import BOOL, I32, I64, U8, DType
 from hloom.dialect.errors import ShapeError, source_position, unsupported
 from hloom.dialect.graph import Shape
 
@@ -76,7 +76,7 @@ def _dtype(op: Operation) -> DType:
 
 def _unsigned(x: Value) -> Value:
     dtype = graph.dtype(x)
-    return x if dtype.is_bool else hlo.convert(x, dtypes.unsigned(dtype.bits))
+    return hlo.convert(x, U8 if dtype.is_bool else dtypes.unsigned(dtype.bits))
 
 
 def _signed(x: Value) -> Value:
@@ -125,8 +125,12 @@ def _filled(type_: Type, sizes: Sequence[Value], element: int) -> Value:
     ).result
 
 
-def _low_bit(x: Value) -> Value:
-    return hlo.and_(x, _filled(x.type, _sizes(x), 1))
+def _wrapped(x: Value, dtype: DType) -> Value:
+    """`convert`, except that an i1 is the lowest bit of the whole number."""
+    if dtype.is_bool:
+        x = hlo.convert(x, I64)
+        x = hlo.and_(x, _filled(x.type, _sizes(x), 1))
+    return hlo.convert(x, dtype)
 
 
 def _assert(op: Operation, holds: Value, reason: str, shown: Sequence[Value] = ()) -> Value:
@@ -168,8 +172,7 @@ def arithmetic(op: Operation) -> Value:
     operands = list(op.operands)
     if _dtype(op).is_bool and op.name != "arith.select":
         # On i1, `arith` wraps around where StableHLO saturates.
-        wide = _SAME_OPERANDS[op.name](*map(_signed, operands))
-        return hlo.convert(_low_bit(wide), BOOL)
+        return _wrapped(_SAME_OPERANDS[op.name](*map(_signed, operands)), BOOL)
     return _SAME_OPERANDS[op.name](*operands)
 
 
@@ -188,15 +191,12 @@ def compare(op: Operation) -> Value:
 @_legalizes("arith.extf", "arith.extsi", "arith.fptosi", "arith.sitofp", "arith.truncf")
 @_legalizes("arith.index_cast", "arith.trunci")
 def convert(op: Operation) -> Value:
-    x, dtype = _signed(op.operands[0]), _dtype(op)
-    if dtype.is_bool and graph.dtype(x).is_integer:
-        x = _low_bit(x)
-    return hlo.convert(x, dtype)
+    return _wrapped(_signed(op.operands[0]), _dtype(op))
 
 
 @_legalizes("arith.extui", "arith.index_castui", "arith.uitofp")
 def convert_unsigned(op: Operation) -> Value:
-    return hlo.convert(_unsigned(op.operands[0]), _dtype(op))
+    return _wrapped(_unsigned(op.operands[0]), _dtype(op))
 
 
 @_legalizes("tensor.cast", "shape.to_extent_tensor", "shape.index_to_size", "shape.size_to_index")
