@@ -39,6 +39,7 @@ _SAME_OPERANDS: dict[str, Callable[..., Value]] = {
 _UNSIGNED = {"arith.divui": hlo.divide, "arith.remui": hlo.remainder}
 # In the order of `arith.cmpi`'s predicates. The last four compare as unsigned.
 _DIRECTIONS = ("EQ", "NE", "LT", "LE", "GT", "GE", "LT", "LE", "GT", "GE")
+_NEAREST_EVEN = 0
 
 
 def legalize_scalar_ops(module: Module) -> None:
@@ -51,6 +52,11 @@ def _legalize(block: Block) -> None:
         for inner in graph.blocks(op) if len(op.regions) else ():
             _legalize(inner)
         if op.name in LEGALIZED:
+            if (
+                "roundingmode" in op.attributes
+                and graph.integer(op, "roundingmode") != _NEAREST_EVEN
+            ):
+                raise unsupported(op, "is supported only with the rounding mode to_nearest_even")
             with ir.InsertionPoint(op), op.location:
                 built = LEGALIZED[op.name](op)
             graph.replace(op, [built] if isinstance(built, ir.Value) else built)

@@ -25,3 +25,10 @@ BY_ONE = "%one = arith.constant dense<true> : !x\n %r = arith.divui %x, %one : !
 )
 def test_an_i1_is_an_integer_of_one_bit(source, body, x):
     assert compiled(source, body, "i1")(x).tolist() == [False, True]
+
+
+def test_a_rounding_mode_is_met_or_refused():
+    nearest = compiled("f64", "%r = arith.truncf %x to_nearest_even : !x to !r", "f32")
+    assert nearest(np.float64([1 - 1e-12, 2])).tolist() == [1, 2]
+    with pytest.raises(hloom.UnsupportedError, match="rounding mode"):
+        compiled("f64", "%r = arith.truncf %x toward_zero : !x to !r", "f32")
