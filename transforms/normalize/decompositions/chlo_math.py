@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import ml_dtypes
+import numpy as np
 
 from hloom.dialect import graph, hlo
 from hloom.dialect.bindings import Operation, Value, ir
@@ -113,10 +114,10 @@ def in_wider_type(op: Operation) -> Value | None:
 
 
 @decomposition(*(f"chlo.{name}" for name in ("bessel_i1e", "is_inf", "is_neg_inf", "is_pos_inf")))
-def of_sub_byte_float(op: Operation) -> Value | None:
-    """Upstream's formulas hold an infinity or a NaN, and abort on a type that has none."""
+def of_small_float(op: Operation) -> Value | None:
+    """Upstream's formulas fail on floats of a byte or less, most of which have no infinity."""
     x, dtype = op.operands[0], graph.dtype(op.result)
-    if graph.dtype(x).bits >= 8:
+    if graph.dtype(x).bits > 8:
         return None
     result = (dtype if dtype.is_bool else F32).tensor(graph.shape(x))
     return hlo.convert(ir.Operation.create(op.name, [result], [hlo.convert(x, F32)]).result, dtype)
@@ -138,17 +139,20 @@ def next_after_as_composite(op: Operation) -> Value | None:
 
 
 @decomposition("chlo.next_after")
-def next_sub_byte_float(op: Operation) -> Value | None:
-    """Three quarters of the way to the next number rounds to it, and to no other."""
+def next_finite_float(op: Operation) -> Value | None:
+    """Upstream counts in IEEE 754's codes, from which the formats without infinity depart.
+
+    Three quarters of the way to the next number rounds to it, and to no other.
+    """
     dtype = graph.dtype(op.result)
-    if dtype.bits >= 8:
+    if np.isinf(np.float32(np.inf).astype(dtype.numpy)):
         return None
     info = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
     x, y = (Expr(operand).convert(F32) for operand in op.operands)
-    just_after = x + (y - x) * 2.0**-12
+    just_after = x + (x * 2.0**-12).copysign(y - x)
     binade = (just_after.to_bits() & 0x7F800000).bitcast(F32).max(float(info.smallest_normal))
     step = (binade * (0.75 * float(info.eps))).copysign(y - x)
-    return where(x.eq(y), y, x + step).convert(dtype).value
+    return where(x.eq(y) | y.is_nan(), y, x + step).convert(dtype).value
 
 
 @decomposition("chlo.polygamma", "chlo.zeta")

@@ -5,6 +5,7 @@ import pytest
 from scipy import special
 
 import hloom
+from hloom.dialect import dtypes
 
 
 @pytest.mark.parametrize("size", [0, 1, 37])
@@ -111,3 +112,25 @@ def test_reverse_scan():
         }""")
     outputs, carry = executable(np.int32([1, 2, 3, 4, 5]), np.int32(10))
     assert (outputs.tolist(), carry) == ([24, 22, 19, 15, 10], 25)
+
+
+@pytest.mark.parametrize("dtype", dtypes.FLOAT8, ids=str)
+def test_next_after_of_every_pair_of_bytes(dtype):
+    codes = np.arange(256, dtype=np.uint8).view(dtype.numpy)
+    x, y = (grid.ravel() for grid in np.meshgrid(codes, codes))
+    type_ = f"tensor<{x.size}x{dtype}>"
+    actual = call(f'"chlo.next_after"(%0, %1) : ({type_}, {type_}) -> {type_}', x, y)
+    with np.errstate(invalid="ignore"):
+        x, y = x.astype(np.float64), y.astype(np.float64)
+        ladder = np.unique(x[~np.isnan(x)])
+        steps = (y > x).astype(int) - (y < x)
+    expected = ladder.take(np.searchsorted(ladder, x) + steps, mode="clip")
+    expected[np.isnan(x) | np.isnan(y)] = np.nan
+    np.testing.assert_array_equal(actual.astype(np.float64), expected)
+
+
+def test_bessel_i1e_of_bytes():
+    dtype, type_ = dtypes.ALL["f8E4M3FN"].numpy, "tensor<3xf8E4M3FN>"
+    x = np.float32([-2, 0.5, 16])
+    actual = call(f'"chlo.bessel_i1e"(%0) : ({type_}) -> {type_}', x.astype(dtype))
+    assert actual.tolist() == special.i1e(x).astype(dtype).tolist()
