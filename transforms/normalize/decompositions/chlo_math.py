@@ -169,6 +169,9 @@ def reflected(op: Operation) -> Value | None:
     power = order + 1 if op.name == "chlo.polygamma" else order
     parity = Expr(hlo.remainder(power.value, power.like(2).value))
     applies = (q < -1) & (fraction > 0) & (parity.eq(0) | parity.eq(1))
+    if op.name == "chlo.zeta":
+        # At its pole all three sums are infinite, and their difference would be NaN.
+        applies &= order.ne(1)
     points = [where(applies, fraction, q), 1 - fraction, 1 - q]
     operands = [
         hlo.broadcast_in_dim(order.value, (3, *shape), range(1, len(shape) + 1)),

@@ -134,3 +134,8 @@ def test_bessel_i1e_of_bytes():
     x = np.float32([-2, 0.5, 16])
     actual = call(f'"chlo.bessel_i1e"(%0) : ({type_}) -> {type_}', x.astype(dtype))
     assert actual.tolist() == special.i1e(x).astype(dtype).tolist()
+
+
+def test_zeta_has_its_pole_at_negative_points_too():
+    text = '"chlo.zeta"(%0, %1) : (tensor<2xf64>, tensor<2xf64>) -> tensor<2xf64>'
+    assert call(text, np.ones(2), np.float64([-2.5, 2])).tolist() == [np.inf, np.inf]
