@@ -58,6 +58,11 @@ class KnownSizes(Evaluator):
         self._sizes[value] = np.array(size, object)
         return value
 
+    def forget(self, values: Sequence[Value]) -> None:
+        self._plain.forget(values)
+        for value in values:
+            self._sizes.pop(value, None)
+
     def array(self, value: Value) -> Array | None:
         if (plain := self._plain.array(value)) is not None or (sizes := self.sizes(value)) is None:
             return plain

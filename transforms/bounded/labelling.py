@@ -13,7 +13,7 @@ from hloom.transforms.bounded.known import KnownSizes
 from hloom.transforms.bounded.merges import sink_merges
 from hloom.transforms.bounded.space import Dim, Restart, Space
 from hloom.transforms.normalize.scalar_ops import legalize_scalar_ops
-from hloom.transforms.normalize.shapes.refiner import Refiner, replace_verified
+from hloom.transforms.normalize.shapes.refiner import Refiner
 from hloom.transforms.normalize.shapes.rules import rule_key
 
 # Each teaches one fact about the sizes.
@@ -97,5 +97,5 @@ class _Labeller(Refiner):
         if rule is None or not (varies or self._build.space.extents.touches(op)):
             return False
         if (built := rule(site)) is not None:
-            replace_verified(op, built)
+            self.replace(op, built)
         return built is not None

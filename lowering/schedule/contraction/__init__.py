@@ -59,7 +59,7 @@ def _for_any_rows(problem: Contraction, rows: Sequence[int], assumed: dict[int, 
         own[varying[-1]] *= max(1, count // least)
         return _schedule(Contraction(site, assumed | own), has_limit)
 
-    many, versions = with_rows(_TYPICAL_ROWS, has_limit=False), {}
+    many, versions = with_rows(_TYPICAL_ROWS, has_limit=False), dict[int, Schedule]()
     if isinstance(many, Product) and site.choose(Choice.SPECIALIZE_FEW_ROWS, True):
         if least == 1:
             versions[1] = schedule_reduction(site, single=rows)

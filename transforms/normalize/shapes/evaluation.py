@@ -3,6 +3,8 @@
 The values only decide shapes and branches. No arithmetic of the program is replaced by them.
 """
 
+from collections.abc import Sequence
+
 from hloom.dialect import dtypes, evaluation, graph, traits
 from hloom.dialect.bindings import Operation, Value, ir
 from hloom.dialect.constants import Array
@@ -19,7 +21,7 @@ def data_dependent(op: Operation) -> UnsupportedError:
 
 
 class Evaluator:
-    """Evaluates on demand, and remembers. An op must outlive it once its result is asked for."""
+    """Evaluates on demand, and remembers. Whoever erases a value must have it forgotten."""
 
     def __init__(self) -> None:
         self._values: dict[Value, Array | None] = {}
@@ -41,6 +43,10 @@ class Evaluator:
             else:
                 self._values[top] = self._evaluate(op)
         return self._values[value]
+
+    def forget(self, values: Sequence[Value]) -> None:
+        for value in values:
+            self._values.pop(value, None)
 
     def integers(self, value: Value) -> Shape | None:
         array = self.array(value)

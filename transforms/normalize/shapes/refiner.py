@@ -64,14 +64,12 @@ class Refiner:
         if op.name == "stablehlo.while":
             for block in graph.blocks(op):
                 _set_shapes(op, block.arguments, map(graph.shape, op.operands))
-        key = rule_key(op)
         for block in graph.blocks(op):
-            # A rule erases the region, so no evaluator that is used again may remember its values.
-            (Refiner(self._is_dynamic, Evaluator()) if key in RULES else self).block(block)
+            self.block(block)
         if self.replaces(op):
             return
-        if key in RULES:
-            replace_verified(op, RULES[key](op, self._known))
+        if (key := rule_key(op)) in RULES:
+            self.replace(op, RULES[key](op, self._known))
         elif op.name == traits.BARRIER:
             _set_shapes(op, op.results, map(graph.shape, op.operands))
         elif op.name in traits.CONTROL_FLOW:
@@ -98,7 +96,16 @@ class Refiner:
         op.verify()
         if op.name not in DEPRECATED or (values := decomposed(op)) is None:
             raise unsupported(op, "is supported only with a static result shape")
-        replace_verified(op, values)
+        self.replace(op, values)
+
+    def replace(self, op: Operation, built: Value | Sequence[Value]) -> None:
+        values = [built] if isinstance(built, ir.Value) else list(built)
+        _verify(op, values)
+        # MLIR reuses the memory of erased values, and new ones would be taken for them.
+        for inner in graph.walk(op):
+            arguments = (x for block in graph.blocks(inner) for x in block.arguments)
+            self._known.forget([*inner.results, *arguments])
+        _replace(op, values)
 
 
 def _join(op: Operation) -> None:
@@ -130,8 +137,7 @@ def _replace(op: Operation, values: Sequence[Value]) -> None:
     graph.replace(op, values)
 
 
-def replace_verified(op: Operation, built: Value | Sequence[Value]) -> None:
-    values = [built] if isinstance(built, ir.Value) else list(built)
+def _verify(op: Operation, values: Sequence[Value]) -> None:
     for value in values:
         if (producer := graph.producer(value)) is not None:
             producer.verify()
@@ -140,4 +146,3 @@ def replace_verified(op: Operation, built: Value | Sequence[Value]) -> None:
         for result, value in zip(op.results, values, strict=True):
             if graph.dtype(result) is not graph.dtype(value):
                 raise shape_error(op, f"gives {value.type} where it declares {result.type}")
-    _replace(op, values)
