@@ -121,13 +121,17 @@ def _c_type(dtype: DType) -> str:
     if dtype.is_bool:
         return "bool"
     if dtype.is_integer or dtype.is_narrow_float:
-        return f"{'int' if dtype.is_signed else 'uint'}{dtype.bits}_t"
+        # An `int8_t` would read -1 in four bits as 15.
+        is_signed = dtype.is_signed and dtype.bits >= 8
+        return f"{'int' if is_signed else 'uint'}{8 * dtype.bytes}_t"
     return "float" if dtype.part is dtypes.F32 else "double"
 
 
 def _layout(dtype: DType) -> str:
     if dtype.is_complex:
         return ", as (real, imaginary) pairs"
+    if dtype.name in dtypes.SUB_BYTE:
+        return f", as the low {dtype.bits} bits of a byte each"
     return ", as bit patterns" if dtype.is_narrow_float else ""
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from c_libraries import build, call
 
 from hloom.cli.main import main
-from hloom.dialect.dtypes import DTYPES, FLOAT8
+from hloom.dialect.dtypes import ALL, FLOAT8, SUB_BYTE
 
 C_TYPES = {
     "i1": "bool",
@@ -12,7 +12,7 @@ C_TYPES = {
     **{f"ui{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)},
     **{"f16": "uint16_t", "bf16": "uint16_t", "f32": "float", "f64": "double"},
     **{"complex<f32>": "float", "complex<f64>": "double"},
-    **{dtype.name: "uint8_t" for dtype in FLOAT8},
+    **{dtype.name: "uint8_t" for dtype in (*FLOAT8, *SUB_BYTE.values())},
 }
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 
@@ -27,18 +27,18 @@ def assert_links(folder, program, *libraries):
 
 
 def test_every_dtype(tmp_path):
-    types = [f"tensor<3x{name}>" for name in DTYPES]
+    types = [f"tensor<3x{name}>" for name in ALL]
     arguments = ", ".join(f"%a{i}: {type_}" for i, type_ in enumerate(types))
     values, listed = ", ".join(f"%a{i}" for i in range(len(types))), ", ".join(types)
     text = f"func.func @main({arguments}) -> ({listed}) {{ return {values} : {listed} }}"
-    arrays = [np.float32([1, 2, 4]).astype(dtype.numpy) for dtype in DTYPES.values()]
+    arrays = [np.float32([1, 2, 4]).astype(dtype.numpy) for dtype in ALL.values()]
     results = call(build(tmp_path, text), arrays, arrays)
     assert [r.tobytes() for r in results] == [a.tobytes() for a in arrays]
 
-    pointers = [f"{const}{C_TYPES[name]} *" for const in ("const ", "") for name in DTYPES]
+    pointers = [f"{const}{C_TYPES[name]} *" for const in ("const ", "") for name in ALL]
     wrong = " || ".join(
         f"model_RESULT{i}_LENGTH * sizeof({C_TYPES[name]}) != {arrays[i].nbytes}"
-        for i, name in enumerate(DTYPES)
+        for i, name in enumerate(ALL)
     )
     program = f"""#include "model.h"\n#include "model.h"
         int (*pointer)({", ".join(pointers)}) = model;
