@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hloom.aot import expressions
 from hloom.aot.sizes import Sizes
 from hloom.dialect import dtypes, graph
 from hloom.dialect.abi import Status
 from hloom.dialect.bindings import Operation, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.passes import Options
-from hloom.dialect.sizes import CONSTANT
 from hloom.runtime import Signature, TensorSpec
 from hloom.transforms.normalize.structure import leaf_types
 
@@ -52,7 +52,9 @@ def text(name: str, interface: Interface, origin: str, options: Options, scratch
     arguments = {f"arg{i}": spec for i, spec in enumerate(signature.arguments)}
     specs = arguments | {f"result{i}": spec for i, spec in enumerate(signature.results)}
     free = sizes.free if sizes else []
-    shapes = _shapes(name, sizes) if sizes else [list(map(str, x.shape)) for x in specs.values()]
+    shapes, helpers = [list(map(str, x.shape)) for x in specs.values()], list[str]()
+    if sizes:
+        shapes, helpers = expressions.of_shapes(name, sizes)
     taken = f"({', '.join(size.name for size in free)})" if sizes else ""
     rows, lengths, parameters = [], [], []
     for (parameter, spec), shape, label in zip(
@@ -67,11 +69,6 @@ def text(name: str, interface: Interface, origin: str, options: Options, scratch
         )
     rows += [f" *   {size.name:<10} from {size.least} to {size.bound}\n" for size in free]
     parameters += [f"int64_t {size.name}" for size in free]
-    helpers = [
-        f"static inline int64_t {name}_{op}(int64_t a, int64_t b) {{ return {choice}; }}\n"
-        for op, choice in (("min", "a < b ? a : b"), ("max", "a < b ? b : a"))
-        if any(f"{name}_{op}(" in length for length in lengths)
-    ]
     declared = ",".join(f"\n    {parameter}" for parameter in parameters) or "void"
     bad_size = f",\n *   {Status.BAD_SIZE} if a size is out of range or breaks a constraint" * bool(
         sizes
@@ -133,23 +130,6 @@ def _layout(dtype: DType) -> str:
     if dtype.name in dtypes.SUB_BYTE:
         return f", as the low {dtype.bits} bits of a byte each"
     return ", as bit patterns" if dtype.is_narrow_float else ""
-
-
-def _shapes(name: str, sizes: Sizes) -> list[list[str]]:
-    """The shape of each array, as C expressions for a macro."""
-    signs = {
-        "add": "+",
-        "subtract": "-",
-        "multiply": "*",
-        "divide": "/",
-        "less": "<",
-        "equal": "==",
-    }
-    ops = {op: f"({{}} {sign} {{}})".format for op, sign in signs.items()}
-    ops |= {f"{op}imum": f"{name}_{op}({{}}, {{}})".format for op in ("min", "max")}
-    inputs = {size.number: f"(int64_t)({size.name})" for size in sizes.free}
-    values = sizes.rule.run(inputs, {**ops, CONSTANT: str})
-    return [[values[step] for step in shape] for shape in sizes.rule.outputs]
 
 
 def _readable(size: str) -> str:

@@ -68,6 +68,28 @@ def test_the_header_gives_ranges_and_lengths(library):
     subprocess.check_call(["./a.out"], cwd=library.parent)
 
 
+def test_the_header_grows_in_step_with_strided_windows(tmp_path):
+    def pooled(x, y):
+        for _ in range(6):
+            x = jax.lax.reduce_window(x, 0.0, jax.lax.add, (3,), (2,), "SAME")
+        return x, y
+
+    text = exported(pooled, ("n", "f4"), ("m", "f4"))
+    build(tmp_path, text, "--bound", "0.0=4000", "--bound", "1.0=9")
+    assert (tmp_path / "model.h").stat().st_size < 30_000
+    (tmp_path / "main.c").write_text("""#include "model.h"
+        static float fixed[model_ARG0_LENGTH(4, 3)];
+        int main(void) {
+          for (int n = 1; n <= 4000; n++)
+            if (model_RESULT0_LENGTH(n, 3) != (n + 63) / 64) return 1;
+          return (int)fixed[3];
+        }\n""")
+    for compiler in (["cc", "-std=c99"], ["c++", "-std=c++11"]):
+        flags = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
+        subprocess.check_call([*compiler, "main.c", *flags], cwd=tmp_path)
+        subprocess.check_call(["./a.out"], cwd=tmp_path)
+
+
 def test_a_constraint_of_the_module_is_checked(tmp_path):
     text = exported(lambda x: x.reshape(-1, 4).sum(1), ("4 * n", "f4"))
     library = build(tmp_path, text, "--bound", "0.0=400")
