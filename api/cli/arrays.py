@@ -62,7 +62,9 @@ def _decode(data: bytes) -> Array:
     # `numpy.save` describes float8_e5m2 by a code that NumPy cannot read back.
     if b"{'descr': '<f1'" in data[:32]:
         data = data.replace(b"'<f1'", b"'|V1'", 1)
-    return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    # Otherwise each call would convert it, and the conversion would be timed with the call.
+    return array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
 
 
 def with_narrow_types(arrays: Sequence[Array], specs: Sequence[TensorSpec]) -> list[Array]:

@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from hloom.cli import arrays
 from hloom.cli.main import main
 
 MODULE = """func.func @main(%x: tensor<1000xf64> {jax.buffer_donor = true}) -> tensor<1000xf64> {
@@ -79,3 +80,17 @@ def test_a_bad_duration(seconds, capfd):
     with pytest.raises(SystemExit, match="2"):
         bench(f"--seconds={seconds}")
     assert "--seconds: expected a finite number" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f8", ml_dtypes.bfloat16])
+def test_no_call_has_to_convert_an_input(dtype):
+    x = np.arange(6).reshape(2, 3).astype(dtype)
+    np.save("x.npy", np.asfortranarray(x))
+    (loaded,) = arrays.load(Path("x.npy"))
+    assert loaded.flags.c_contiguous and loaded.dtype.isnative
+    assert loaded.view(x.dtype.newbyteorder("=")).tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_xla_takes_a_big_endian_input():
+    np.save("x.npy", np.arange(1000, dtype=">f8"))
+    assert bench("-i x.npy --against xla") == 0
