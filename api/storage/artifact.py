@@ -37,8 +37,8 @@ def serialize(source: Source, entry: str) -> bytes:
         run_upstream(module.operation, "symbol-dce")
         for op in graph.walk(module.operation):
             _drop_hints(op)
-            if op.name in _CONSTANTS:
-                _inline_constant(op)
+            if op.name in _CONSTANTS and constants.is_resource(op):
+                _inline_resource(op)
         _wrap_chlo(module)
         legalize_chlo(module)
         legalize_scalar_ops(module)
@@ -52,14 +52,15 @@ def serialize(source: Source, entry: str) -> bytes:
 
 def _drop_hints(op: Operation) -> None:
     """Remove what other tools have attached and an artifact cannot hold, such as shardings."""
-    for name, attribute in graph.attributes(op).items():
+    for name in list(op.attributes):
+        # The op's own stay unread: the bindings cannot hand over a complex constant's value.
+        is_own = _is_inherent(capi.handle(op), name.encode(), len(name.encode()))
         if op.name == "func.func" and name in ("arg_attrs", "res_attrs"):
-            kept = [{a.name: a.attr for a in each if _is_portable(a.attr)} for each in attribute]
-            op.attributes[name] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in kept])
-        elif not _is_portable(attribute):
-            key = name.encode()
-            if not _is_inherent(capi.handle(op), key, len(key)):
-                del op.attributes[name]
+            each = op.attributes[name]
+            kept = [{a.name: a.attr for a in named if _is_portable(a.attr)} for named in each]
+            op.attributes[name] = ir.ArrayAttr.get(list(map(ir.DictAttr.get, kept)))
+        elif not (is_own or _is_portable(op.attributes[name])):
+            del op.attributes[name]
 
 
 def _is_portable(attribute: Attribute) -> bool:
@@ -77,16 +78,11 @@ def _is_portable(attribute: Attribute) -> bool:
     return is_number and str(attribute.type) in dtypes.ALL
 
 
-def _inline_constant(op: Operation) -> None:
+def _inline_resource(op: Operation) -> None:
     type_ = op.result.type
     if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.ALL:
         return
-    if constants.is_resource(op):
-        value = constants.attribute(constants.read(op))
-    elif op.name != "stablehlo.constant":
-        value = op.attributes["value"]
-    else:
-        return
+    value = constants.attribute(constants.read(op))
     with ir.InsertionPoint(op), op.location:
         graph.replace(op, hlo.create("constant", [], [type_], {"value": value}).results)
 

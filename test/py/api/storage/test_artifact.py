@@ -115,3 +115,18 @@ def test_op(name):
         np.testing.assert_allclose(stored(*operands), expected[0], rtol=1e-5)
     else:
         assert_travels(text, *operands)
+
+
+@pytest.mark.parametrize("dialect", ["stablehlo", "arith", "chlo"])
+def test_complex_constants(dialect):
+    text = f"""!t = tensor<2xcomplex<f32>>
+    func.func @main(%x: !t) -> !t {{
+      %listed = {dialect}.constant dense<[(1.0, 2.0), (3.0, -4.0)]> : !t
+      %splat = {dialect}.constant dense<(0.0, 1.0)> : !t
+      %0 = stablehlo.multiply %x, %splat : !t
+      %1 = stablehlo.add %0, %listed : !t
+      return %1 : !t
+    }}"""
+    loaded = pickle.loads(pickle.dumps(hloom.compile(text)))
+    assert loaded(np.complex64([1, 1j])).tolist() == [1 + 3j, 2 - 4j]
+    assert dialects(text) == {"builtin", "func", "stablehlo"}
