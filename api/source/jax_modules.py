@@ -36,12 +36,16 @@ def from_object(source: object) -> bytes | None:
     if not isinstance(source, jax.export.Exported):
         return None
     platforms = source.platforms
-    index = np.int32(platforms.index("cpu") if "cpu" in platforms else 0)
+    index = platforms.index("cpu") if "cpu" in platforms else 0
     with get("make_ir_context")():
         module = get("mlir.deserialize_portable_artifact")(
             source.mlir_module_serialized, ir.Context.current
         )
-        fixed = [index] if len(platforms) > 1 else []
+        fixed = []
+        if len(platforms) > 1:
+            # It has 64 bits if JAX's integers had when the function was exported.
+            width = _main(module).regions[0].blocks[0].arguments[0].type.element_type.width
+            fixed.append(np.array(index, f"int{width}"))
         return _with_arguments(module, fixed, source.in_avals, source.module_kept_var_idx)
 
 
@@ -65,7 +69,7 @@ def _with_arguments(
     module: Any, fixed: Sequence[Any], avals: Sequence[Any], kept: Sequence[int]
 ) -> bytes:
     """Make constants of the first arguments of `main`, and put back those that JAX has dropped."""
-    main = ir.SymbolTable(module.operation)["main"]
+    main = _main(module)
     block = main.regions[0].blocks[0]
     old = list(block.arguments)
     # Tokens come between the two. They serve only ops that hloom refuses.
@@ -88,6 +92,10 @@ def _with_arguments(
     if "arg_attrs" in main.attributes:
         del main.attributes["arg_attrs"]
     return _text(module)
+
+
+def _main(module: Any) -> Any:
+    return ir.SymbolTable(module.operation)["main"]
 
 
 def _physical(value: Any) -> Any:

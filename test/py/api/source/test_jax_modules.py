@@ -59,6 +59,14 @@ def test_objects_take_every_argument_and_texts_those_that_they_name(form):
     np.testing.assert_array_equal(data, [1, 4])
 
 
+@pytest.mark.parametrize("x64", [False, True])
+def test_the_platform_index_reaches_inner_functions(x64):
+    inner = jax.jit(lambda x: jax.lax.platform_dependent(x, cpu=jnp.negative, default=jnp.square))
+    with jax.enable_x64(x64):
+        both = jax.export.export(jax.jit(lambda x: inner(x) * 2), platforms=["tpu", "cpu"])(A)
+    np.testing.assert_array_equal(hloom.compile(both)(A), -2 * A)
+
+
 def test_hlo_that_xla_has_optimised():
     @jax.jit
     def program(x):
