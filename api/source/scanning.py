@@ -8,8 +8,10 @@ from hloom.dialect.bindings import Module
 from hloom.dialect.errors import CompileError
 
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
-_STRING_OR_COMMENT = re.compile(_STRING + rb"|//[^\n]*+|->")
-_LOCATION_TOKEN = re.compile(_STRING + rb"|//[^\n]*+|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
+# A string or a comment.
+PROSE = _STRING + rb"|//[^\n]*+"
+_PROSE_OR_ARROW = re.compile(PROSE + rb"|->")
+_LOCATION_TOKEN = re.compile(PROSE + rb"|(?:#\w+\s*=\s*)?(?<![\w@%.$])loc\(|[()]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
 _HINTS = b"sharding_constraint|reshard|propagation_barrier"
 _SHARDY_DECLARATION = re.compile(rb"^[ \t]*sdy\.(?:mesh|sharding_group) .*", re.MULTILINE)
@@ -40,7 +42,7 @@ def without_shardy(text: bytes) -> bytes:
 
 
 def nesting(text: bytes) -> int:
-    brackets = _STRING_OR_COMMENT.sub(b"", text).translate(None, _NOT_BRACKETS)
+    brackets = _PROSE_OR_ARROW.sub(b"", text).translate(None, _NOT_BRACKETS)
     opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"([{<"))
     return int(np.cumsum(np.where(opens, 1, -1)).max(initial=0))
 

@@ -25,6 +25,8 @@ def program(op, type_="tensor<3xf32>"):
         ("stablehlo.fma %x, %x,%x: !t", X * X + X),
         ('"stablehlo.fma"(%x, %x, %x) {} : (!t, !t, !t) -> !t', X * X + X),
         ('stablehlo.exp2 %x {note = "stablehlo.fma"} : (!t) -> !t loc("f")', 2**X),
+        ("// not stablehlo.exp2 %x\n stablehlo.log2 %x : !t", np.log2(X)),
+        ('stablehlo.exp2 %x : !t loc("stablehlo.fma %x")', 2**X),
         (f'"stablehlo.log2"(%x) <{{{ACCURACY}}}> : (!t) -> !t', np.log2(X)),
     ],
 )
