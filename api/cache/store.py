@@ -26,10 +26,15 @@ _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def place() -> Path:
-    if given := os.environ.get("HLOOM_CACHE_DIR"):
-        return Path(os.path.expanduser(given))
+    """Raises `OSError` if it would be in a home folder that does not exist."""
     caches = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(caches if os.path.isabs(caches) else os.path.expanduser("~/.cache"), "hloom")
+    default = Path(caches if os.path.isabs(caches) else "~/.cache", "hloom")
+    wanted = Path(os.environ.get("HLOOM_CACHE_DIR") or default)
+    try:
+        return wanted.expanduser()
+    except RuntimeError:
+        # Taken as it stands, it would make a folder named `~` wherever the program runs.
+        raise OSError(f"no home folder is known for {wanted}; set HLOOM_CACHE_DIR") from None
 
 
 def read(key: bytes | None) -> bytes | None:

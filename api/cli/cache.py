@@ -12,13 +12,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(given: argparse.Namespace) -> int:
+    place = store.place()
     try:
         if given.clear:
             store.clear()
         sizes = store.sizes()
     except OSError as error:
-        raise Error(f"cannot use the cache in {store.place()}: {error.strerror}") from None
-    print(store.place())
+        raise Error(f"cannot use the cache in {place}: {error.strerror}") from None
+    print(place)
     entries = "1 entry" if len(sizes) == 1 else f"{len(sizes):,} entries"
     print(f"{entries}, {text.size(sum(sizes))} of at most {text.size(store.MAX_BYTES)}")
     if not keys.is_enabled():

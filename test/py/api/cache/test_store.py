@@ -1,4 +1,5 @@
 import os
+import pwd
 
 import pytest
 
@@ -107,3 +108,14 @@ def test_the_default_place(monkeypatch):
     assert str(store.place()) == "/home/someone/.cache/hloom"
     monkeypatch.setenv("XDG_CACHE_HOME", "/caches")
     assert str(store.place()) == "/caches/hloom"
+
+
+def test_a_user_without_a_home_has_no_cache(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "XDG_CACHE_HOME", "HLOOM_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    store.write(A, b"code")
+    assert store.read(A) is None and not list(tmp_path.iterdir())
+    assert main(["cache"]) == 1
+    assert "no home folder" in capsys.readouterr().err
