@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -28,12 +29,8 @@ def remembered(span: Span, assumed: Sequence[Any], export: Callable[[], Exported
     """What `export` gives. `assumed` is all that it knows of the arguments, as plain values."""
     key = None
     if keys.is_enabled():
-        try:
-            state = torch.__version__, torch.version.git_version, torch.get_default_dtype()
-            cpu = torch.backends.cpu.get_cpu_capability()
-            key = keys.of("torch", state, cpu, assumed, list(_describe(span)))
-        except _OpaqueError:
-            pass
+        with suppress(_OpaqueError):
+            key = keys.of("torch", _state(), assumed, list(_describe(span)))
     if (data := store.read(key)) is not None:
         found: Exported = pickle.loads(data)
         return found
@@ -41,6 +38,20 @@ def remembered(span: Span, assumed: Sequence[Any], export: Callable[[], Exported
     if key is not None:
         store.write(key, pickle.dumps(exported))
     return exported
+
+
+def _state() -> list[Any]:
+    """What PyTorch consults, besides an op's operands, for the dtype and strides of a result."""
+    return [
+        torch.__version__,
+        torch.version.git_version,
+        torch.get_default_dtype(),
+        torch.backends.cpu.get_cpu_capability(),
+        # These choose the library of a convolution, and each has its own order of dimensions.
+        torch.backends.mkldnn.enabled,
+        torch._C._get_nnpack_enabled(),
+        torch.get_num_threads() > 1,
+    ]
 
 
 def _describe(span: Span) -> Iterator[Any]:

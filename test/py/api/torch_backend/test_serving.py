@@ -1,6 +1,7 @@
 """Frozen weights, the disk cache and fused attention."""
 
 import gc
+from functools import partial
 
 import pytest
 
@@ -64,6 +65,28 @@ def test_the_disk_cache_spares_tracing_and_compiling(cache, monkeypatch):
     monkeypatch.delattr("hloom.torch_backend.exporting.Tracer")
     monkeypatch.delattr("hloom.compiler.driver.compiled")
     assert_close(run([1.0, 3], x), x.t() * torch.tensor([1.0, 3]))
+
+
+@pytest.mark.parametrize("setting", ["mkldnn", "threads"])
+def test_the_disk_cache_follows_what_chooses_strides(cache, monkeypatch, request, setting):
+    def f(x, weight):
+        return torch.conv3d(x, weight)
+
+    def strides():
+        torch.compiler.reset()
+        torch._subclasses.FakeTensorMode.cache_clear()
+        return torch.compile(f, backend="hloom")(x, weight).stride()
+
+    x = torch.randn(2, 4, 5, 5, 5).to(memory_format=torch.channels_last_3d)
+    weight = torch.randn(4, 4, 1, 1, 1)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    assert strides() == f(x, weight).stride()
+    if setting == "mkldnn":
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    else:
+        torch.set_num_threads(1)
+    assert strides() == f(x, weight).stride()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
