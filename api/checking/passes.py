@@ -6,18 +6,21 @@ from contextlib import contextmanager
 from hloom.checking import trial
 from hloom.compiler.pipeline import PASSES, Pipeline
 from hloom.dialect import graph
-from hloom.dialect.bindings import Module, ir
+from hloom.dialect.bindings import Module, Operation, ir
 from hloom.dialect.errors import CompileError, Error
 from hloom.dialect.passes import Options
 from hloom.lowering.packing import pack_weights
+from hloom.lowering.to_linalg import to_linalg
 from hloom.transforms import prepare
 from hloom.transforms.contractions.batch_products import batch_products
 from hloom.transforms.contractions.layouts import assign_layouts
 from hloom.transforms.contractions.phases import split_phases
 from hloom.transforms.expand_logistic import expand_logistic
+from hloom.transforms.normalize.scalar_ops import LEGALIZED
 from hloom.transforms.simplify import Exactness, Rule
 
 _STABLEHLO_LEVEL = ("builtin.module", "func.", "stablehlo.", "chlo.")
+_LOWERING = frozenset(step.name for step in PASSES[PASSES.index(to_linalg) :])
 _SUMS = frozenset(
     f"stablehlo.{name}" for name in ("convolution", "dot_general", "reduce", "reduce_window")
 )
@@ -32,14 +35,15 @@ def checking(
 ) -> Iterator[None]:
     """Compare each public function before and after the pass `name`, which the block runs.
 
-    A pass that leaves anything but StableHLO is not checked, since the result cannot be run.
+    A pass that leaves ops which are no input of the compiler is not checked, since those cannot
+    be run.
 
     Raises:
         CompileError: The pass changes a result, or the module cannot be run.
     """
     before, counts = trial.copy(module), pipeline.fired.copy()
     yield
-    if not all(op.name.startswith(_STABLEHLO_LEVEL) for op in graph.walk(module.operation)):
+    if name in _LOWERING or not all(map(_is_input, graph.walk(module.operation))):
         return
     after = trial.copy(module)
     for side in (before, after):
@@ -59,6 +63,10 @@ def checking(
         if found:
             rules = f"\nrules that fired: {', '.join(r.name for r in fired)}" if fired else ""
             raise CompileError(f"{name} changes @{function}: {found.difference()}{rules}")
+
+
+def _is_input(op: Operation) -> bool:
+    return op.name.startswith(_STABLEHLO_LEVEL) or op.name in LEGALIZED
 
 
 def _may_round(name: str, options: Options | None, fired: list[Rule], module: Module) -> bool:

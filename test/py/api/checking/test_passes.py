@@ -52,6 +52,13 @@ def test_a_wrong_rule_is_traced_to_the_simplifier(check):
     assert err.endswith("rules that fired: self_difference\n")
 
 
+def test_a_module_with_the_constants_of_other_exporters_is_checked(check, capfd):
+    constant = "arith.constant dense<2.0>"
+    Path("m.mlir").write_text(MODULE.replace("stablehlo.tanh %x", constant))
+    assert main(["m.mlir", "--check-each", "--hloom-simplify", "--load-plugin=unsound.py"]) == 1
+    assert "hloom-simplify changes @main" in capfd.readouterr().err
+
+
 def test_the_first_of_two_wrong_passes_is_named(check):
     status, err = check("--load-plugin=unsound.py", f"--load-plugin={EXAMPLES / 'hard_tanh.py'}")
     assert (status, err.count("error:")) == (1, 1)
