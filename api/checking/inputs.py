@@ -57,7 +57,7 @@ def special(dtype: DType) -> Array:
         parts = special(dtype.part).reshape(2, -1)[:, :6].ravel()
         return np.stack(np.meshgrid(parts, parts), -1).view(dtype.numpy).ravel()
     if dtype.is_integer:
-        low, high, bits = np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max, dtype.bits
+        (low, high), bits = _limits(dtype), dtype.bits
         whole = {*range(-3, 5), 7, 8, bits - 1, bits, bits + 1, 2 ** (bits // 2), 2**24 + 1}
         whole |= {low, low + 1, high // 2, high // 2 + 1, high - 1, high}
         return np.array(sorted(n for n in whole if low <= n <= high), dtype.numpy)
@@ -76,7 +76,7 @@ def edges(dtype: DType) -> Array:
     if dtype.is_bool:
         return _every(dtype)
     if dtype.is_integer:
-        low, high = np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
+        low, high = _limits(dtype)
         whole = dict.fromkeys([low, high, 0, -1, 1, dtype.bits, high // 2 + 1, low + 1])
         return np.array([n for n in whole if n >= low], dtype.numpy)
     info = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
@@ -146,6 +146,11 @@ def _crossed(
     return columns
 
 
+def _limits(dtype: DType) -> tuple[int, int]:
+    info = ml_dtypes.iinfo(dtype.numpy)  # type: ignore[no-untyped-call]
+    return int(info.min), int(info.max)
+
+
 def _every(dtype: DType) -> Array:
     return np.arange(2**dtype.bits).astype(f"u{dtype.bytes}").view(dtype.numpy)
 
@@ -161,8 +166,8 @@ def _ordinary(dtype: DType, shape: Sequence[int], rng: np.random.Generator) -> A
 
 
 def _wild(dtype: DType, shape: Sequence[int], rng: np.random.Generator) -> Array:
-    if dtype.is_bool:
-        return _ordinary(dtype, shape, rng)
+    if dtype.bits < 8:
+        return rng.choice(_every(dtype), shape)
     return np.frombuffer(rng.bytes(math.prod(shape) * dtype.bytes), dtype.numpy).reshape(shape)
 
 

@@ -1,9 +1,8 @@
 """Runs pairs of programs on the same inputs, and finds where their results part."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from hloom.dialect.context import run_upstream
 from hloom.dialect.errors import Error
 from hloom.dialect.passes import Options
 from hloom.dialect.target import host
-from hloom.runtime import Program, Signature
+from hloom.runtime import Program
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.simplify import Exactness
 
@@ -135,6 +134,8 @@ class _Trial:
         columns = [np.array(column) for column in zip(*self.returned, strict=True)]
         *before, old_fuel = columns[: self.width]
         *after, _ = columns[self.width :]
+        types = [spec.dtype.numpy for spec in self.signature.results]
+        before, after = (list(map(np.ndarray.view, side, types)) for side in (before, after))
         if not (old_fuel > 0).any():
             limit = f"{fuel.MAX_TRIPS} loop trips"
             raise Error(
@@ -159,7 +160,7 @@ def _text(module: Module) -> str:
     return str(module.operation.get_asm(large_elements_limit=_SHOWN_ELEMENTS)).rstrip()
 
 
-def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
+def _compile(trials: Sequence[_Trial]) -> Program:
     """One function that runs both sides of every pair. No pass that is left merges equal ops."""
     module = ir.Module.create()
     with ir.InsertionPoint(module.body):
@@ -167,9 +168,11 @@ def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
     block, results = graph.body(main), []
     with ir.InsertionPoint(block):
         for number, trial in enumerate(trials):
-            arguments = [block.add_argument(t, main.location) for t in _types(trial.signature)]
             for side, source in enumerate((trial.pair.before, trial.pair.after)):
                 function = _adopt(module, source, trial.pair.name, f"{number}.{side}.")
+                # Each side has its own, since a normalised one takes sub-byte elements as bytes.
+                types = graph.body(function).arguments.types
+                arguments = [block.add_argument(type_, main.location) for type_ in types]
                 trips = hlo.full((), fuel.MAX_TRIPS, dtypes.I32)
                 results += fuel.inline(graph.body(function), *arguments, trips)
                 function.erase()
@@ -178,11 +181,7 @@ def _compile(trials: Sequence[_Trial]) -> Callable[..., Any]:
     optional = frozenset(step.name for step in PASSES if step.optional)
     options = Options(disable=optional, target=replace(host(), has_fma=False))
     function = entries.select(module, entries.MAIN)
-    return Program(*driver.lower(module, function, options, Pipeline())).call
-
-
-def _types(signature: Signature) -> Iterator[Any]:
-    return (spec.dtype.tensor(spec.shape) for spec in signature.arguments)
+    return Program(*driver.lower(module, function, options, Pipeline()))
 
 
 def _adopt(module: Module, source: Module, name: str, prefix: str) -> Operation:
@@ -198,9 +197,11 @@ def _adopt(module: Module, source: Module, name: str, prefix: str) -> Operation:
         return {symbol: f.clone().operation for symbol, f in functions.items()}[name]
 
 
-def _run(call: Callable[..., Any], trials: Sequence[_Trial]) -> None:
+def _run(program: Program, trials: Sequence[_Trial]) -> None:
+    types = [spec.dtype.numpy for spec in program.signature.arguments]
     for number in range(max(trial.calls for trial in trials)):
-        returned = call(*(array[number % t.calls, ...] for t in trials for array in t.inputs))
+        given = (array[number % t.calls, ...] for t in trials for array in 2 * t.inputs)
+        returned = program.call(*map(np.ndarray.view, given, types))
         start = 0
         for trial in trials:
             if number < trial.calls:

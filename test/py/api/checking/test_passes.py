@@ -82,3 +82,18 @@ def test_a_new_layout_may_reorder_a_sum(check):
 def test_a_module_without_kernels(check):
     text = "func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> { return %x : tensor<3xf32> }"
     assert check(text=text) == (0, "")
+
+
+@pytest.mark.parametrize("type_", ["i4", "f4E2M1FN"])
+def test_sub_byte_arguments_and_results(check, type_):
+    text = f"""!q = tensor<33x{type_}>  !f = tensor<33xf32>
+    func.func @main(%x: !f, %q: !q) -> (!q, !f) {{
+      %0 = stablehlo.convert %q : (!q) -> !f
+      %1 = stablehlo.subtract %x, %x : !f
+      %2 = stablehlo.add %0, %1 : !f
+      %3 = stablehlo.negate %q : !q
+      return %3, %2 : !q, !f
+    }}"""
+    assert check(text=text) == (0, "")
+    status, err = check("--load-plugin=unsound.py", text=text)
+    assert status == 1 and "hloom-simplify changes @main: result 1" in err
