@@ -5,7 +5,7 @@ from typing import Any
 
 from hloom.compiler import entry as entries
 from hloom.dialect import callbacks, capi, constants, dtypes, graph, hlo, traits
-from hloom.dialect.bindings import Attribute, Module, Operation, func, ir, stablehlo
+from hloom.dialect.bindings import Attribute, Module, Operation, Type, func, ir, stablehlo
 from hloom.dialect.context import new_context, run_upstream
 from hloom.dialect.errors import CompileError, location_position
 from hloom.source import Source
@@ -73,14 +73,20 @@ def _is_portable(attribute: Attribute) -> bool:
     if stablehlo.ResultAccuracyAttr.isinstance(attribute):
         return True
     if isinstance(attribute, ir.DenseElementsAttr):
-        return str(attribute.type.element_type) in dtypes.ALL
+        return _is_known_tensor(attribute.type)
+    if isinstance(attribute, ir.TypeAttr) and isinstance(attribute.value, ir.FunctionType):
+        return all(map(_is_known_tensor, [*attribute.value.inputs, *attribute.value.results]))
     is_number = isinstance(attribute, ir.FloatAttr | ir.IntegerAttr)
     return is_number and str(attribute.type) in dtypes.ALL
 
 
+def _is_known_tensor(type_: Type) -> bool:
+    return isinstance(type_, ir.RankedTensorType) and str(type_.element_type) in dtypes.ALL
+
+
 def _inline_resource(op: Operation) -> None:
     type_ = op.result.type
-    if not isinstance(type_, ir.RankedTensorType) or str(type_.element_type) not in dtypes.ALL:
+    if not _is_known_tensor(type_):
         return
     value = constants.attribute(constants.read(op))
     with ir.InsertionPoint(op), op.location:

@@ -130,3 +130,11 @@ def test_complex_constants(dialect):
     loaded = pickle.loads(pickle.dumps(hloom.compile(text)))
     assert loaded(np.complex64([1, 1j])).tolist() == [1 + 3j, 2 - 4j]
     assert dialects(text) == {"builtin", "func", "stablehlo"}
+
+
+def test_a_normalised_function_keeps_its_sub_byte_types():
+    text = """func.func @main() -> tensor<ui8> attributes {hloom.declared_type = () -> tensor<i4>} {
+      %0 = stablehlo.constant dense<13> : tensor<ui8>
+      return %0 : tensor<ui8>
+    }"""
+    assert int(pickle.loads(pickle.dumps(hloom.compile(text)))()) == -3
