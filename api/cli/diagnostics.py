@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hloom.dialect.errors import Error
+
 _EXPECTATION = re.compile(
     r"expected-(?P<severity>error|warning|remark)(?P<regex>-re)?\s*"
     r"(?:@(?P<where>[+-]\d+|above|below|unknown))?\s*\{\{(?P<text>.*)\}\}"
@@ -66,6 +68,10 @@ def _line(number: int, where: str | None, expectations: set[int]) -> int | None:
     return number
 
 
-def _pattern(text: str, has_regexes: bool) -> str:
+def _pattern(text: str, has_regexes: bool) -> re.Pattern[str]:
     parts = re.split(r"\{\{(.*?)\}\}", text) if has_regexes else [text]
-    return "".join(f"(?:{part})" if i % 2 else re.escape(part) for i, part in enumerate(parts))
+    pieces = (f"(?:{part})" if i % 2 else re.escape(part) for i, part in enumerate(parts))
+    try:
+        return re.compile("".join(pieces))
+    except re.error as error:
+        raise Error(f'the expectation "{text}" has an invalid regex: {error.msg}') from None

@@ -103,3 +103,9 @@ def test_verify_diagnostics(opt, comment, complaints):
     status, _, err = opt("--verify-diagnostics", text=text)
     assert re.findall("was not produced|unexpected error", err) == complaints
     assert status == bool(complaints)
+
+
+def test_an_invalid_regex_in_an_expectation_is_named(tmp_path, capfd):
+    (tmp_path / "m.mlir").write_text("nonsense  // expected-error-re {{op {{(}} x}}")
+    assert main([str(tmp_path / "m.mlir"), "--verify-diagnostics"]) == 1
+    assert "has an invalid regex" in capfd.readouterr().err
