@@ -44,7 +44,8 @@ def _function(name: str, sizes: Sizes, result: int) -> tuple[str, str]:
     """A call and the definition of a function that computes the step `result`."""
     names = {size.number: size.name for size in sizes.free}
     values: dict[int, str] = {}
-    parameters, lines = [], []
+    parameters: list[str] = []
+    lines: list[str] = []
     for step in sorted(_needed(sizes, result)):
         op, operands = sizes.rule.steps[step]
         if op == INPUT:
