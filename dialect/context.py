@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
-from hloom.dialect.bindings import Operation, PassManager, ir, stablehlo
+from hloom.dialect.bindings import Operation, PassManager, ir, libraries, stablehlo
 from hloom.dialect.floating_point import default_mode
 
 _DIALECTS = ["arith", "func", "linalg", "llvm", "math", "scf", "tensor", "vector"]
@@ -51,7 +51,21 @@ def _create() -> Any:
     with context, ir.Location.unknown():
         # CHLO has no registration hook; this pass loads it as a dependency.
         _manager("func.func(stablehlo-complex-math-expander)").run(ir.Module.create().operation)
+        dense = ir.DenseIntElementsAttr.get_splat(
+            ir.RankedTensorType.get([], ir.IndexType.get()),
+            ir.IntegerAttr.get(ir.IndexType.get(), 0),
+        )
+        libraries._mlir.register_type_caster(dense.typeid, replace=True)(_dense_elements)
     return context
+
+
+def _dense_elements(attribute: Any) -> Any:
+    """The bindings' own cast raises for complex elements, so no such constant could be read."""
+    element = attribute.type.element_type
+    if isinstance(element, ir.IntegerType | ir.IndexType):
+        return ir.DenseIntElementsAttr(attribute)
+    is_float = isinstance(element, ir.FloatType)
+    return (ir.DenseFPElementsAttr if is_float else ir.DenseElementsAttr)(attribute)
 
 
 def run_upstream(module: Operation, passes: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from hloom.dialect import abi, graph, traits
 from hloom.dialect.bindings import Block, Module, Operation, Value, func, ir
+from hloom.dialect.errors import unsupported
 from hloom.dialect.extents import Extents
 from hloom.dialect.passes import Options, module_pass
 from hloom.transforms import cost, fourier, lapack
@@ -44,7 +45,16 @@ def undo(module: Module) -> None:
     programs = {graph.symbol(function): function for function in graph.programs(module)}
     if (function := programs.get(abi.PREPARE)) is None:
         return
-    main, block = programs["main"], graph.body(programs["main"])
+    main, made = programs.get("main"), function.attributes["function_type"].value
+    taken = list(graph.body(main).arguments.types) if main else []
+    if (
+        main is None
+        or made.inputs
+        or not made.results
+        or taken[-len(made.results) :] != made.results
+    ):
+        raise unsupported(function, f"@{abi.PREPARE} must give the last arguments of @main")
+    block = graph.body(main)
     with ir.InsertionPoint.at_block_begin(block):
         values = graph.inline(graph.body(function), [])
     for value in reversed(values):

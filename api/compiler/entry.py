@@ -6,6 +6,7 @@ from hloom.dialect.bindings import Module, Operation, Type, ir, stablehlo
 from hloom.dialect.errors import CompileError, unsupported
 from hloom.dialect.graph import Shape
 from hloom.runtime import Signature, TensorSpec
+from hloom.transforms import prepare
 from hloom.transforms.normalize import inline_and_flatten
 from hloom.transforms.normalize.encodings import DECLARED_TYPE
 from hloom.transforms.normalize.structure import leaf_types, tuple_leaves
@@ -15,6 +16,8 @@ MAIN = "main"
 
 def select(module: Module, entry: str) -> Operation:
     """Leave `entry` as the only public function, so that normalisation drops the rest."""
+    # What `hloom-opt` prints may have been through that pass.
+    prepare.undo(module)
     functions = {graph.symbol(function): function for function in graph.programs(module)}
     if not isinstance(entry, str) or entry not in functions:
         public = [name for name, function in functions.items() if graph.is_public(function)]

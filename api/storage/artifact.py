@@ -53,7 +53,6 @@ def serialize(source: Source, entry: str) -> bytes:
 def _drop_hints(op: Operation) -> None:
     """Remove what other tools have attached and an artifact cannot hold, such as shardings."""
     for name in list(op.attributes):
-        # The op's own stay unread: the bindings cannot hand over a complex constant's value.
         is_own = _is_inherent(capi.handle(op), name.encode(), len(name.encode()))
         if op.name == "func.func" and name in ("arg_attrs", "res_attrs"):
             each = op.attributes[name]

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import traced
@@ -27,3 +31,20 @@ def test_prepared_values_outlive_calls_that_update_and_return_them(disable):
         np.testing.assert_array_equal(results, [gram + 1, ranked.cumsum(0) + 1, ranked])
         for result in results:
             result[...] = 0
+
+
+@pytest.mark.parametrize("later", [[], ["--hloom-fuse", "--hloom-outline"]])
+def test_what_the_pass_prints_takes_the_same_arguments(later):
+    x, n = np.ones((80, 80), "f4"), np.int32(3)
+    text = traced.module(program, x, n)
+    command = [Path(sys.executable).with_name("hloom-opt"), "--hloom-normalize", "--hloom-prepare"]
+    printed = subprocess.check_output([*command, *later], input=text, text=True)
+    assert "@hloom.prepare" in printed
+    np.testing.assert_array_equal(hloom.compile(printed)(x, n), program(jnp.asarray(x), n))
+
+
+def test_another_function_of_that_name_is_refused():
+    text = """func.func @main(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }
+    func.func @hloom.prepare(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"""
+    with pytest.raises(hloom.CompileError, match="must give the last arguments of @main"):
+        hloom.compile(text)

@@ -74,6 +74,7 @@ PROGRAMS = {
     "elementwise": (lambda x, y: jnp.tanh(x) * y + 1, "b, n", "n"),
     "narrow": (lambda x: ((x * 9).astype(np.int8) + 1, x > 0, x.astype(jnp.bfloat16)), "b, n"),
     "complex": (lambda x: (lax.complex(x, -x) ** 2)[:, ::-1].sum(0), "b, n"),
+    "complex_weights": (lambda x: x * 1j @ (WEIGHTS[0] + 1j * WEIGHTS[1]), "b, 96"),
     "transpose": (lambda x: x.transpose(2, 0, 1) + 1, "b, n, 5"),
     "identity": (lambda x: (x, x, x.shape[1] + 1), "b, n"),
     "sums": (lambda x: (x.sum(), x.sum(0), x.mean(1), x.max(2), x.min((0, 2))), "b, n, 3"),
