@@ -1,4 +1,4 @@
-"""Recognises reducers that commute. Only those may have their elements reordered."""
+"""Recognises reducers that commute, whose elements alone may be reordered, and identities."""
 
 import itertools
 import math
@@ -9,8 +9,9 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from hloom.dialect import graph, traits, views
+from hloom.dialect import evaluation, folding, graph, traits, views
 from hloom.dialect.bindings import Block, Operation, Value
+from hloom.dialect.constants import Array
 from hloom.dialect.dtypes import DType
 
 _DIRECTIONS = {
@@ -21,6 +22,12 @@ _LOGIC: dict[str, Callable[..., Any]] = {
     "stablehlo.not": operator.not_,
     "stablehlo.or": operator.or_,
     "stablehlo.xor": operator.xor,
+}
+# Beside an infinity these see only numbers at which they are exact.
+_LOGARITHMIC: dict[str, np.ufunc] = {
+    "stablehlo.exponential": np.exp,
+    "stablehlo.log": np.log,
+    "stablehlo.log_plus_one": np.log1p,
 }
 
 
@@ -53,6 +60,45 @@ def identity(monoid: str, dtype: DType) -> Any:
         numbers = {"multiply": 1, "and": ones, "maximum": limits.min, "minimum": limits.max}
         number = numbers.get(monoid, 0)
     return np.array(number, dtype.numpy)
+
+
+def are_infinite_identities(block: Block, inits: Sequence[Value]) -> bool:
+    """Whether `inits` are infinities that leave samples as they are, as in log-add-exp."""
+    infinities, samples = [], []
+    for init, dtype in zip(inits, map(graph.dtype, block.arguments), strict=False):
+        element = folding.splat_element(init)
+        if element is None or not dtype.is_float or not math.isinf(element):
+            return False
+        limits = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
+        sizes = np.array([0, limits.smallest_normal, 1, limits.max, np.inf, np.nan], dtype.numpy)
+        samples.append(np.roll(np.concatenate([sizes, -sizes]), len(samples)))
+        infinities.append(np.full_like(samples[-1], element))
+    found = (_run(block, pair) for pair in (infinities + samples, samples + infinities))
+    return all(
+        y is not None and ((x == y) | (np.isnan(x) & np.isnan(y))).all()
+        for results in found
+        for x, y in zip(samples, results, strict=True)
+    )
+
+
+def _run(block: Block, arguments: Sequence[Array]) -> list[Array | None]:
+    """The results of a block of scalar ops on each element, or None for those that are unknown."""
+    known: dict[Value, Array | None] = dict(zip(block.arguments, arguments, strict=True))
+
+    def array(value: Value) -> Array | None:
+        element = folding.splat_element(value)
+        return known.get(value) if element is None else np.array([element])
+
+    for op in graph.operations(block):
+        operands = [x for x in map(array, op.operands) if x is not None]
+        if len(operands) < len(op.operands):
+            continue
+        if op.name in evaluation.ELEMENTWISE:
+            known[op.result] = evaluation.elementwise(op, operands)
+        elif op.name in _LOGARITHMIC:
+            with np.errstate(all="ignore"):
+                known[op.result] = _LOGARITHMIC[op.name](*operands)
+    return list(map(array, graph.yielded(block)))
 
 
 def is_selection(block: Block) -> bool:

@@ -1,6 +1,5 @@
 """Recognises cumulative ops, which arrive as a padded window as wide as their axis."""
 
-import math
 from typing import NamedTuple
 
 from hloom.dialect import folding, graph, views
@@ -38,17 +37,13 @@ def is_scan(op: Operation) -> bool:
     if SCAN in op.attributes:
         return True
     inits = list(op.operands)[len(op.results) :]
-    monoids = reducers.monoids(graph.body(op)) or [""] * len(inits)
-    return all(map(_is_absorbed, monoids, inits))
+    if monoids := reducers.monoids(graph.body(op)):
+        return all(map(_is_absorbed, monoids, inits))
+    return reducers.are_infinite_identities(graph.body(op), inits)
 
 
 def _is_absorbed(monoid: str, init: Value) -> bool:
     if monoid in ("and", "or", "maximum", "minimum"):
         return True
     element = folding.splat_element(init)
-    if element is None:
-        return False
-    if not monoid:
-        # The spec defines a result only if the init value is an identity, as in log-add-exp.
-        return graph.dtype(init).is_float and math.isinf(element)
-    return bool(element == reducers.identity(monoid, graph.dtype(init)))
+    return element is not None and bool(element == reducers.identity(monoid, graph.dtype(init)))

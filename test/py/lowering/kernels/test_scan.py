@@ -9,6 +9,10 @@ from jax import lax
 from jax import numpy as jnp
 
 import hloom
+from hloom.dialect import graph
+from hloom.dialect.bindings import ir
+from hloom.dialect.context import new_context
+from hloom.transforms import scans
 
 SCANS = {
     "sum": (lax.cumsum, np.add),
@@ -134,6 +138,26 @@ def test_any_associative_reducer_gives_the_plain_fold(name):
     ):
         expected = [functools.reduce(oracle, padded[i : i + n], padding[0]) for i in range(n)]
         np.testing.assert_array_equal(found.swapaxes(0, 1), expected)
+
+
+def test_an_infinite_init_value_need_not_be_an_identity():
+    def both(x):
+        latest = windows(x, np.float32(-np.inf), lambda a, b: jnp.where(b != b, a, b), False)
+        return latest, windows(x[:5], np.float32(np.inf), lambda a, b: a, True)
+
+    x = np.full((20_000, 1), np.nan, np.float32)
+    x[0] = 1
+    latest, first = traced.run(both, x)
+    np.testing.assert_array_equal(latest, 1)
+    np.testing.assert_array_equal(first, np.inf)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
+def test_log_sum_exp_is_one_scan(dtype):
+    with new_context():
+        module = ir.Module.parse(traced.module(lax.cumlogsumexp, np.ones(50, dtype)))
+        (op,) = (op for op in graph.walk(module.operation) if op.name == "stablehlo.reduce_window")
+        assert scans.is_scan(op)
 
 
 def test_complex_and_narrow_types_are_scans():
