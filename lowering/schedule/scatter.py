@@ -173,7 +173,8 @@ def _loops(site: Site, scatter: Scatter) -> tuple[Loops, dict[str, int]]:
     staged, private = [], {}
     for n, (origin, shape) in scatter.block(corner, block.dims[0], block.tile).items():
         x = scatter.operands[n]
-        if x not in site.sources and graph.size(x) and x not in scatter.operands[n + 1 :]:
+        is_repeated = x in scatter.operands[1:n]
+        if x not in site.sources and graph.size(x) and not is_repeated:
             layout = Layout.of(x.type.element_type, shape, origin)
             staged.append(Staged(operand=n, axes=loop.sweep(site, [x], [layout], shape, origin)))
             private[f"staged{n}"] = layout.bytes

@@ -30,11 +30,11 @@ class Updates:
 
     def apply_all(self, outputs: Sequence[Buffer]) -> None:
         def block(tile: Tile) -> None:
-            sources = {**self._frame.sources, **self._stage(tile)}
+            for_indices, sources = self._stage(tile)
 
             def visit(i: Index) -> None:
                 corner = self._corner(tile, i)
-                starts = self.scatter.starts(Evaluator(sources), corner)
+                starts = self.scatter.starts(Evaluator(for_indices), corner)
                 fits = self.scatter.fits(starts)
                 native.if_(fits, lambda: self._update(sources, outputs, starts, corner))
 
@@ -94,11 +94,11 @@ class Updates:
         spare = frame.scratch_tensors("spare", elements, [self._outer[-1].tile])
 
         def apply(tile: Tile) -> None:
-            sources = {**frame.sources, **self._stage(tile)}
+            for_indices, sources = self._stage(tile)
 
             def visit(i: Index) -> None:
                 corner = self._corner(tile, i)
-                starts = scatter.starts(Evaluator(sources), corner)
+                starts = scatter.starts(Evaluator(for_indices), corner)
                 is_applied = scatter.fits(starts) & is_own(starts)
                 at, outputs = scatter.destination(scatter.fitting(starts), corner), []
                 for output, other in zip(frame.outputs, spare, strict=True):
@@ -124,19 +124,23 @@ class Updates:
         starts = (*block.starts[:-1], *(start + i for start in block.starts[-1:]))
         return Tile(block.axes, starts, (1,) * len(starts)).index(self._origin)
 
-    def _stage(self, block: Tile) -> dict[Value, Source]:
-        """Compute the indices and the updates of a block, and return where they are."""
-        buffers: dict[Value, Source] = {}
+    def _stage(self, block: Tile) -> tuple[Mapping[Value, Source], Mapping[Value, Source]]:
+        """Compute the indices and the updates of a block, and return the sources for each.
+
+        Those are apart, since a tensor that is both may be needed in two different boxes.
+        """
+        for_indices, for_updates = dict(self._frame.sources), dict(self._frame.sources)
         for staged in self._staged:
             corner, x = self._corner(block, Index()), self.scatter.operands[staged.operand]
             boxes = self.scatter.block(corner, self._outer[-1].dims[0], block.lanes)
             origin, shape = boxes[staged.operand]
             layout = Layout.of(x.type.element_type, shape, origin)
-            buffers[x] = buffer = self._frame.scratch(f"staged{staged.operand}", layout)
+            sources = for_updates if staged.operand else for_indices
+            sources[x] = buffer = self._frame.scratch(f"staged{staged.operand}", layout)
             # The last block may be shorter.
             axes = [replace(axis, shape=[shape[d] for d in axis.dims]) for axis in staged.axes]
             materialize([x], [buffer], self._frame.sources, axes, origin)
-        return buffers
+        return for_indices, for_updates
 
     def _update(
         self,

@@ -1,5 +1,7 @@
 """Scatter against a loop that follows the spec, bit for bit."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,6 +9,8 @@ import pytest
 from jax import lax
 
 import hloom
+from hloom.dialect.target import AVX2
+from hloom.lowering.schedule.choices import Choice
 
 Dims = lax.ScatterDimensionNumbers
 ROWS = Dims((1,), (0,), (0,))
@@ -179,4 +183,26 @@ def test_indices_that_are_sorted_only_at_first(in_order):
     got = run(lambda *xs: lax.scatter_add(*xs, ELEMENTS), x, indices[:, None], updates, threads=3)
     fits = (indices >= 0) & (indices < len(x))
     np.add.at(x, indices[fits], updates[fits])
+    np.testing.assert_array_equal(got, x)
+
+
+def test_indices_that_are_also_the_updates():
+    """A block reads all rows of the tensor as indices, and one row as updates."""
+    text = """
+    func.func @main(%x: tensor<2x8x8xi32>, %j: tensor<2x40xi32>) -> tensor<2x8x8xi32> {
+      %i = stablehlo.abs %j : tensor<2x40xi32>
+      %y = "stablehlo.scatter"(%x, %i, %i) ({
+      ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+        %sum = stablehlo.add %a, %b : tensor<i32>
+        stablehlo.return %sum : tensor<i32>
+      }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0],
+          inserted_window_dims = [1, 2], scatter_dims_to_operand_dims = [1, 2],
+          index_vector_dim = 0>}
+        : (tensor<2x8x8xi32>, tensor<2x40xi32>, tensor<2x40xi32>) -> tensor<2x8x8xi32>
+      return %y : tensor<2x8x8xi32>
+    }"""
+    x, indices = np.zeros((2, 8, 8), np.int32), np.random.default_rng(0).integers(0, 8, (2, 40))
+    target = replace(AVX2, forced=frozenset({Choice.STAGE_UPDATES}))
+    got = hloom.compile(text, target=target)(x, -indices.astype(np.int32))
+    np.add.at(x, (slice(None), *indices), indices)
     np.testing.assert_array_equal(got, x)
