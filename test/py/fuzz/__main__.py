@@ -36,6 +36,7 @@ def _save(case, fault, folder):
     folder.mkdir(parents=True, exist_ok=True)
     donates = case.configurations[0].donates and not case.is_dynamic
     text = donation.text(program) if donates else program.text
+    fault += " with fast_math" * (not case.is_dynamic and program.fast_math)
     path.write_text("".join(f"// {line}\n" for line in fault.splitlines()) + text)
     if not case.is_dynamic:
         np.savez(path.with_suffix(".npz"), *program.inputs)

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from fuzz import arithmetic
+from fuzz import arithmetic, fast_math
 from fuzz.program import Block, Op, Tensor, tensor_type
 from fuzz.values import (
     BOOL,
@@ -35,6 +35,7 @@ class Builder:
         elements: About the most elements that a tensor should have.
         visible: The tensors that later ops may pick.
         is_closed: Whether the block may use nothing from outside it, not even an argument.
+        is_fast: Whether the program is for `fast_math`.
     """
 
     def __init__(self, seed):
@@ -46,7 +47,7 @@ class Builder:
         self.dtypes = [self.choose(_DTYPES) for _ in range(2)]
         if self.chance(0.1):
             self.dtypes[0] = self.choose([*COMPLEX, *COMPLEX, *F8])
-        self.has_specials, self.is_closed = self.chance(0.15), False
+        self.has_specials, self.is_closed, self.is_fast = self.chance(0.15), False, False
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -117,6 +118,7 @@ class Builder:
         return self.main.arguments[-1]
 
     def ops(self, name, operands, oracle, blocks=(), region="", **attributes):
+        oracle = fast_math.loosened(name, oracle) if self.is_fast else oracle
         op = Op(name, list(operands), [], oracle, attributes, list(blocks), region)
         op.results = list(map(self.tensor, op.evaluate(dict(self.samples))))
         self.block.ops.append(op)

@@ -149,7 +149,7 @@ def _calls(program, expected, configuration):
 
 def _compiled(program, configuration):
     """What to call, and the runtime's program behind it."""
-    options = _options(configuration)
+    options = {**_options(configuration), "fast_math": program.fast_math}
     if configuration.donates:
         loaded = donation.compiled(program, options)
         return loaded, loaded

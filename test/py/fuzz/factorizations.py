@@ -5,17 +5,20 @@ import math
 import numpy as np
 import scipy.linalg
 
-from fuzz import elementwise
 from fuzz.values import COMPLEX, F32, F64, I32, UNKNOWN, Value, approximate
 
 _LETTERS = dict(zip((F32, F64, *COMPLEX), "sdcz", strict=True))
+_COMPLEX_NAMES = {"orgqr": "ungqr", "ormqr": "unmqr", "syevd": "heevd", "sytrd": "hetrd"}
 _ORDERS = [1, 2, 2, 3, 3, 4, 5, 6, 8, 9, 12, 16, 17, 24, 33, 70, 70, 130]
+# The oracle takes one matrix at a time.
+_MAX_BATCH = 2000
 
 
-def _matrices(b, x, is_shuffled=False):
-    """They come from `x` if it is square. With rows out of order, LU has to pivot."""
+def matrices(b, x, rows=list):
+    """They come from `x` if it is square. With `rows` out of order, elimination has to pivot."""
     dtype = x.dtype if x.dtype in _LETTERS else b.choose([F32, F32, F64])
-    if x.rank >= 2 and x.size and x.is_exact and x.shape[-1] == x.shape[-2] <= max(_ORDERS):
+    is_square = x.rank >= 2 and x.size and x.shape[-1] == x.shape[-2] <= max(_ORDERS)
+    if is_square and x.is_exact and math.prod(x.shape[:-2]) <= _MAX_BATCH:
         x = b.convert(x, dtype)
     else:
         n = b.choose(_ORDERS)
@@ -23,7 +26,7 @@ def _matrices(b, x, is_shuffled=False):
         x = b.like([*batch, n, n], dtype)
     n, largest = x.shape[-1], np.nan_to_num(np.abs(x.sample.wide), posinf=0).max()
     heavy = np.eye(n) * 2.0 ** min(30, math.ceil(math.log2(8 * n * (largest + 1))))
-    heavy = heavy[b.shuffled(range(n))] if is_shuffled else heavy
+    heavy = heavy[rows(range(n))]
     return b.apply("add", x, b.broadcast(b.source(heavy.astype(dtype)), x.shape, _last(x)))
 
 
@@ -31,7 +34,7 @@ def _last(x):
     return [x.rank - 2, x.rank - 1]
 
 
-def _oracle(function, dtypes):
+def of_each(function, dtypes):
     """`function` takes one matrix of each operand. A matrix that is not dominant goes unchecked."""
 
     def oracle(a, *others):
@@ -42,8 +45,9 @@ def _oracle(function, dtypes):
         is_known &= (np.sort(size.argmax(-1), -1) == np.arange(n)).all(-1)
         for x in (a, *others):
             is_known &= (np.isfinite(x.wide) & (x.errors == 0)).all((-2, -1))
+        arrays = [x.wide for x in (a, *others)]
         for at in np.ndindex(batch):
-            given = [x.wide[at] if is_known[at] else np.eye(*x.shape[-2:]) for x in (a, *others)]
+            given = [x[at] if is_known[at] else np.eye(*x.shape[-2:]) for x in arrays]
             found.append(function(*given))
         values = []
         for parts, dtype in zip(zip(*found, strict=True), dtypes, strict=True):
@@ -51,7 +55,7 @@ def _oracle(function, dtypes):
             axes = tuple(range(len(batch), result.ndim))
             known = np.expand_dims(is_known, axes)
             if dtype == I32:
-                values.append(Value(result.astype(I32), np.where(known, 0, UNKNOWN)))
+                values.append(Value(result.astype(I32), np.where(known, 0 * result, UNKNOWN)))
                 continue
             scale = np.abs(np.nan_to_num(result)).max(axes, keepdims=True)
             error = np.where(known, 8 * (n + 4) * np.finfo(dtype).eps * scale, UNKNOWN)
@@ -62,41 +66,55 @@ def _oracle(function, dtypes):
     return oracle
 
 
-def _hermitian(a):
+def hermitian(a):
     """What the lower triangle stands for."""
     return np.tril(a, -1) + np.tril(a, -1).conj().T + np.diag(a.diagonal().real)
 
 
-def _lapack(b, routine, a, function, dtypes, ranks, config="{}"):
-    """As JAX calls it. `ranks` are those of the results, beyond the batch."""
+def lapack(b, routine, operands, oracle, **flags):
+    """As JAX calls it. A flag is a letter, a truth value or an integer."""
 
-    def layouts(ranks):
-        batch = list(range(a.rank - 2))[::-1]
-        orders = ([*range(len(batch), len(batch) + rank), *batch] for rank in ranks)
+    def layouts(tensors):
+        batch = list(range(max(x.rank for x in operands) - 2))
+        orders = ([*range(len(batch), x.rank), *batch[::-1]] for x in tensors)
         texts = (f"dense<{order or ''}> : tensor<{len(order)}xindex>" for order in orders)
         return f"[{', '.join(texts)}]"
 
-    attributes = {
-        "call_target_name": f'"lapack_{_LETTERS[a.dtype]}{routine}_ffi"',
-        "mhlo.backend_config": config,
-        "operand_layouts": layouts([2]),
-        "result_layouts": layouts(ranks),
+    def text(flag):
+        if isinstance(flag, bool):
+            return str(flag).lower()
+        return f"{ord(flag)} : ui8" if isinstance(flag, str) else f"{flag} : i32"
+
+    dtype = operands[0].dtype
+    routine = _COMPLEX_NAMES.get(routine, routine) if dtype in COMPLEX else routine
+    results = b.ops("custom_call", operands, oracle)
+    b.block.ops[-1].attributes = {
+        "call_target_name": f'"lapack_{_LETTERS[dtype]}{routine}_ffi"',
+        "mhlo.backend_config": f"{{{', '.join(f'{k} = {text(x)}' for k, x in flags.items())}}}",
+        "operand_layouts": layouts(operands),
+        "result_layouts": layouts(results),
     }
-    return b.ops("custom_call", [a], _oracle(function, dtypes), **attributes)
+    return results
 
 
 def cholesky(b, x):
-    def factor(a):
-        is_positive = (a.diagonal().real > 0.5 * np.abs(a).max()).all()
-        lower = np.linalg.cholesky(_hermitian(a)) if is_positive else a * np.nan
-        return [np.where(np.tri(len(a)), lower, np.nan)]
+    a, is_lower, is_lapack = matrices(b, x), b.chance(0.6), b.chance(0.4)
 
-    a = _matrices(b, x)
-    return b.ops("cholesky", [a], _oracle(factor, [a.dtype]), lower="true")
+    def factor(a):
+        a = a if is_lower else a.T
+        is_positive = (a.diagonal().real > 0.5 * np.abs(a).max()).all()
+        lower = np.linalg.cholesky(hermitian(a)) if is_positive else a * np.nan
+        # Only LAPACK promises what the other triangle holds.
+        both = np.where(np.tri(len(a)), lower, a if is_lapack else np.nan)
+        return [both if is_lower else both.T, 0 if is_positive else np.nan][: 1 + is_lapack]
+
+    if is_lapack:
+        return lapack(b, "potrf", [a], of_each(factor, [a.dtype, I32]), uplo="UL"[is_lower])
+    return b.ops("cholesky", [a], of_each(factor, [a.dtype]), lower=str(is_lower).lower())
 
 
 def triangular_solve(b, x):
-    a, is_left, is_lower = _matrices(b, x), b.chance(0.6), b.chance(0.5)
+    a, is_left, is_lower = matrices(b, x), b.chance(0.6), b.chance(0.5)
     form = b.choose(["NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"])
     sides = [a.shape[-1], b.choose([1, 1, 2, 3, 8, 17, 40])][:: 1 if is_left else -1]
 
@@ -107,10 +125,14 @@ def triangular_solve(b, x):
         a = {"NO_TRANSPOSE": a, "TRANSPOSE": a.T, "ADJOINT": a.conj().T}[form]
         return [np.linalg.solve(a, y) if is_left else np.linalg.solve(a.T, y.T).T]
 
+    operands, oracle = [a, b.like([*a.shape[:-2], *sides], a.dtype)], of_each(solve, [a.dtype])
+    if b.chance(0.4):
+        flags = {"side": "RL"[is_left], "uplo": "UL"[is_lower], "diag": "N"}
+        return lapack(b, "trsm", operands, oracle, trans_x=form[0].replace("A", "C"), **flags)
     return b.ops(
         "triangular_solve",
-        [a, b.like([*a.shape[:-2], *sides], a.dtype)],
-        _oracle(solve, [a.dtype]),
+        operands,
+        oracle,
         left_side=str(is_left).lower(),
         lower=str(is_lower).lower(),
         unit_diagonal="false",
@@ -123,8 +145,8 @@ def lu(b, x):
         both, pivots = scipy.linalg.lu_factor(a)
         return both, pivots + 1, 0
 
-    a = _matrices(b, x, is_shuffled=True)
-    return _lapack(b, "getrf", a, factor, [a.dtype, I32, I32], [2, 1, 0])
+    a = matrices(b, x, b.shuffled)
+    return lapack(b, "getrf", [a], of_each(factor, [a.dtype, I32, I32]))
 
 
 def qr(b, x):
@@ -135,17 +157,5 @@ def qr(b, x):
         is_clear &= (np.abs(np.triu(both, 1)).max(1)[1:-1] > 1e-4).all()
         return (both.T, scales) if is_clear else (a * np.nan, scales * np.nan)
 
-    a = _matrices(b, x)
-    return _lapack(b, "geqrf", a, factor, [a.dtype] * 2, [2, 1])
-
-
-def eigenvalues(b, x):
-    a = _matrices(b, x)
-    if a.dtype in COMPLEX:
-        return elementwise.binary(b, a)
-
-    def solve(a):
-        return a * np.nan, np.linalg.eigvalsh(a), 0
-
-    config = f"{{mode = {ord(b.choose('NV'))} : ui8, uplo = {ord('L')} : ui8}}"
-    return _lapack(b, "syevd", a, solve, [a.dtype, a.dtype, I32], [2, 1, 0], config)
+    a = matrices(b, x)
+    return lapack(b, "geqrf", [a], of_each(factor, [a.dtype] * 2))

@@ -167,6 +167,7 @@ class Block:
 @dataclass
 class Program:
     main: Block
+    fast_math: bool = False
 
     @property
     def text(self):
@@ -198,4 +199,4 @@ class Program:
         live = set()
         main = replace(self.main, results=results).pruned(substitutes or {}, live)
         main.arguments = [x for x in (*main.arguments, *arguments) if x in live]
-        return Program(main)
+        return replace(self, main=main)

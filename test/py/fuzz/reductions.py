@@ -84,8 +84,8 @@ def _reduction(name, dims, *operands):
     return folded(name, fold, operands, math.prod(operands[0].shape[d] for d in dims))
 
 
-def reduced(b, x, name, dims):
-    operands, oracle = [x, _init(b, name, x.dtype)], partial(_reduction, name, dims)
+def reduced(b, x, name, dims, init=None):
+    operands, oracle = [x, init or _init(b, name, x.dtype)], partial(_reduction, name, dims)
     return b.op("reduce", operands, oracle, region=region(name, x.dtype), dimensions=dims)
 
 

@@ -17,6 +17,17 @@ class _Call(Op):
 
 
 @dataclass(eq=False)
+class _Opaque(Op):
+    """Its `region` is the text of the function that it calls."""
+
+    def text(self):
+        return Op.text(replace(self, region=""))
+
+    def definitions(self):
+        return self.region
+
+
+@dataclass(eq=False)
 class _Tupled(Op):
     """Puts its operands in a tuple, and takes them out again."""
 
@@ -45,6 +56,15 @@ def call(b, x, grow):
     if name == "composite":
         attributes["name"] = '"fuzz.function"'
     b.block.ops[-1] = _Call(**vars(b.block.ops[-1]) | {"attributes": attributes})
+    return results
+
+
+def opaque(b, operands, build, oracle):
+    """A call of ops of which only the outcome is known, so that shrinking must not part them."""
+    block, symbol = b.closed(operands, build), f"@opaque{b.count}"
+    text = block.function(f"private {symbol}")
+    results = b.ops("func.call", operands, oracle, region=text, callee=symbol)
+    b.block.ops[-1] = _Opaque(**vars(b.block.ops[-1]))
     return results
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fuzz import __main__ as command
-from fuzz import shrinking, worker
+from fuzz import donation, shrinking, worker
 from fuzz.check import Configuration, check_dynamic, configurations
 from fuzz.dynamic import DynamicProgram
 from fuzz.generator import generate
@@ -144,5 +144,5 @@ def test_the_command_saves_crashes_and_goes_on(monkeypatch, tmp_path, capfd):
     options = ["--start", "4", "--count", "3", "--jobs", "2", "--no-shrink"]
     assert command.main([*options, "--output", str(tmp_path)]) == 1
     assert "3 programs, 3 failed" in capfd.readouterr().out
-    assert (tmp_path / "6.mlir").read_text().endswith(generate(6).text)
+    assert (tmp_path / "6.mlir").read_text().endswith(donation.text(generate(6)))
     assert len(np.load(tmp_path / "6.npz")) == len(generate(6).inputs)
