@@ -8,12 +8,16 @@ import pytest
 
 from fuzz import (
     callbacks,
+    collectives,
     contractions,
     factorizations,
+    fast_math,
     fourier,
     idioms,
     indexing,
     movement,
+    random_bits,
+    reconstructions,
     reductions,
     regions,
     sorting,
@@ -22,14 +26,14 @@ from fuzz import (
 from fuzz.check import Configuration
 from fuzz.worker import Case, Worker
 from hloom.cache import entries
-from hloom.dialect import graph
+from hloom.dialect import graph, hlo
 from hloom.lowering.anchors.scatter import Scatter
 from hloom.lowering.buffers import donation, slots
 from hloom.lowering.kernels import rows, scan, transposition
 from hloom.lowering.kernels.attention.softmax import Softmax
 from hloom.lowering.kernels.fft import butterfly
 from hloom.lowering.kernels.lapack.library import Library
-from hloom.lowering.kernels.linear_algebra import triangular
+from hloom.lowering.kernels.linear_algebra import eigen, triangular
 from hloom.lowering.kernels.sort import merge, networks, selection
 from hloom.lowering.microkernels import table
 from hloom.lowering.schedule.choices import Choice
@@ -37,6 +41,9 @@ from hloom.lowering.to_linalg.reductions import _Accumulation
 from hloom.runtime.python import callbacks as runtime_callbacks
 from hloom.transforms.contractions import expansions
 from hloom.transforms.normalize.decompositions import chlo_math
+from hloom.transforms.normalize.shapes import collectives as collective_rules
+from hloom.transforms.normalize.shapes import lapack_calls, rng
+from hloom.transforms.simplify.rules import fast_math as fast_math_rules
 
 # A worker is forked so that it inherits the planted bug. It never touches JAX's threads.
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork")]
@@ -95,6 +102,37 @@ def blocked_lu_swaps_rows_only_in_the_panel(patch):
         return None if name == "laswp" else right(library, name, *arguments)
 
     wrap(patch, Library, "call", wrong)
+
+
+@bug(reconstructions.hermitian_eigenvalues)
+def eigenvectors_turn_the_wrong_way(patch):
+    def wrong(right, self, i, cosine, sine, mask):
+        right(self, i, cosine, -sine, mask)
+
+    wrap(patch, eigen._Iteration, "_rotate", wrong)
+
+
+@bug(reconstructions.eigenvectors)
+def conjugate_eigenvectors_are_paired_wrongly(patch):
+    wrap(patch, lapack_calls, "_eigenvectors", lambda right, x, signs: right(x, hlo.negate(signs)))
+
+
+@bug(fast_math.identity)
+def fast_math_gets_its_constants_wrong(patch):
+    def full_like(x, number):
+        return hlo.full_like(x, number + 0.01)
+
+    patch.setattr(fast_math_rules, "hlo", SimpleNamespace(**vars(hlo) | {"full_like": full_like}))
+
+
+@bug(random_bits.draw)
+def rng_covers_half_of_its_range(patch):
+    wrap(patch, rng, "_below_one", lambda right, shape, dtype: right(shape, dtype) * 0.4)
+
+
+@bug(collectives.permute)
+def device_gets_what_nobody_sent(patch):
+    patch.setattr(collective_rules, "hlo", SimpleNamespace(full_like=lambda x, _: x))
 
 
 @bug(sorting.sort)
