@@ -14,8 +14,15 @@ _x, _rest, _nan = m.var("x"), m.var("rest"), m.scalar("nan")
 _decides, _ties = m.var("decides"), m.var("ties")
 
 _TIE_BREAK = m.or_(_decides, m.and_(_ties, _rest)) | m.select(_ties, _rest, _decides)
-_ONE_ZERO = m.select(m.compare("EQ", _x, m.ZERO), m.splat(0.0), _x)
-_CANONICAL = m.select(m.compare("NE", _x, _x), _nan, _ONE_ZERO)
+
+
+def _is_partial(predicate: Value) -> bool:
+    """In the total order the zeros differ, and a NaN equals itself."""
+    return not views.is_total_order(predicate.owner.operation)
+
+
+_ONE_ZERO = m.select(m.compare("EQ", _x, m.ZERO).where(_is_partial), m.splat(0.0), _x)
+_CANONICAL = m.select(m.compare("NE", _x, _x).where(_is_partial), _nan, _ONE_ZERO)
 
 
 class Key(NamedTuple):

@@ -150,6 +150,20 @@ def test_descending_floats_keep_the_order_of_their_zeros(dtype):
     assert_permuted(run_sort([x], 1, compare("GT")), [x], np.argsort(-ranks(x), stable=True), 1)
 
 
+def test_keys_that_only_look_canonical_stay_in_total_order():
+    x = np.float32([[0, -np.nan, 1, -0.0, -1, 0, np.nan]])
+    comparator = "%zero = stablehlo.constant dense<0.0> : $T\n"
+    comparator += "%nan = stablehlo.constant dense<0x7FC00000> : $T\n"
+    for s in "ab":
+        comparator += f"""{compare("EQ", f"%{s}0", "%zero", ", TOTALORDER", f"%is_zero_{s}")}
+        %one_{s} = stablehlo.select %is_zero_{s}, %zero, %{s}0 : tensor<i1>, $T
+        {compare("NE", f"%{s}0", f"%{s}0", ", TOTALORDER", f"%is_nan_{s}")}
+        %{s} = stablehlo.select %is_nan_{s}, %nan, %one_{s} : tensor<i1>, $T\n"""
+    comparator += compare("LT", "%a", "%b", ", TOTALORDER")
+    result = run_sort([x], 1, comparator, disable=["hloom-simplify"])
+    assert_permuted(result, [x], np.argsort(ranks(x, total=True), stable=True), 1)
+
+
 def test_key_function():
     x = np.random.default_rng(0).integers(-20, 20, (3, 100), np.int32)
     keys = "%a = stablehlo.abs %a0 : $T\n%b = stablehlo.abs %b0 : $T\n"
