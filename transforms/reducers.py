@@ -64,7 +64,7 @@ def identity(monoid: str, dtype: DType) -> Any:
 
 def are_infinite_identities(block: Block, inits: Sequence[Value]) -> bool:
     """Whether `inits` are infinities that leave samples as they are, as in log-add-exp."""
-    infinities, samples = [], []
+    infinities, samples = list[Array](), list[Array]()
     for init, dtype in zip(inits, map(graph.dtype, block.arguments), strict=False):
         element = folding.splat_element(init)
         if element is None or not dtype.is_float or not math.isinf(element):

@@ -6,7 +6,7 @@ dimensions in memory order, and a view among the outputs is rebuilt on its base 
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -106,22 +106,33 @@ class Exported:
         )
 
 
+class Promises(NamedTuple):
+    """What is known of some arguments, by their positions.
+
+    Attributes:
+        overwritable: They share no memory with another.
+        zeros: All their elements are zero.
+    """
+
+    overwritable: Sequence[int]
+    zeros: Sequence[int]
+
+
 def export(
-    span: Span, arguments: Sequence[Any], *, keep_offsets: bool, overwritable: Collection[int]
+    span: Span, arguments: Sequence[Any], promises: Promises, *, keep_offsets: bool
 ) -> Exported:
     """Trace `span` for arguments laid out as these are.
 
     Args:
         keep_offsets: The module holds only for these storage offsets of the arguments.
-        overwritable: The arguments that are known to share no memory with another.
     """
-    return traced(lambda x: Exporter(x, span, Tracer(x), keep_offsets), arguments, overwritable)
+    return traced(lambda x: Exporter(x, span, Tracer(x), keep_offsets), arguments, promises)
 
 
 def traced(
     new_exporter: Callable[[Block], "Exporter"],
     arguments: Sequence[Any],
-    overwritable: Collection[int],
+    promises: Promises,
 ) -> Exported:
     with new_context(), _quietly(), torch.no_grad(), torch.autocast("cpu", enabled=False):
         module = ir.Module.create()
@@ -130,7 +141,7 @@ def traced(
         block = main.add_entry_block()
         exporter = new_exporter(block)
         with ir.InsertionPoint(block), FakeTensorMode(allow_non_fake_inputs=True):
-            results = exporter.run(arguments, overwritable)
+            results = exporter.run(arguments, promises)
             func.ReturnOp(results)
         if results:
             graph.erase_dead(block)
@@ -194,19 +205,21 @@ class Exporter:
         self._parameters[index] = self._block.add_argument(type_, ir.Location.current)
         return hlo.transpose(self._parameters[index], views.inverse(order))
 
-    def run(self, arguments: Sequence[Any], overwritable: Collection[int]) -> list[Value]:
+    def run(self, arguments: Sequence[Any], promises: Promises) -> list[Value]:
         """Trace the calls, and give what the module must return."""
         span, tracer, exported = self._span, self._tracer, self.exported
         fakes = [self._take(i, x) for i, x in enumerate(arguments)]
+        for fake in map(fakes.__getitem__, promises.zeros):
+            tracer.bind(fake, hlo.full_like(tracer.value(fake), 0))
         copied_to = nodes.mutated(span.calls)
         mutated = [i for i in self._parameters if span.inputs[i] in copied_to]
-        self._in_place = [i for i in mutated if i in overwritable]
+        self._in_place = [i for i in mutated if i in promises.overwritable]
         tracer.effects.mutated = {self._parameters[i] for i in mutated}
         self._known.update(zip(span.inputs, fakes, strict=True))
         tracer.run(span.calls, self._known)
         exported.outputs = list(map(self._place, span.outputs))
         exported.written_back = [
-            (i, self._give(span.inputs[i])) for i in mutated if i not in overwritable
+            (i, self._give(span.inputs[i])) for i in mutated if i not in promises.overwritable
         ]
         updates = [self._stored(fakes[i]) for i in self._in_place]
         exported.checks = tracer.effects.checks

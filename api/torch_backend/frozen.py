@@ -6,12 +6,13 @@ tensors, and last as long as they do.
 
 import itertools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
+from torch.fx import Node
 from torch.utils.weak import WeakIdKeyDictionary
 
 from hloom.compiler import programs
@@ -23,6 +24,9 @@ from hloom.runtime.python.memory import Array
 from hloom.torch_backend import tensors
 from hloom.torch_backend.tensors import Tensor
 
+T = TypeVar("T")
+
+_SUBTRACT, _CONVERT = torch.ops.aten.sub.Tensor, torch.ops.aten._to_copy.default
 _derivations = Derivations()
 # A later tensor may get the `id` and the address of one that is gone, but not its number.
 _numbers, _next_number = WeakIdKeyDictionary(), itertools.count()
@@ -34,25 +38,22 @@ def may_freeze(tensor: Tensor) -> bool:
     return isinstance(tensor, torch.nn.Parameter) or not tensor.is_inference()
 
 
-class Derived(NamedTuple):
-    """Values, and the addresses and versions that their weights had."""
+class _Known(NamedTuple, Generic[T]):
+    """A value, and the addresses and versions that its weights had."""
 
-    arrays: Sequence[Array]
-    addresses: Sequence[int]
+    value: T
     state: Sequence[int]
     references: Sequence[Any]
 
 
-class Frozen:
-    """The derived arguments of `image`, for each set of weights that it is called with."""
+class _ByWeights(Generic[T]):
+    """What `make` gives for a list of weights, until one of them changes or is gone."""
 
-    def __init__(self, image: Image, settings: Settings) -> None:
-        self._image, self._compile = image, partial(programs.derivation, settings)
-        self._positions = sorted({at for derived in image.derived for at in derived.positions})
-        self._known: dict[tuple[int, ...], Derived] = {}
+    def __init__(self, make: Callable[[list[Tensor]], T]) -> None:
+        self._make = make
+        self._known: dict[tuple[int, ...], _Known[T]] = {}
 
-    def derived(self, arguments: Sequence[Tensor]) -> Derived:
-        weights = list(map(arguments.__getitem__, self._positions))
+    def __call__(self, weights: list[Tensor]) -> T:
         counted = itertools.filterfalse(torch.Tensor.is_inference, weights)
         state = [*map(torch.Tensor.data_ptr, weights), *map(_version, counted)]
         key = tuple(map(id, weights))
@@ -61,21 +62,73 @@ class Frozen:
             # Its memory is given back before more is taken.
             found = None
             self._known.pop(key, None)
-            fixed = dict(zip(self._positions, map(_fixed, weights), strict=True))
-            arrays = _derivations.arguments(self._image, fixed, self._compile)
-            forget = _forgetting(weakref.ref(self), key)
+            forget = partial(_forget, weakref.ref(self), key)
             references = [weakref.ref(weight, forget) for weight in weights]
-            found = Derived(arrays, list(map(memory.address, arrays)), state, references)
-            self._known[key] = found
-        return found
+            found = self._known[key] = _Known(self._make(weights), state, references)
+        return found.value
 
 
-def _forgetting(owner: "weakref.ref[Frozen]", key: tuple[int, ...]) -> Any:
-    def forget(_: object) -> None:
-        if (frozen := owner()) is not None:
-            frozen._known.pop(key, None)
+def _forget(owner: "weakref.ref[_ByWeights[Any]]", key: tuple[int, ...], _: object) -> None:
+    if (memo := owner()) is not None:
+        memo._known.pop(key, None)
 
-    return forget
+
+class Derived(NamedTuple):
+    arrays: Sequence[Array]
+    addresses: Sequence[int]
+
+
+class Frozen:
+    """The derived arguments of `image`, for each set of weights that it is called with."""
+
+    def __init__(self, image: Image, settings: Settings) -> None:
+        self._positions = sorted({at for derived in image.derived for at in derived.positions})
+        self._derived = _ByWeights(partial(_derive, image, settings, self._positions))
+
+    def derived(self, arguments: Sequence[Tensor]) -> Derived:
+        return self._derived(list(map(arguments.__getitem__, self._positions)))
+
+
+def _derive(
+    image: Image, settings: Settings, positions: Sequence[int], weights: list[Tensor]
+) -> Derived:
+    fixed = dict(zip(positions, map(_fixed, weights), strict=True))
+    arrays = _derivations.arguments(image, fixed, partial(programs.derivation, settings))
+    return Derived(arrays, list(map(memory.address, arrays)))
+
+
+class ZeroPoints:
+    """Finds the zero points that are all zero. Subtracting them is a fifth of a step of decoding.
+
+    `candidates` are the positions among `inputs` of the weights that may be frozen.
+    """
+
+    def __init__(self, inputs: Sequence[Node], candidates: Iterable[int]) -> None:
+        self._positions = [i for i in candidates if _is_zero_point(inputs[i])]
+        self._zeros = _ByWeights(partial(_zeros, self._positions))
+
+    def zeros(self, arguments: Sequence[Tensor]) -> tuple[int, ...]:
+        if not self._positions:
+            return ()
+        return self._zeros(list(map(arguments.__getitem__, self._positions)))
+
+
+def _is_zero_point(node: Node) -> bool:
+    def is_subtracted(x: Node) -> bool:
+        return any(
+            user.args[1] is x if user.target is _SUBTRACT else is_cast(user) and is_subtracted(user)
+            for user in x.users
+        )
+
+    def is_cast(x: Node) -> bool:
+        return x.target is _CONVERT or bool(getattr(x.target, "is_view", False))
+
+    return tensors.element_type(node.meta["val"].dtype).is_integer and is_subtracted(node)
+
+
+def _zeros(positions: Sequence[int], weights: list[Tensor]) -> tuple[int, ...]:
+    pairs = zip(positions, weights, strict=True)
+    return tuple(i for i, x in pairs if may_freeze(x) and not tensors.to_array(x).any())
 
 
 def _fixed(weight: Tensor) -> Fixed:

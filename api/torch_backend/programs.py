@@ -24,8 +24,8 @@ from hloom.torch_backend.bounded import exporting as bounded
 from hloom.torch_backend.bounded.symbols import Symbols
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.errors import CheckError
-from hloom.torch_backend.exporting import Exported, Place, export
-from hloom.torch_backend.frozen import Frozen, may_freeze
+from hloom.torch_backend.exporting import Exported, Place, Promises, export
+from hloom.torch_backend.frozen import Frozen, ZeroPoints, may_freeze
 from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor
 
@@ -55,14 +55,18 @@ class Programs:
         self, span: Span, compiler: Compiler, weights: Collection[Node], is_guarded: bool
     ) -> None:
         self._span, self._compiler, self._is_guarded = span, compiler, is_guarded
-        self._weights = [i for i, node in enumerate(span.inputs) if node in weights]
         self._programs: dict[Hashable, _Call] = {}
         self._symbols, self._bounded = Symbols(span), Bounded(self._compile_bounded)
         self._newest: Sequence[Any] = ()
         self._lock = new_lock()
         examples = [node.meta.get("val") for node in span.inputs]
         self._static = list(map(_is_static, examples))
-        self._varying = [i for i, is_static in enumerate(self._static) if not is_static]
+        self._weights = [i for i, x in enumerate(span.inputs) if x in weights and self._static[i]]
+        self._zero_points = ZeroPoints(span.inputs, self._weights)
+        self._sizes = [i for i, x in enumerate(examples) if isinstance(x, torch.SymInt)]
+        self._varying = [
+            i for i, is_static in enumerate(self._static) if not is_static and i not in self._sizes
+        ]
         # A native check that the static arguments are as in the last call, and their number.
         self._last: tuple[TensorGuards, int] | None = None
         self._numbers: dict[Hashable, int] = {}
@@ -73,11 +77,17 @@ class Programs:
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         parts = [tensors.layout(arguments[i]) for i in self._varying]
         with self._lock:
-            common = self._static_layouts(arguments), torch.get_num_threads()
-            key = *common, *parts, *self._offsets(arguments)
+            zeros = self._zero_points.zeros(arguments)
+            common = self._static_layouts(arguments), torch.get_num_threads(), zeros
+            key = (
+                *common,
+                *parts,
+                *map(arguments.__getitem__, self._sizes),
+                *self._offsets(arguments),
+            )
             program = (
                 self._programs.pop(key, None)
-                or self._within_bounds(common, arguments)
+                or self._within_bounds(common, parts, arguments)
                 or self._compile(arguments)
             )
             self._programs[key] = program
@@ -99,12 +109,16 @@ class Programs:
             return []
         return [x.storage_offset() for x in arguments if _is_readable(x)]
 
-    def _within_bounds(self, common: Hashable, arguments: Sequence[Any]) -> "_Call | None":
+    def _within_bounds(
+        self, common: Hashable, layouts: Sequence[Hashable], arguments: Sequence[Any]
+    ) -> "_Call | None":
         if not self._symbols or self._sees_offsets or self._compiler.settings().plugins:
             return None
         values = self._symbols.values(arguments)
-        assumed = (self._symbols.assumed(i, arguments[i]) for i in self._varying)
-        key = self._symbols.ties(values), common, *assumed
+        # The layers of a cache have one layout between them.
+        examples = dict(zip(layouts, self._varying, strict=True))
+        assumed = {layout: self._symbols.assumed(i, arguments[i]) for layout, i in examples.items()}
+        key = self._symbols.ties(values), common, *map(assumed.__getitem__, layouts)
         self._newest = arguments
         try:
             program = self._bounded.holding(key, self._symbols.open_sizes(values))
@@ -123,37 +137,31 @@ class Programs:
 
     def _compile_bounded(self, key: tuple[Any, ...], bounds: tuple[int, ...]) -> "_Program":
         arguments, symbols, ties = self._newest, self._symbols, key[0]
-        overwritable = self._overwritable(arguments)
+        promises = self._promises(arguments)
         layouts = (
             tensors.layout(x) if self._static[i] else symbols.assumed(i, x)
             for i, x in enumerate(arguments)
         )
-        assumed = list(layouts), overwritable, bounds, ties, list(symbols.describe())
-        trace = partial(bounded.export, self._span, symbols, bounds, ties, arguments, overwritable)
+        assumed = list(layouts), promises, bounds, ties, list(symbols.describe())
+        trace = partial(bounded.export, self._span, symbols, bounds, ties, arguments, promises)
         return self._program(arguments, assumed, trace)
 
     def _compile(self, arguments: Sequence[Any]) -> "_Call":
-        overwritable = self._overwritable(arguments)
-        assumed = list(map(tensors.layout, arguments)), self._offsets(arguments), overwritable
-        trace = partial(
-            export,
-            self._span,
-            arguments,
-            keep_offsets=self._sees_offsets,
-            overwritable=overwritable,
-        )
+        promises = self._promises(arguments)
+        assumed = list(map(tensors.layout, arguments)), self._offsets(arguments), promises
+        trace = partial(export, self._span, arguments, promises, keep_offsets=self._sees_offsets)
         program = self._program(arguments, assumed, trace)
         return _Call(program, program.plan)
 
-    def _overwritable(self, arguments: Sequence[Any]) -> list[int]:
-        return sorted(_direct(arguments)) if self._is_guarded else []
+    def _promises(self, arguments: Sequence[Any]) -> Promises:
+        overwritable = sorted(_direct(arguments)) if self._is_guarded else []
+        return Promises(overwritable, self._zero_points.zeros(arguments))
 
     def _program(
         self, arguments: Sequence[Any], assumed: Sequence[Any], trace: Callable[[], Exported]
     ) -> "_Program":
         direct = _direct(arguments)
-        weights = (i for i in self._weights if i in direct and self._static[i])
-        frozen = {i for i in weights if may_freeze(arguments[i])}
+        frozen = {i for i in self._weights if i in direct and may_freeze(arguments[i])}
         with tracking() as progress:
             progress.enter("tracing the graph")
             exported = traces.remembered(self._span, assumed, trace)

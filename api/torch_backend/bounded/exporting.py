@@ -1,6 +1,6 @@
 """As `torch_backend.exporting`, for all the sizes within some bounds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from hloom.torch_backend import exporting
 from hloom.torch_backend.bounded.symbols import Sizes, Symbols
 from hloom.torch_backend.bounded.tracer import BoundedTracer
 from hloom.torch_backend.errors import CheckError
-from hloom.torch_backend.exporting import Exported, Exporter, Sized
+from hloom.torch_backend.exporting import Exported, Exporter, Promises, Sized
 from hloom.torch_backend.nodes import Span
 from hloom.torch_backend.tensors import Tensor, View
 from hloom.transforms.bounded import check, labelling
@@ -29,7 +29,7 @@ def export(
     bounds: Sequence[int],
     ties: Sequence[tuple[int, int]],
     arguments: Sequence[Any],
-    overwritable: Collection[int],
+    promises: Promises,
 ) -> Exported:
     """
     Raises:
@@ -48,7 +48,7 @@ def export(
                 for size in shape:
                     space.label(sizes.of(size))
             return exporting.traced(
-                lambda block: _BoundedExporter(block, span, sizes), arguments, overwritable
+                lambda block: _BoundedExporter(block, span, sizes), arguments, promises
             )
         except Restart:
             continue

@@ -178,7 +178,9 @@ def _prefetch(
     ):
         return None
     column_bits = bits * problem.size(problem.depth)
-    is_large = column_bits * problem.size([*problem.batch, *columns.dims]) >= 8 * PREFETCHED_BYTES
+    # Weights are narrowed when their model fits no cache, so they count as they are widened.
+    elements = problem.size([*problem.batch, *columns.dims, *problem.depth])
+    is_large = elements * max(bits, problem.accumulator.bits) >= 8 * PREFETCHED_BYTES
     in_flight = 8 * site.target.machine.in_flight_bytes
     is_followed = column_bits >= in_flight and row_tiles == 1 and not right.decoding
     if not site.choose(Choice.PREFETCH_PANELS, is_large and not is_followed):

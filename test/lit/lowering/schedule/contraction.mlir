@@ -520,3 +520,16 @@ func.func @spread_columns__not_short_ones(%w: tensor<3072x64xf32>, %x: tensor<64
     : (tensor<3072x64xf32>, tensor<64xf32>) -> tensor<3072xf32>
   return %y : tensor<3072xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @prefetch_panels__narrow_weights_by_their_wide_size(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  prefetch = {
+// CHECK-SAME:  strategy = "dots"
+func.func @prefetch_panels__narrow_weights_by_their_wide_size(%q: tensor<192x576xi8>, %x: tensor<576xf32>) -> tensor<192xf32> {
+  %w = stablehlo.convert %q : (tensor<192x576xi8>) -> tensor<192x576xf32>
+  %y = stablehlo.dot_general %w, %x, contracting_dims = [1] x [0]
+    : (tensor<192x576xf32>, tensor<576xf32>) -> tensor<192xf32>
+  return %y : tensor<192xf32>
+}

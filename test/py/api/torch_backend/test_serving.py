@@ -47,6 +47,30 @@ def test_frozen_values_belong_to_their_own_weights():
     assert derived_bytes() < before
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@torch.no_grad()
+def test_frozen_zero_points_are_subtracted_only_while_one_is_not_zero(dynamic, tmp_path, cache):
+    def product(model, x):
+        return x @ (model.codes.float() - model.points.view(-1, 1).float()).t()
+
+    def made(points):
+        model = nn.Module()
+        model.codes = nn.Buffer(torch.randint(-9, 9, (3, 40), dtype=torch.int8))
+        model.points = nn.Buffer(torch.tensor(points, dtype=torch.int8))
+        return model
+
+    options, x = {"freeze": True, "dump": tmp_path / "dump"}, torch.randn(5, 40)
+    run = torch.compile(product, backend="hloom", dynamic=dynamic, options=options)
+    first, second = made([0, 0, 0]), made([0, 4, 0])
+    assert_close(run(first, x), product(first, x))
+    (dumped,) = options["dump"].iterdir()
+    assert "tensor<3xi8>" not in next(x for x in dumped.read_text().splitlines() if "@main" in x)
+    for model in (second, first):
+        assert_close(run(model, x), product(model, x))
+    first.points[2] = -3
+    assert_close(run(first, x), product(first, x))
+
+
 def test_a_buffer_that_the_graph_changes_is_not_frozen():
     model = nn.Module()
     model.count = nn.Buffer(torch.zeros(100))
