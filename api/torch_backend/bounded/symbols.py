@@ -16,6 +16,8 @@ from hloom.torch_backend import tensors
 from hloom.torch_backend.nodes import Span
 from hloom.transforms.bounded.space import Dim, Space, apply
 
+_UNUSED = Open.of([-1], 0, 1)
+
 
 class _Source(NamedTuple):
     """An argument that is an integer, or the size of a dimension of one."""
@@ -103,7 +105,7 @@ class Symbols:
 
     def open_sizes(self, values: Sequence[int]) -> list[Open]:
         pairs = zip(self._ladders, values, strict=True)
-        return [Open.of([-1], 0, 1) if x is None else x._replace(size=n) for x, n in pairs]
+        return [_UNUSED if x is None else Open(n, x.ladder) for x, n in pairs]
 
     def assumed(self, position: int, argument: Any) -> Any:
         """All that a bounded program may assume of an argument, besides what its rule checks."""
