@@ -29,7 +29,8 @@ class Microkernel:
             Empty if every CPU has it.
         is_biased: Whether the instruction wants the other signedness for the left operand. Its top
             bit is then flipped, which adds a constant, and one more row of sums takes that back.
-        instructions: How many instructions one `multiply_add` takes.
+        slots: The time of one `multiply_add`, in FMAs. If above 1 it is several instructions, and
+            takes a register for the product.
     """
 
     name: str
@@ -40,7 +41,7 @@ class Microkernel:
     depth_unit: int = 1
     needs: tuple[tuple[int, str], ...] = ()
     is_biased: bool = False
-    instructions: int = 1
+    slots: float = 1
 
     @property
     def widens(self) -> bool:
@@ -110,9 +111,10 @@ TABLE = (
     _bytes("i8mm", I8, U8, _quads(_USDOT, swapped=True), _I8MM),
     _bytes("dotprod", U8, I8, _quads(_SDOT), _DOTPROD, is_biased=True),
     _bytes("dotprod", I8, U8, _quads(_UDOT), _DOTPROD, is_biased=True),
-    Microkernel("i16_pairs", I16, I16, I32, _pairs, depth_unit=2, needs=_PAIRS, instructions=2),
-    Microkernel("i32", I32, I32, I32, multiply_add, instructions=3),
-    Microkernel("i64", I64, I64, I64, multiply_add, instructions=3),
+    # Its addition can go to a port that does not multiply.
+    Microkernel("i16_pairs", I16, I16, I32, _pairs, depth_unit=2, needs=_PAIRS, slots=4 / 3),
+    Microkernel("i32", I32, I32, I32, multiply_add, slots=3),
+    Microkernel("i64", I64, I64, I64, multiply_add, slots=3),
 )
 _BY_NAME = {row.name: row for row in TABLE}
 

@@ -31,7 +31,7 @@ class RegisterTile:
 def step_cycles(kernel: Microkernel, tile: RegisterTile, target: Target) -> float:
     """The time of one step along the depth, which covers `depth_unit` elements."""
     machine, vectors = target.machine, -(-tile.columns // target.lanes(kernel.accumulator.bytes))
-    slots = (tile.rows + kernel.is_biased) * vectors * kernel.instructions
+    slots = (tile.rows + kernel.is_biased) * vectors * kernel.slots
     bound = max(
         (slots + _WIDENING_SLOTS * vectors * kernel.widens) / machine.fma_ports,
         (tile.rows + vectors) / machine.load_ports,
@@ -60,7 +60,7 @@ def best_tile(
     """If the right operand lies in pieces of `panel` columns, prefer tiles that divide those."""
     lanes = target.lanes(kernel.accumulator.bytes)
     # One register holds an element of a row; a product or a bias that is kept apart takes one more.
-    spare = 1 + (kernel.instructions > 1 or kernel.is_biased or not target.has_fma)
+    spare = 1 + (kernel.slots > 1 or kernel.is_biased or not target.has_fma)
     tiles = [
         RegisterTile(r, v * lanes)
         for r in range(1, min(rows, target.machine.pointer_registers) + 1)

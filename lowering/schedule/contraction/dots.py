@@ -50,7 +50,7 @@ class DotsOption:
         self._columns = tiling.loops(site, self._probe, problem.free[1 - left])
         self._kernel = min(
             (k for k in kernels if not k.widens and (may_be_narrow or k.depth_unit == 1)),
-            key=lambda k: (not self._fills(k), k.instructions / k.depth_unit),
+            key=lambda k: (not self._fills(k), k.slots / k.depth_unit),
         )
         self._rows = problem.size(problem.free[left])
 
@@ -77,7 +77,7 @@ class DotsOption:
 
     def _tile(self) -> RegisterTile:
         kernel, target = self._kernel, self._problem.site.target
-        spare = 1 + (kernel.instructions > 1) + min(_DECODING_REGISTERS, self._right.decoding)
+        spare = 1 + (kernel.slots > 1) + min(_DECODING_REGISTERS, self._right.decoding)
         tiles = [
             RegisterTile(rows, columns)
             for columns in (4, 2, 1)
@@ -91,7 +91,7 @@ class DotsOption:
         problem, kernel = self._problem, self._kernel
         machine, sums = problem.site.target.machine, (tile.rows + kernel.is_biased) * tile.columns
         step = max(
-            (sums * kernel.instructions + tile.columns * self._right.decoding) / machine.fma_ports,
+            (sums * kernel.slots + tile.columns * self._right.decoding) / machine.fma_ports,
             (tile.rows + tile.columns) * _CYCLES_PER_LOAD,
             machine.fma_latency,
         )
