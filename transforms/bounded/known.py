@@ -42,6 +42,8 @@ _ON_TRUTHS: Mapping[str, Callable[..., Dim]] = {
     "stablehlo.select": _ON_NUMBERS["stablehlo.select"],
 }
 _DIVISIONS = ("stablehlo.divide", "stablehlo.remainder")
+# Samples have 64 bits, so one that has wrapped around shows only by being huge.
+_MAX_INDEX = 1 << 62
 _MOVES = ("broadcast_in_dim", "concatenate", "reshape", "reverse", "slice", "transpose")
 
 
@@ -95,6 +97,34 @@ class KnownSizes(Evaluator):
                 )
         found = self._sizes[value]
         return None if found is None else list(found.flat)
+
+    def index(self, value: Value) -> Dim | None:
+        """The one element of `value`, if sizes give it just as the program computes it.
+
+        Unlike a shape, an index may wrap around, or come of a division by any number.
+        """
+        steps: dict[Value, None] = {}
+        pending = [value]
+        while pending:
+            if (top := pending.pop()) in steps or not is_small(top):
+                continue
+            steps[top], op = None, graph.producer(top, *evaluation.EVALUATED)
+            if op is not None and self._plain.array(top) is None:
+                if op.name in _DIVISIONS:
+                    return None
+                pending += op.operands
+        found = self.sizes(value)
+        return found[0] if found and all(map(self._fits, steps)) else None
+
+    def _fits(self, value: Value) -> bool:
+        if not (dtype := graph.dtype(value)).is_integer:
+            return True
+        limits = np.iinfo(dtype.numpy)
+        low, high = max(int(limits.min), -_MAX_INDEX), min(int(limits.max), _MAX_INDEX)
+        return all(
+            self._space.holds(apply("minimum", at_most(low, size), at_most(size, high)))
+            for size in self.sizes(value) or ()
+        )
 
 
 def _truncated(a: Dim, b: Dim) -> Dim:

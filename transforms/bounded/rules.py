@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hloom.dialect import graph, hlo, views
 from hloom.dialect.bindings import Operation, Value, ir
-from hloom.dialect.dtypes import I64, U64
+from hloom.dialect.dtypes import I64
 from hloom.dialect.extents import unbounded
 from hloom.transforms.bounded.builder import Builder
 from hloom.transforms.bounded.known import KnownSizes
@@ -172,9 +172,9 @@ def _rejoined(components: Sequence[Value], indices: Value, vector_dim: int) -> V
 
 def _start(at: Site, index: Value, limit: Dim) -> Dim | Value:
     """A start that follows from the sizes is clamped here, so that kernels may know it."""
-    if (known := at.known.sizes(index)) is None or graph.dtype(index) is U64:
+    if (known := at.known.index(index)) is None:
         return hlo.reshape(index, ())
-    return apply("minimum", apply("maximum", known[0], 0), limit)
+    return apply("minimum", apply("maximum", known, 0), limit)
 
 
 @_rule("gather", "dynamic_gather")

@@ -167,6 +167,28 @@ def test_a_fixed_start_is_clamped_for_short_arguments(compilations):
     assert len(compilations) == 3
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda n: n * np.int32(1103515245),
+        lambda n: lax.rem(lax.abs(n * np.int32(1103515245)), np.int32(13)),
+        lambda n: n + np.int32(2**31 - 1),
+        lambda n: n + lax.div(n, np.int32(-2)),
+    ],
+)
+def test_a_start_wraps_and_divides_as_an_integer_does(start, compilations):
+    def function(x):
+        dims = lax.GatherDimensionNumbers((0,), (1,), (1,))
+        at = start(jnp.asarray(x.shape[1], np.int32)).reshape(1)
+        return lax.gather(x, at, dims, (x.shape[0], 1), mode="promise_in_bounds")
+
+    executable = compiled(function, "b, n")
+    for n in (40, 41, 77):
+        arrays = arguments(["b, n"], 2, n, 0)
+        assert_same(executable(*arrays), function, arrays)
+    assert len(compilations) == 1
+
+
 def test_shapes_that_repeat_run_no_python():
     executable = compiled(lambda x: x.sum(0), "n, 4")
     for rows in (3, 3, 3, 5, 3, 5, 5, 5):
