@@ -69,7 +69,7 @@ class KnownSizes(Evaluator):
         if (plain := self._plain.array(value)) is not None or (sizes := self.sizes(value)) is None:
             return plain
         settled = list(map(self._space.settled, sizes))
-        if any(isinstance(size, Size) for size in settled):
+        if any(isinstance(size, Size) for size in settled) or not self.never_wraps(value):
             return None
         return np.array(settled).astype(graph.dtype(value).numpy).reshape(graph.shape(value))
 
@@ -101,8 +101,20 @@ class KnownSizes(Evaluator):
     def index(self, value: Value) -> Dim | None:
         """The one element of `value`, if sizes give it just as the program computes it.
 
-        Unlike a shape, an index may wrap around, or come of a division by any number.
+        Unlike a shape, an index may come of a division by any number.
         """
+        divided = (x for x in self._steps(value) if graph.producer(x, *_DIVISIONS) is not None)
+        if any(self._plain.array(x) is None for x in divided):
+            return None
+        found = self.sizes(value)
+        return found[0] if found and self.never_wraps(value) else None
+
+    def never_wraps(self, value: Value) -> bool:
+        """Whether each step to `value` fits its type, as `sizes` takes it to."""
+        return all(map(self._fits, self._steps(value)))
+
+    def _steps(self, value: Value) -> list[Value]:
+        """`value` and what it is computed from, back to constants and sizes."""
         steps: dict[Value, None] = {}
         pending = [value]
         while pending:
@@ -110,11 +122,8 @@ class KnownSizes(Evaluator):
                 continue
             steps[top], op = None, graph.producer(top, *evaluation.EVALUATED)
             if op is not None and self._plain.array(top) is None:
-                if op.name in _DIVISIONS:
-                    return None
                 pending += op.operands
-        found = self.sizes(value)
-        return found[0] if found and all(map(self._fits, steps)) else None
+        return list(steps)
 
     def _fits(self, value: Value) -> bool:
         if not (dtype := graph.dtype(value)).is_integer:

@@ -108,7 +108,7 @@ def _dynamic_slice(at: Site) -> None:
 def _real_dynamic_slice(at: Site) -> Value:
     x, start, limit, stride = at.op.operands
     starts: Sequence[Dim | Value]
-    if at.known.sizes(start) is not None:
+    if at.known.sizes(start) is not None and at.known.never_wraps(start):
         starts = firsts = at.sizes(start)
         spans = [b - a for a, b in zip(firsts, at.sizes(limit), strict=True)]
     elif (sizes := difference(limit, start)) is None:

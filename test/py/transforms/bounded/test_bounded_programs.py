@@ -189,6 +189,19 @@ def test_a_start_wraps_and_divides_as_an_integer_does(start, compilations):
     assert len(compilations) == 1
 
 
+def test_a_branch_and_a_slice_follow_a_product_of_sizes_that_wraps():
+    def function(x):
+        hashed = jnp.asarray(x.shape[1], np.int32) * np.int32(1103515245)
+        starts, both = (np.int32(0), hashed), jnp.concatenate([x, -x], 1)
+        taken = lax.dynamic_slice(both, starts, x.shape, allow_negative_indices=False)
+        return taken, lax.cond(hashed > 0, lambda: x + 1, lambda: x - 1)
+
+    executable = compiled(function, "b, n")
+    for n in (40, 41, 42):
+        arrays = arguments(["b, n"], 2, n, 0)
+        assert_same(executable(*arrays), function, arrays)
+
+
 def test_shapes_that_repeat_run_no_python():
     executable = compiled(lambda x: x.sum(0), "n, 4")
     for rows in (3, 3, 3, 5, 3, 5, 5, 5):
