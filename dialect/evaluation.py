@@ -126,15 +126,7 @@ _ON_BOOLS = {
 
 ELEMENTWISE = frozenset(
     f"stablehlo.{name}"
-    for name in (
-        *_ON_FLOATS,
-        *_ON_INTEGERS,
-        "bitcast_convert",
-        "compare",
-        "composite",
-        "convert",
-        "select",
-    )
+    for name in (*_ON_FLOATS, *_ON_INTEGERS, "bitcast_convert", "compare", "convert", "select")
 )
 
 

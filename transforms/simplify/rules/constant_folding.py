@@ -34,7 +34,9 @@ def _materialize(array: Array, like: Value) -> Value:
     return hlo.constant(array.reshape(graph.shape(like)))
 
 
-@rule(m.op(evaluation.ELEMENTWISE, constant, ...), exactness=Exactness.EXACT)
+@rule(
+    m.op(evaluation.ELEMENTWISE | {"stablehlo.composite"}, constant, ...), exactness=Exactness.EXACT
+)
 def fold_elementwise(root: Operation) -> Value | None:
     sources = _constant_operands(root)
     if sources is None or not traits.is_elementwise(root) or not graph.size(root.result):

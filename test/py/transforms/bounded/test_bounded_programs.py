@@ -202,6 +202,15 @@ def test_a_branch_and_a_slice_follow_a_product_of_sizes_that_wraps():
         assert_same(executable(*arrays), function, arrays)
 
 
+def test_the_top_of_a_constant_chooses_a_branch():
+    def function(x):
+        _, (best,) = lax.top_k(jnp.asarray([1, 5, 3], np.float32), 1)
+        return lax.switch(best, [lambda: x + 1, lambda: x * 2, lambda: -x])
+
+    arrays = arguments(["b, n"], 2, 40, 0)
+    assert_same(compiled(function, "b, n")(*arrays), function, arrays)
+
+
 def test_shapes_that_repeat_run_no_python():
     executable = compiled(lambda x: x.sum(0), "n, 4")
     for rows in (3, 3, 3, 5, 3, 5, 5, 5):
