@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+
 from hloom.dialect.bindings import Operation, PassManager, ir, libraries, stablehlo
 from hloom.dialect.floating_point import default_mode
 
@@ -51,10 +53,7 @@ def _create() -> Any:
     with context, ir.Location.unknown():
         # CHLO has no registration hook; this pass loads it as a dependency.
         _manager("func.func(stablehlo-complex-math-expander)").run(ir.Module.create().operation)
-        dense = ir.DenseIntElementsAttr.get_splat(
-            ir.RankedTensorType.get([], ir.IndexType.get()),
-            ir.IntegerAttr.get(ir.IndexType.get(), 0),
-        )
+        dense = ir.DenseElementsAttr.get(np.zeros(1, np.int64))
         libraries._mlir.register_type_caster(dense.typeid, replace=True)(_dense_elements)
     return context
 

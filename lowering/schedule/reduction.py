@@ -26,11 +26,13 @@ _MIN_CHUNK_STEPS = 64
 # Where sizes vary, chunks are all that threads can share, so shorter ones repay.
 _MIN_VARYING_STEPS = 24
 _MAX_CHUNKS = 64
-_SHORT_ELEMENTS = 64 << 10
 # Each chunk of a streamed reduction stores whole rows of totals.
 _MAX_STREAMED_CHUNKS = 16
 # A streamed sum is not blocked beyond its few rows, so chunks keep it short.
 _MAX_STREAMED_STEPS = 4096
+# So many elements stay in L2, and take a core about as long as a hand-off.
+_SHORT_ELEMENTS = 64 << 10
+_IF_LONG = frozenset({Choice.CHUNK_REDUCTIONS, Choice.STREAM_COLUMNS})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +63,9 @@ def schedule_any_length(site: Site) -> Schedule:
     is_plain = isinstance(long, Reduction) and not long.fold.strip
     if site.block.sizes or is_plain or not any(axis.varies for axis in long.fold.reduced):
         return long
-    if not site.choose(Choice.SPECIALIZE_SHORT_REDUCTIONS, True):
+    if not site.choose(Choice.SPECIALIZE_SHORT_REDUCTIONS, _IF_LONG.isdisjoint(site.target.forced)):
         return long
-    disable = site.options.disable | {Choice.CHUNK_REDUCTIONS, Choice.STREAM_COLUMNS}
+    disable = site.options.disable | _IF_LONG
     short = schedule_reduction(replace(site, options=replace(site.options, disable=disable)))
     results = math.prod(axis.size for axis in long.fold.kept if not axis.varies)
     extents, kept = generic.loop_extents(anchor), generic.kept_loops(anchor)
