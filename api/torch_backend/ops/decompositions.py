@@ -43,7 +43,8 @@ def multinomial(weights: Tensor, count: int, replacement: bool = False, **_: Any
         totals = weights.double().cumsum(-1)
         draws = torch.rand((*weights.shape[:-1], count), dtype=totals.dtype) * totals[..., -1:]
         return (totals[..., None, :-1] <= draws[..., None]).sum(-1)
-    times = -(-torch.rand(weights.shape, dtype=torch.float32)).log1p()
+    # One draw of float32 in 2^24 is zero, and its category would win whatever its weight.
+    times = -(-torch.rand(weights.shape, dtype=torch.float64).float()).log1p()
     return torch.where(weights > 0, weights / times, -1).topk(count).indices
 
 

@@ -268,3 +268,10 @@ def test_fourier_transforms_of_more_than_three_dimensions():
 
 def test_norms_of_a_list_in_a_wider_type():
     check(lambda x: {"norms": torch._foreach_norm([x, -x], 1, torch.float64)}, tensor([1, 1e-10]))
+
+
+def test_unlikely_words_of_a_large_vocabulary_are_not_drawn():
+    weights = torch.full((32, 2**17), 1e-30)
+    weights[:, 0] = 1
+    draw = compiled(lambda weights: torch.multinomial(weights, 1))
+    assert not any(draw(weights).any() for _ in range(32))
