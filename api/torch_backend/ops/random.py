@@ -66,6 +66,9 @@ def randn(call: Call, *_: Any, **__: Any) -> Value:
 
 @lowers("normal")
 def normal(call: Call, mean: Any, std: Any = 1, *_: Any, **__: Any) -> Value:
+    if call.dtype.is_complex and isinstance(mean, int | float):
+        # Eager fills both parts alike.
+        mean = complex(mean, mean)
     return hlo.add(hlo.multiply(randn(call), call.unrounded(std)), call.unrounded(mean))
 
 

@@ -275,3 +275,10 @@ def test_unlikely_words_of_a_large_vocabulary_are_not_drawn():
     weights[:, 0] = 1
     draw = compiled(lambda weights: torch.multinomial(weights, 1))
     assert not any(draw(weights).any() for _ in range(32))
+
+
+def test_both_parts_of_a_complex_draw_have_the_mean():
+    def f(z):
+        return {"filled": z.clone().normal_(3, 0), "new": torch.normal(3, 0, [2], dtype=z.dtype)}
+
+    check(f, tensor([1j, 2]))
