@@ -46,7 +46,7 @@ def _is_blas(call: Call, x: Value) -> bool:
 @lowers("addmm.default", "baddbmm.default")
 def add_product(call: Call, c: Value, x: Value, y: Value, beta: Any = 1, alpha: Any = 1) -> Value:
     product, addend = Expr(batched_product(x, y)), Expr(call.operand(c))
-    if alpha == 0 and _is_blas(call, x):
+    if not graph.size(x) or (alpha == 0 and _is_blas(call, x)):
         product = product.like(0)
     elif alpha != 1:
         product *= alpha

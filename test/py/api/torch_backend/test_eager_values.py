@@ -282,3 +282,13 @@ def test_both_parts_of_a_complex_draw_have_the_mean():
         return {"filled": z.clone().normal_(3, 0), "new": torch.normal(3, 0, [2], dtype=z.dtype)}
 
     check(f, tensor([1j, 2]))
+
+
+def test_a_product_of_no_terms_is_not_scaled():
+    def f(c, x):
+        return {
+            "addmm": torch.addmm(c, x, x.T, alpha=INF),
+            "baddbmm": torch.baddbmm(c, x[None], x.T[None], alpha=NAN, beta=2),
+        }
+
+    check(f, torch.ones(2, 2), torch.ones(2, 0))
