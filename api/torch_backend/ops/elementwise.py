@@ -166,7 +166,11 @@ def remainder(call: Call, x: Any, y: Any) -> Value:
 @lowers("pow", "prims.pow")
 def power(call: Call, x: Any, y: Any) -> Value:
     if isinstance(y, float) and abs(y) == 0.5:
-        return (hlo.sqrt if y > 0 else hlo.rsqrt)(call.operand(x))
+        base = Expr(call.operand(x))
+        if call.dtype is dtypes.F16:
+            # Eager takes no root for this type, and a power drops the sign of these two.
+            base = where(base.eq(0), 0, where(base.eq(-math.inf), math.inf, base))
+        return (hlo.sqrt if y > 0 else hlo.rsqrt)(base.value)
     return hlo.power(call.operand(x), call.operand(y))
 
 

@@ -292,3 +292,10 @@ def test_a_product_of_no_terms_is_not_scaled():
         }
 
     check(f, torch.ones(2, 2), torch.ones(2, 0))
+
+
+def test_a_float16_to_the_power_of_a_half():
+    x = tensor([-INF, -0.0, -1, 4], dtype=torch.float16)
+    expected = tensor([[INF, 0, NAN, 2], [0, INF, NAN, 0.5]], dtype=x.dtype)
+    found = compiled(lambda x: torch.stack([x**0.5, x**-0.5]))(x)
+    torch.testing.assert_close(found, expected, equal_nan=True)
