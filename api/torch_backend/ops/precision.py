@@ -12,11 +12,19 @@ _DOUBLE = {torch.float32: torch.float64, torch.complex64: torch.complex128}
 _SINGLE = {double: single for single, double in _DOUBLE.items()}
 
 
-@refines("var", "std", "var_mean", "std_mean", "trace")
+@refines("var", "var_mean", "trace")
 def in_double(trace: Trace, op: Any, x: Tensor, *args: Any, **kwargs: Any) -> Any:
     if x.dtype not in _DOUBLE:
         return op(x, *args, **kwargs)
     return tree_map(lambda y: y.to(_SINGLE[y.dtype]), op(x.to(_DOUBLE[x.dtype]), *args, **kwargs))
+
+
+@refines("std", "std_mean")
+def deviation(trace: Trace, op: Any, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """The square of a bfloat16 may lie beyond the range of float32."""
+    if x.dtype != torch.bfloat16:
+        return in_double(trace, op, x, *args, **kwargs)
+    return tree_map(lambda y: y.to(x.dtype), op(x.double(), *args, **kwargs))
 
 
 @refines("threshold_backward", "hardtanh_backward")

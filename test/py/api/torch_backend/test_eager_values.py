@@ -299,3 +299,8 @@ def test_a_float16_to_the_power_of_a_half():
     expected = tensor([[INF, 0, NAN, 2], [0, INF, NAN, 0.5]], dtype=x.dtype)
     found = compiled(lambda x: torch.stack([x**0.5, x**-0.5]))(x)
     torch.testing.assert_close(found, expected, equal_nan=True)
+
+
+def test_deviations_whose_squares_are_beyond_float32():
+    x = tensor([[1e25, -1e25, 3e24], [1e-25, -1e-25, 3e-26]], dtype=torch.bfloat16)
+    check(lambda x: {"all": x.std(), "rows": torch.std_mean(x, 1)}, x, rtol=0.01, atol=0)
