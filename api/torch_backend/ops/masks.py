@@ -37,10 +37,10 @@ def masked_assignment(
 ) -> Any:
     """`x[..., mask] = values`: each selected place fetches its own row of the values."""
     given = [d for d, index in enumerate(indices) if index is not None]
-    if len(given) != 1 or not is_mask(mask := indices[given[0]]) or not mask.dim():
+    if len(given) != 1 or not is_mask(mask := indices[given[0]]):
         return NotImplemented
     dim, flat = given[0], mask.flatten() != 0
-    rows = x.flatten(dim, dim + mask.dim() - 1)
+    rows = x.flatten(dim, dim + mask.dim() - 1) if mask.dim() else x.unsqueeze(dim)
     values = values.reshape(([1] * rows.dim() + list(values.shape))[-rows.dim() :]).to(x.dtype)
     if (count := values.shape[dim]) != 1:
         aten._assert_async(flat.sum() == count, f"the mask must select {count} elements")

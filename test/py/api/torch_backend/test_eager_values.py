@@ -304,3 +304,10 @@ def test_a_float16_to_the_power_of_a_half():
 def test_deviations_whose_squares_are_beyond_float32():
     x = tensor([[1e25, -1e25, 3e24], [1e-25, -1e-25, 3e-26]], dtype=torch.bfloat16)
     check(lambda x: {"all": x.std(), "rows": torch.std_mean(x, 1)}, x, rtol=0.01, atol=0)
+
+
+def test_assignment_through_a_mask_of_rank_0():
+    def f(x, masks):
+        return {n: x.index_put([masks[n]], tensor(2.0)) for n in range(2)}
+
+    check(f, torch.randn(2, 3), tensor([True, False]))
