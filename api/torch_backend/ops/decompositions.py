@@ -48,6 +48,24 @@ def multinomial(weights: Tensor, count: int, replacement: bool = False, **_: Any
     return torch.where(weights > 0, weights / times, -1).topk(count).indices
 
 
+@decomposes("rrelu_with_noise_functional")
+def random_leaky_relu(
+    x: Tensor,
+    noise: Tensor,
+    low: float = 1 / 8,
+    high: float = 1 / 3,
+    training: bool = False,
+    generator: Any = None,
+) -> Any:
+    """The second result is the new `noise`: the slopes, which the gradient takes."""
+    if generator is not None:
+        return NotImplemented
+    if not training:
+        return aten.leaky_relu(x, (low + high) / 2), noise
+    slopes = torch.where(x <= 0, aten.uniform(x, low, high), 1)
+    return x * slopes, slopes
+
+
 @decomposes("_native_batch_norm_legit_no_training")
 def batch_norm_inference(
     x: Tensor, weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, _: float, eps: float

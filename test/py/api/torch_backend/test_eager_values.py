@@ -311,3 +311,13 @@ def test_assignment_through_a_mask_of_rank_0():
         return {n: x.index_put([masks[n]], tensor(2.0)) for n in range(2)}
 
     check(f, torch.randn(2, 3), tensor([True, False]))
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_the_slopes_of_rrelu(training):
+    x = tensor([2.0] + [-1.0] * 4000, requires_grad=True)
+    y = compiled(lambda x: F.rrelu(x, 0.2, 0.4, training))(x)
+    (slopes,) = torch.autograd.grad(y.sum(), x)
+    torch.testing.assert_close(y, x * slopes)
+    found = [slopes[0], slopes[1:].min(), slopes[1:].mean(), slopes[1:].max()]
+    assert found == pytest.approx([1, 0.2, 0.3, 0.4] if training else [1, 0.3, 0.3, 0.3], abs=0.01)
