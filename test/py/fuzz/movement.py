@@ -1,9 +1,13 @@
 """Random ops that rearrange elements at fixed or computed offsets."""
 
+import math
+
 import numpy as np
 
 from fuzz import elementwise
 from fuzz.values import I32, INTEGERS, moved
+
+_MAX_PADDED_ELEMENTS = 1 << 26
 
 
 def broadcast(b, x):
@@ -60,6 +64,9 @@ def box(b, x, starts, limits, strides):
 def pad(b, x):
     low, high = b.edges(x.shape, [-2, -1, 0, 0, 0, 0, 1, 1, 2, 9 if x.rank < 4 else 0])
     interior = [b.choose([0] * 8 + [1, 2]) for _ in x.shape]
+    # The other dimensions of an empty tensor may be of any size.
+    if math.prod(max(1, size) for size in x.shape) > _MAX_PADDED_ELEMENTS:
+        return x
     return padded(b, x, low, high, interior)
 
 

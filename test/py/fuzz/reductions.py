@@ -171,7 +171,8 @@ def padding_attribute(low, high):
 def windows(a, sizes, strides, dilations):
     """A view of `a` by the position of a window, then by the position in it."""
     spans = [(size - 1) * step + 1 for size, step in zip(sizes, dilations, strict=True)]
-    view = sliding_window_view(a, spans)
+    # As bytes, since NumPy cannot describe every 8-bit float to itself.
+    view = sliding_window_view(a.view(f"V{a.itemsize}"), spans).view(a.dtype)
     return view[tuple(slice(None, None, step) for step in (*strides, *dilations))]
 
 
