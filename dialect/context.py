@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,15 @@ def _create() -> Any:
     with context, ir.Location.unknown():
         # CHLO has no registration hook; this pass loads it as a dependency.
         _manager("func.func(stablehlo-complex-math-expander)").run(ir.Module.create().operation)
-        dense = ir.DenseElementsAttr.get(np.zeros(1, np.int64))
-        libraries._mlir.register_type_caster(dense.typeid, replace=True)(_dense_elements)
+        _register_dense_elements()
     return context
+
+
+@cache
+def _register_dense_elements() -> None:
+    """It holds for every context, but takes one to name the kind of attribute."""
+    dense = ir.DenseElementsAttr.get(np.zeros(1, np.int64))
+    libraries._mlir.register_type_caster(dense.typeid, replace=True)(_dense_elements)
 
 
 def _dense_elements(attribute: Any) -> Any:

@@ -52,14 +52,14 @@ def serialize(source: Source, entry: str) -> bytes:
 
 def _drop_hints(op: Operation) -> None:
     """Remove what other tools have attached and an artifact cannot hold, such as shardings."""
-    for name in list(op.attributes):
-        is_own = _is_inherent(capi.handle(op), name.encode(), len(name.encode()))
+    for name, attribute in graph.attributes(op).items():
         if op.name == "func.func" and name in ("arg_attrs", "res_attrs"):
-            each = op.attributes[name]
-            kept = [{a.name: a.attr for a in named if _is_portable(a.attr)} for named in each]
-            op.attributes[name] = ir.ArrayAttr.get(list(map(ir.DictAttr.get, kept)))
-        elif not (is_own or _is_portable(op.attributes[name])):
-            del op.attributes[name]
+            kept = [{a.name: a.attr for a in each if _is_portable(a.attr)} for each in attribute]
+            op.attributes[name] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in kept])
+        elif not _is_portable(attribute):
+            key = name.encode()
+            if not _is_inherent(capi.handle(op), key, len(key)):
+                del op.attributes[name]
 
 
 def _is_portable(attribute: Attribute) -> bool:
