@@ -72,6 +72,13 @@ class DType:
         return self.kind is Kind.COMPLEX
 
     @property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest value of an integer or boolean type."""
+        assert self.is_integer or self.is_bool
+        end = 1 << (self.bits - self.is_signed)
+        return -end if self.is_signed else 0, end - 1
+
+    @property
     def part(self) -> "DType":
         """The type of the real part."""
         return {C64: F32, C128: F64}.get(self, self)

@@ -55,9 +55,9 @@ def identity(monoid: str, dtype: DType) -> Any:
     elif dtype.is_bool:
         number = monoid in ("and", "minimum", "multiply")
     else:
-        limits = ml_dtypes.iinfo(dtype.numpy)  # type: ignore[no-untyped-call]
-        ones = -1 if dtype.is_signed else limits.max
-        numbers = {"multiply": 1, "and": ones, "maximum": limits.min, "minimum": limits.max}
+        low, high = dtype.limits
+        ones = -1 if dtype.is_signed else high
+        numbers = {"multiply": 1, "and": ones, "maximum": low, "minimum": high}
         number = numbers.get(monoid, 0)
     return np.array(number, dtype.numpy)
 

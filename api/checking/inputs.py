@@ -57,7 +57,7 @@ def special(dtype: DType) -> Array:
         parts = special(dtype.part).reshape(2, -1)[:, :6].ravel()
         return np.stack(np.meshgrid(parts, parts), -1).view(dtype.numpy).ravel()
     if dtype.is_integer:
-        (low, high), bits = _limits(dtype), dtype.bits
+        (low, high), bits = dtype.limits, dtype.bits
         whole = {*range(-3, 5), 7, 8, bits - 1, bits, bits + 1, 2 ** (bits // 2), 2**24 + 1}
         whole |= {low, low + 1, high // 2, high // 2 + 1, high - 1, high}
         return np.array(sorted(n for n in whole if low <= n <= high), dtype.numpy)
@@ -76,7 +76,7 @@ def edges(dtype: DType) -> Array:
     if dtype.is_bool:
         return _every(dtype)
     if dtype.is_integer:
-        low, high = _limits(dtype)
+        low, high = dtype.limits
         whole = dict.fromkeys([low, high, 0, -1, 1, dtype.bits, high // 2 + 1, low + 1])
         return np.array([n for n in whole if n >= low], dtype.numpy)
     info = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
@@ -144,11 +144,6 @@ def _crossed(
         rest, index = np.divmod(rest, len(pool))
         columns.append(pool[index])
     return columns
-
-
-def _limits(dtype: DType) -> tuple[int, int]:
-    info = ml_dtypes.iinfo(dtype.numpy)  # type: ignore[no-untyped-call]
-    return int(info.min), int(info.max)
 
 
 def _every(dtype: DType) -> Array:

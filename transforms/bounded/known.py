@@ -128,8 +128,8 @@ class KnownSizes(Evaluator):
     def _fits(self, value: Value) -> bool:
         if not (dtype := graph.dtype(value)).is_integer:
             return True
-        limits = np.iinfo(dtype.numpy)
-        low, high = max(int(limits.min), -_MAX_INDEX), min(int(limits.max), _MAX_INDEX)
+        low, high = dtype.limits
+        low, high = max(low, -_MAX_INDEX), min(high, _MAX_INDEX)
         return all(
             self._space.holds(apply("minimum", at_most(low, size), at_most(size, high)))
             for size in self.sizes(value) or ()

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from hloom.dialect import folding, graph, views
 from hloom.dialect.bindings import Operation, Value
 
@@ -40,9 +38,9 @@ def counter(loop: Operation, index: int) -> Counter | None:
         lhs, rhs = rhs, lhs
     if lhs != carry or (step := _integer(rhs)) is None:
         return None
-    limits = np.iinfo(graph.dtype(carry).numpy)
+    low, high = graph.dtype(carry).limits
     sign = 1 if update.name == "stablehlo.add" else -1
-    return Counter(start, sign * step, range(limits.min, limits.max + 1))
+    return Counter(start, sign * step, range(low, high + 1))
 
 
 def trip_count(loop: Operation) -> int | None:

@@ -5,8 +5,6 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from hloom.dialect import constants, graph, views
 from hloom.dialect.bindings import Operation, Value
 from hloom.transforms import reducers
@@ -27,11 +25,7 @@ class Interval(NamedTuple):
 
 
 def of_type(value: Value) -> Interval:
-    dtype = graph.dtype(value)
-    if dtype.is_bool:
-        return Interval(0, 1)
-    limits = np.iinfo(dtype.numpy)
-    return Interval(int(limits.min), int(limits.max))
+    return Interval(*graph.dtype(value).limits)
 
 
 def interval(value: Value) -> Interval:

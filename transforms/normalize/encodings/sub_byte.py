@@ -56,8 +56,8 @@ class _Integer:
 
     def encode(self, numbers: Expr) -> Expr:
         if numbers.dtype.is_float:
-            limits = ml_dtypes.iinfo(self.dtype.numpy)  # type: ignore[no-untyped-call]
-            numbers = numbers.convert(I8).max(int(limits.min)).min(int(limits.max))
+            low, high = self.dtype.limits
+            numbers = numbers.convert(I8).max(low).min(high)
         return self.masked(numbers.convert(U8))
 
 

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from hloom.dialect import folding, graph, hlo
 from hloom.dialect import patterns as m
 from hloom.dialect.bindings import Value
@@ -18,10 +16,7 @@ def _is_limit(value: Value, upper: bool) -> bool:
         return False
     if dtype.is_float:
         return float(element) == (math.inf if upper else -math.inf)
-    if dtype.is_bool:
-        return bool(element) == upper
-    limits = np.iinfo(dtype.numpy)
-    return int(element) == (limits.max if upper else limits.min)
+    return int(element) == dtype.limits[upper]
 
 
 LOWEST = m.ANY.where(lambda value: _is_limit(value, upper=False))
