@@ -170,6 +170,9 @@ def convert(array: Array, target: DType) -> Array | None:
     with np.errstate(all="ignore"):
         if source.is_narrow_float:
             array = array.astype(np.float32)
+        elif source.is_integer and source.bits < 8:
+            # ml_dtypes has no casts between most of these.
+            array = array.astype(np.int8)
         if source.is_float and target.is_integer:
             return _saturate(array.astype(np.float64), target)
         if target.is_narrow_float:
@@ -178,11 +181,11 @@ def convert(array: Array, target: DType) -> Array | None:
 
 
 def _saturate(array: Array, target: DType) -> Array:
-    limits = np.iinfo(target.numpy)
+    least, greatest = target.limits
     # The maximum of a 64-bit type is no f64, but the power of two above it is.
-    high, low = array >= float(limits.max + 1), array <= float(limits.min)
+    high, low = array >= float(greatest + 1), array <= float(least)
     result = np.where(high | low | np.isnan(array), 0, array).astype(target.numpy)
-    result[high], result[low] = limits.max, limits.min
+    result[high], result[low] = greatest, least
     return result
 
 

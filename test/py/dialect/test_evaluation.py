@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from hloom.dialect import evaluation
-from hloom.dialect.dtypes import BF16, BOOL, DTYPES, F16, F32, I8, I64, U8, U64
+from hloom.dialect.dtypes import BF16, BOOL, DTYPES, F16, F32, I4, I8, I64, U2, U8, U64
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,8 @@ from hloom.dialect.dtypes import BF16, BOOL, DTYPES, F16, F32, I8, I64, U8, U64
         (np.complex64([2 + 3j]), F32, [2]),
         (np.float64([1e9, 2049]), F16, [np.inf, 2048]),
         (np.array([3.5], ml_dtypes.bfloat16), I8, [3]),
+        (np.float32([np.nan, -9, 100, -2.9, 7.5]), I4, [0, -8, 7, -2, 7]),
+        (np.array([-1, 6], ml_dtypes.int4), U2, [3, 2]),
     ],
 )
 def test_convert(source, target, expected):
