@@ -82,6 +82,18 @@ def _renamed(op: Any, name: str, attributes: dict[str, Any]) -> Sequence[Any]:
     return list(new.results)
 
 
+def _constant(op: Any) -> Sequence[Any]:
+    try:
+        return _renamed(op, "stablehlo.constant", {"value": op.attributes["value"]})
+    except TypeError:
+        # The bindings cannot hand over complex elements, but they can print and parse them.
+        text = op.get_asm(print_generic_op_form=True, use_local_scope=True)
+        value = text[text.index("<{value = ") : text.index("}>")]
+        new = ir.Operation.parse(f'"stablehlo.constant"() {value}}}> : () -> {op.result.type}')
+        ir.InsertionPoint.current.insert(new)
+        return list(new.results)
+
+
 def _ragged_dot(op: Any) -> Sequence[Any]:
     """MHLO nests the numbers of a plain dot, where CHLO lists them with the rest."""
     key = "ragged_dot_dimension_numbers"
@@ -138,7 +150,7 @@ _REPLACEMENTS: dict[str, Callable[[Any], Sequence[Any]]] = {
     "mhlo.fusion": _inline,
     "mhlo.ragged_dot": _ragged_dot,
     "mhlo.scan": lambda op: _renamed(op, "chlo.scan", _attributes(op)),
-    "sdy.constant": lambda op: _renamed(op, "stablehlo.constant", _attributes(op)),
+    "sdy.constant": _constant,
     "sdy.named_computation": _inline,
     **_each("sdy", "all_gather all_slice all_to_all collective_permute", _forward),
     **_each("sdy", "data_flow_edge func_data_flow_edge", _forward),

@@ -93,6 +93,20 @@ def test_a_manual_computation_needs_a_mesh_of_one():
         hloom.compile(MANUAL.replace('"i"=1', '"i"=2'))
 
 
+@pytest.mark.parametrize("size", [1, 3, 200])
+def test_a_complex_sdy_constant(size):
+    z = np.resize(np.complex128([0.1 - 2j, complex(-0.0, np.inf), np.nan]), size)
+    type_ = f"tensor<{size}xcomplex<f64>>"
+    executable = hloom.compile(f"""
+        sdy.mesh @mesh = <["i"=1]>
+        func.func @main() -> {type_} {{
+          %z = sdy.constant {{sdy.sharding = #sdy.sharding_per_value<[<@mesh, [{{}}]>]>}}
+              dense<"0x{z.tobytes().hex()}"> : {type_}
+          return %z : {type_}
+        }}""")
+    assert executable().tobytes() == z.tobytes()
+
+
 def test_shard_map_on_a_mesh_of_one():
     def shard(x):
         moved = jax.lax.all_to_all(jax.lax.ppermute(x, "i", [(0, 0)]), "i", 0, 1, tiled=True)
