@@ -183,7 +183,11 @@ def reflected(op: Operation) -> Value | None:
     rest, near, far = (
         Expr(hlo.reshape(hlo.slice_in_dim(all_.result, 0, n, n + 1), shape)) for n in range(3)
     )
-    return where(applies, rest + (1 - 2 * parity) * (near - far), rest).value
+    near, far = ((1 - 2 * parity) * series for series in (near, far))
+    # Where two sums overflow, the one that starts nearer to its pole is the greater.
+    greater = where(fraction < 0.5, rest, where(fraction > 0.5, near, 0))
+    both = where(rest.is_inf() & near.is_inf() & (rest < 0).ne(near < 0), greater, rest + near)
+    return where(applies, where(both.is_inf(), both, both - far), rest).value
 
 
 @decomposition("chlo.erf")

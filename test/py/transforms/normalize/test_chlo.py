@@ -73,6 +73,16 @@ def test_series_far_below_zero(name):
     np.testing.assert_allclose(actual, oracle(orders, q), rtol=1e-11)
 
 
+def test_polygamma_of_a_high_order_below_zero():
+    orders = np.float64([170, 200, 200, 201, 201, 2000, 100])
+    q = np.float64([-2.25, -2.25, -2.75, -2.25, -2.5, -300.75, -2.5])
+    type_ = "tensor<7xf64>"
+    actual = call(f'"chlo.polygamma"(%0, %1) : ({type_}, {type_}) -> {type_}', orders, q)
+    # Midway between two poles, the terms from -2.5 to 2.5 cancel.
+    expected = [np.inf, np.inf, -np.inf, np.inf, np.inf, -np.inf, special.polygamma(100, 3.5)]
+    np.testing.assert_allclose(actual, expected, rtol=1e-11)
+
+
 def test_broadcast_compare():
     x, y = np.arange(6, dtype=np.float32).reshape(2, 3), np.float32([1, 4])
     text = """chlo.broadcast_compare %0, %1 {broadcast_dimensions = array<i64: 0>,
