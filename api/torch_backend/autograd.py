@@ -16,7 +16,7 @@ from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
 from hloom.compiler.progress import tracking
-from hloom.torch_backend import aliases, floats, nodes
+from hloom.torch_backend import aliases, floats, nodes, saved
 from hloom.torch_backend.compiled_graph import CompiledGraph
 from hloom.torch_backend.compiler import Compiler
 from hloom.torch_backend.ops.overrides import OVERRIDES
@@ -42,6 +42,12 @@ def differentiate(
 ) -> Differentiated:
     """Call it in a `TracingContext`, under Dynamo's lock."""
     inputs: list[Any] = []
+    written_later: set[str] = set()
+
+    def partition(*args: Any, **kwargs: Any) -> tuple[GraphModule, GraphModule]:
+        first, second = _partition(*args, **kwargs)
+        written_later.update(node.name for node in nodes.mutated(nodes.calls(second)))
+        return first, second
 
     def forward(module: GraphModule, _: object) -> Callable[..., Any]:
         metadata = TracingContext.get().fw_metadata
@@ -49,6 +55,7 @@ def differentiate(
         placeholders = nodes.placeholders(module)
         static = metadata.static_input_indices if compiler.freezes else ()
         weights = {placeholders[len(metadata.tokens) + i] for i in static}
+        saved.copy_overwritten(module, metadata, written_later)
         encoded = aliases.prepare(module, metadata)
         compiled = CompiledGraph(module, compiler, weights, is_guarded=True)
         return _boxed(aliases.marked(compiled, encoded))
@@ -59,7 +66,7 @@ def differentiate(
     aot = aot_autograd(
         fw_compiler=forward,
         bw_compiler=backward,
-        partition_fn=_partition,
+        partition_fn=partition,
         keep_inference_input_mutations=True,
     )
     with _overridden(), tracking() as progress:
@@ -95,13 +102,14 @@ def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
             for part in [node, *(user for user in node.users if user.target is getitem)]:
                 if "recompute" in part.meta:
                     part.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+    saved.keep_clones(joint)
     return min_cut_rematerialization_partition(joint, *args, **kwargs)
 
 
 @contextmanager
 def _overridden() -> Iterator[None]:
     """Have tracing use `OVERRIDES` and `floats`. Eager code consults neither."""
-    saved = {op: dict(op.py_kernels) for op in OVERRIDES}
+    kept = {op: dict(op.py_kernels) for op in OVERRIDES}
     tensorify = graph_compile.tensorify_python_scalars
 
     def install(op: Any, kernels: dict[DispatchKey, Any]) -> None:
@@ -111,10 +119,10 @@ def _overridden() -> Iterator[None]:
 
     try:
         for op, kernels in OVERRIDES.items():
-            install(op, saved[op] | kernels)
+            install(op, kept[op] | kernels)
         graph_compile.tensorify_python_scalars = floats.tensorify
         yield
     finally:
         graph_compile.tensorify_python_scalars = tensorify
-        for op, kernels in saved.items():
+        for op, kernels in kept.items():
             install(op, kernels)

@@ -107,6 +107,48 @@ def test_in_place_ops_reach_the_caller():
     assert_close(given, twins)
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("kind", ["buffer", "parameter", "activation"])
+def test_gradients_use_the_value_that_an_argument_had_before_its_update(kind, dynamic):
+    def f(weight, state):
+        y = weight * (state.t() + 1)
+        with torch.set_grad_enabled(kind != "parameter"):
+            state.mul_(10)
+        return y
+
+    weight = torch.ones(3, 2, requires_grad=True)
+    start = torch.arange(6.0).view(2, 3).requires_grad_(kind != "buffer")
+    state = nn.Parameter(start.detach().clone()) if kind == "parameter" else start.clone()
+    compiled(f, dynamic=dynamic)(weight, state).sum().backward()
+    assert_close((weight.grad, state), (start.t() + 1, start * 10))
+
+
+def test_a_clone_keeps_its_value_for_the_gradient():
+    weight, state = torch.ones(3, requires_grad=True), torch.arange(3.0)
+    y = compiled(lambda: weight * state.clone())()
+    state.zero_()
+    y.sum().backward()
+    assert weight.grad.tolist() == [0, 1, 2]
+
+
+def test_a_buffer_that_both_graphs_update():
+    class Counted(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, count):
+            ctx.count = count.add_(1)
+            return x * 2
+
+        @staticmethod
+        def backward(ctx, grad):
+            ctx.count.add_(10)
+            return grad * 2, None
+
+    count = torch.zeros(2)
+    run = compiled(lambda x: Counted.apply(x, count))
+    run(torch.ones(3, requires_grad=True)).sum().backward()
+    assert count.tolist() == [11, 11]
+
+
 @pytest.mark.parametrize("starts", [(5, 2, 1, 6, 0), (2, 5, 1)])
 def test_arguments_that_overlap_on_any_call(starts):
     def f(first, second):
