@@ -52,6 +52,9 @@ def differentiate(
     def forward(module: GraphModule, _: object) -> Callable[..., Any]:
         metadata = TracingContext.get().fw_metadata
         inputs.extend(metadata.input_info)
+        # hloom overwrites no saved tensor. While any is listed, PyTorch refuses `retain_graph`.
+        if metadata.bw_donated_idxs:
+            metadata.bw_donated_idxs.clear()
         placeholders = nodes.placeholders(module)
         static = metadata.static_input_indices if compiler.freezes else ()
         weights = {placeholders[len(metadata.tokens) + i] for i in static}

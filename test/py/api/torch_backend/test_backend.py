@@ -131,6 +131,15 @@ def test_a_clone_keeps_its_value_for_the_gradient():
     assert weight.grad.tolist() == [0, 1, 2]
 
 
+def test_a_graph_is_retained_after_one_that_was_not():
+    run, x = compiled(lambda x: (x @ x).sin().sum()), torch.randn(3, 3, requires_grad=True)
+    (once,) = torch.autograd.grad(run(x), x)
+    y = run(x)
+    y.backward(retain_graph=True)
+    y.backward()
+    assert_close(x.grad, 2 * once)
+
+
 def test_a_buffer_that_both_graphs_update():
     class Counted(torch.autograd.Function):
         @staticmethod
