@@ -1,6 +1,6 @@
 """From a graph of Dynamo's to functional ATen graphs, forward and backward, through AOTAutograd."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import getitem
@@ -12,7 +12,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._functorch._aot_autograd import graph_compile
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
-from torch.fx import GraphModule
+from torch.fx import GraphModule, Node
 from torch.utils.checkpoint import CheckpointPolicy
 
 from hloom.compiler.progress import tracking
@@ -41,7 +41,8 @@ def differentiate(
     graph: GraphModule, examples: Sequence[Any], compiler: Compiler
 ) -> Differentiated:
     """Call it in a `TracingContext`, under Dynamo's lock."""
-    inputs: list[Any] = []
+    # For each input, before subclasses are taken apart, whether the graph changes it.
+    inputs: dict[Hashable, bool] = {}
     written_later: set[str] = set()
 
     def partition(*args: Any, **kwargs: Any) -> tuple[GraphModule, GraphModule]:
@@ -51,13 +52,14 @@ def differentiate(
 
     def forward(module: GraphModule, _: object) -> Callable[..., Any]:
         metadata = TracingContext.get().fw_metadata
-        inputs.extend(metadata.input_info)
         # hloom overwrites no saved tensor. While any is listed, PyTorch refuses `retain_graph`.
         if metadata.bw_donated_idxs:
             metadata.bw_donated_idxs.clear()
-        placeholders = nodes.placeholders(module)
+        placeholders = nodes.placeholders(module)[len(metadata.tokens) :]
+        for whole, info in zip(map(_whole, placeholders), metadata.input_info, strict=False):
+            inputs[whole] = inputs.get(whole, False) or info.mutates_data
         static = metadata.static_input_indices if compiler.freezes else ()
-        weights = {placeholders[len(metadata.tokens) + i] for i in static}
+        weights = {placeholders[i] for i in static}
         saved.copy_overwritten(module, metadata, written_later)
         encoded = aliases.prepare(module, metadata)
         compiled = CompiledGraph(module, compiler, weights, is_guarded=True)
@@ -75,7 +77,7 @@ def differentiate(
     with _overridden(), tracking() as progress:
         progress.enter("taking the graph down to ATen ops")
         call = aot(graph, examples)
-    mutated = [i for i, info in enumerate(inputs) if info.mutates_data]
+    mutated = [i for i, is_mutated in enumerate(inputs.values()) if is_mutated]
     # AOTAutograd merges the arguments that overlap a mutated one.
     count = len(held(graph)) + len(examples)
     if mutated and len(inputs) != count:
@@ -87,6 +89,14 @@ def held(graph: GraphModule) -> list[Tensor]:
     """The tensors that Dynamo has put in the graph itself. AOTAutograd passes them first."""
     named = graph.named_parameters, graph.named_buffers
     return [tensor for listed in named for _, tensor in listed(remove_duplicate=False)]
+
+
+def _whole(placeholder: Node) -> Hashable:
+    """What the inner tensors and the sizes of one tensor subclass have in common."""
+    source: Hashable = placeholder.meta.get("desc", placeholder)
+    while hasattr(source, "base"):
+        source = source.base
+    return source
 
 
 def _boxed(compiled: aliases.Boxed) -> Callable[..., Any]:

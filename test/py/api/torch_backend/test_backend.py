@@ -179,6 +179,21 @@ def test_an_argument_that_overlaps_a_tensor_of_static_address():
     assert run(state[3:]).tolist() == [4] * 3
 
 
+def test_a_tensor_subclass_is_not_taken_for_arguments_that_overlap(monkeypatch):
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    def f(pair, first, second):
+        return pair * 2, first.add_(1) * second
+
+    run, pair = compiled(f), TwoTensor(torch.ones(2), torch.ones(2))
+    with monkeypatch.context() as patch:
+        patch.delattr("hloom.torch_backend.overlap.OverlapGuard._variant")
+        assert run(pair, torch.ones(3), torch.ones(3))[1].tolist() == [2] * 3
+    monkeypatch.delenv("HLOOM_FALLBACK")
+    x = torch.ones(4)
+    assert run(pair, x[:3], x[1:])[1].tolist() == [4, 4, 2]
+
+
 def test_a_small_update_is_made_in_place(monkeypatch):
     def f(table, at, rows):
         table[at] = rows
