@@ -102,7 +102,9 @@ class OverlapGuard:
 
 
 def _has_address(x: object) -> bool:
-    return type(x) in (torch.Tensor, torch.nn.Parameter) and tensors.is_supported(x)
+    """A subclass that dispatches ops itself may have no memory of its own."""
+    is_plain = getattr(type(x), "__torch_dispatch__", None) is torch.Tensor.__torch_dispatch__
+    return is_plain and tensors.is_supported(x)
 
 
 def _extent(tensor: Tensor) -> int:

@@ -158,15 +158,22 @@ def test_a_buffer_that_both_graphs_update():
     assert count.tolist() == [11, 11]
 
 
-@pytest.mark.parametrize("starts", [(5, 2, 1, 6, 0), (2, 5, 1)])
-def test_arguments_that_overlap_on_any_call(starts):
+class Tagged(torch.Tensor):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("starts", "kind"),
+    [((5, 2, 1, 6, 0), torch.Tensor), ((2, 5, 1), torch.Tensor), ((5, 2), Tagged)],
+)
+def test_arguments_that_overlap_on_any_call(starts, kind):
     def f(first, second):
         first.add_(10)
         return first * second
 
     run = compiled(f)
     for start in starts:
-        x, twin = torch.arange(12.0), torch.arange(12.0)
+        x, twin = (torch.arange(12.0).as_subclass(kind) for _ in range(2))
         end = start + 5
         assert_close((run(x[:5], x[start:end]), x), (f(twin[:5], twin[start:end]), twin))
 
