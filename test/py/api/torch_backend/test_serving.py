@@ -71,6 +71,24 @@ def test_frozen_zero_points_are_subtracted_only_while_one_is_not_zero(dynamic, t
     assert_close(run(first, x), product(first, x))
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@torch.no_grad()
+def test_frozen_zero_points_that_are_not_zero_or_have_other_uses(dynamic):
+    def f(model, x):
+        points = model.points.view(-1, 1)
+        product = x @ (model.codes.float() - points.float()).t()
+        return product, points - model.codes, model.codes[:, 0] * (model.points + 2), points
+
+    run = torch.compile(f, backend="hloom", dynamic=dynamic, options={"freeze": True})
+    for points in ([0, 0, -1], [0, 0, 0], [3, -3, 0]):
+        model, x = nn.Module(), torch.randn(5, 40)
+        model.codes = nn.Buffer(torch.randint(-9, 9, (3, 40), dtype=torch.int8))
+        model.points = nn.Buffer(torch.tensor(points, dtype=torch.int8))
+        results = run(model, x)
+        assert_close(results, f(model, x), atol=1e-4, rtol=1e-5)
+        assert results[-1].data_ptr() == model.points.data_ptr()
+
+
 def test_a_buffer_that_the_graph_changes_is_not_frozen():
     model = nn.Module()
     model.count = nn.Buffer(torch.zeros(100))
