@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _SUBTRACT, _CONVERT = torch.ops.aten.sub.Tensor, torch.ops.aten._to_copy.default
 _derivations = Derivations()
-# A later tensor may get the `id` and the address of one that is gone, but not its number.
+# A later tensor or storage may get the `id` and the address of an old one, but not its number.
 _numbers, _next_number = WeakIdKeyDictionary(), itertools.count()
 _version = attrgetter("_version")
 
@@ -63,7 +63,9 @@ class _ByWeights(Generic[T]):
             found = None
             self._known.pop(key, None)
             forget = partial(_forget, weakref.ref(self), key)
-            references = [weakref.ref(weight, forget) for weight in weights]
+            # After assignments to `.data`, new memory may have the address of what was freed.
+            owners = [*weights, *(weight.untyped_storage() for weight in weights)]
+            references = [weakref.ref(owner, forget) for owner in owners]
             found = self._known[key] = _Known(self._make(weights), state, references)
         return found.value
 
@@ -132,6 +134,7 @@ def _zeros(positions: Sequence[int], weights: list[Tensor]) -> tuple[int, ...]:
 
 
 def _fixed(weight: Tensor) -> Fixed:
-    number, address = _numbers.setdefault(weight, next(_next_number)), weight.data_ptr()
+    owners, address = (weight, weight.untyped_storage()), weight.data_ptr()
+    numbers = tuple(_numbers.setdefault(owner, next(_next_number)) for owner in owners)
     version = None if weight.is_inference() else _version(weight)
-    return Fixed((number, address, version, tensors.layout(weight)), address)
+    return Fixed((numbers, address, version, tensors.layout(weight)), address)

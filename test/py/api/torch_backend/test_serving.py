@@ -89,6 +89,16 @@ def test_frozen_zero_points_that_are_not_zero_or_have_other_uses(dynamic):
         assert results[-1].data_ptr() == model.points.data_ptr()
 
 
+@torch.no_grad()
+def test_frozen_weights_follow_new_memory_at_an_old_address():
+    model, x = nn.Linear(100, 384), torch.randn(20, 100)
+    run, memory = frozen(model), model.weight.detach().numpy().copy()
+    for _ in range(2):
+        memory *= 2
+        model.weight.data = torch.from_numpy(memory)
+        assert_close(run(x), model(x))
+
+
 def test_a_buffer_that_the_graph_changes_is_not_frozen():
     model = nn.Module()
     model.count = nn.Buffer(torch.zeros(100))
