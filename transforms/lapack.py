@@ -118,6 +118,11 @@ class Call:
     def is_lower(self) -> bool:
         return self.letter("uplo", "LU") == "L"
 
+    @property
+    def has_classic_rotations(self) -> bool:
+        """Whether generated code signs plane rotations as LAPACK did before 3.10, and MKL does."""
+        return "classic_rotations" in self._flags and bool(self.number("classic_rotations"))
+
     def number(self, name: str) -> int:
         if not isinstance(value := getattr(self._flags.get(name), "value", None), int):
             raise ValueError(f"it needs the integer option {name}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from hloom.dialect import dtypes, graph, hlo
 from hloom.dialect.bindings import Attribute, Value, ir
@@ -116,7 +117,11 @@ def apply_reflectors(
 
 @lowers("_linalg_eigh")
 def eigh(call: Call, a: Value, triangle: str = "L", has_vectors: bool = True) -> list[Value]:
-    vectors, values, info = _routine("syevd", a, mode="NV"[has_vectors], uplo=triangle.upper())
+    # The rotations decide the signs of the vectors.
+    is_mkl = torch.backends.mkl.is_available()
+    vectors, values, info = _routine(
+        "syevd", a, mode="NV"[has_vectors], uplo=triangle.upper(), classic_rotations=is_mkl
+    )
     _require_success(call, info, "the eigenvalues failed to converge")
     return [values, vectors]
 

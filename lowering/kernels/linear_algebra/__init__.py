@@ -96,7 +96,7 @@ class _Routine:
                 triangular.cholesky(a if call.is_lower else a.transposed(), status)
             case "syevd", (a, values, status):
                 work = self._work(call.operands[0], self._schedule.lanes)
-                eigen.eigh(a, values, status, work, call.is_lower)
+                eigen.eigh(a, values, status, work, call.is_lower, call.has_classic_rotations)
             case "trsm", (a, b):
                 # x a = b is a' x' = b'.
                 transpose, is_left = call.letter("trans_x", "NTC"), call.letter("side", "LR") == "L"

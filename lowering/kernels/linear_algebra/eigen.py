@@ -25,7 +25,9 @@ _MAX_SWEEPS = 30
 _HEADROOM_BITS = 4
 
 
-def eigh(z: Matrix, values: Matrix, status: Matrix, work: Matrix, is_lower: bool) -> None:
+def eigh(
+    z: Matrix, values: Matrix, status: Matrix, work: Matrix, is_lower: bool, is_classic: bool
+) -> None:
     """Replace `z` by its eigenvectors. `work` has five columns more."""
     n, d = len(z), values.real
     a = work.viewed(lambda part: part.columns(0, n))
@@ -36,7 +38,7 @@ def eigh(z: Matrix, values: Matrix, status: Matrix, work: Matrix, is_lower: bool
     householder.tridiagonalize(a, *diagonals, taus, w)
     householder.set_identity(z)
     vectors = z.real.transposed()
-    _Iteration(d, e.real, vectors, status.real).run(forward.real, backward.real)
+    _Iteration(d, e.real, vectors, status.real, is_classic).run(forward.real, backward.real)
     with loop(0, n - 1) as k:
         bring_up_greatest([d, vectors], k, lambda i: -d[i])
     with loop(0, n) as i:
@@ -69,9 +71,9 @@ class _Iteration:
     Every lane works on the same eigenvalue at a time. One that has found it waits for the others.
     """
 
-    def __init__(self, d: Reals, e: Reals, vectors: Reals, status: Reals) -> None:
+    def __init__(self, d: Reals, e: Reals, vectors: Reals, status: Reals, is_classic: bool) -> None:
         self._d, self._e, self._vectors, self._status = d, e, vectors, status
-        self._n = len(d)
+        self._n, self._is_classic = len(d), is_classic
         self._sweeps = Variable(in_lanes(0, d[0]))
 
     def run(self, forward: Reals, backward: Reals) -> None:
@@ -156,7 +158,7 @@ class _Iteration:
             is_inside = mask & (in_lanes(i, mask) < bottom)
             with when(is_inside):
                 kept = cosine.get() * e[i]
-                c, s, length = _rotation(lead.get(), sine.get() * e[i])
+                c, s, length = _rotation(lead.get(), sine.get() * e[i], self._is_classic)
                 e.set(i + 1, length, mask & (in_lanes(i + 1, mask) < bottom))
                 lower = d[i + 1] - change.get()
                 spread = fma(d[i] - lower, s, 2 * c * kept)
@@ -205,8 +207,13 @@ def _hypot(x: Var, y: Var) -> Var:
     return length * up
 
 
-def _rotation(x: Var, y: Var) -> tuple[Var, Var, Var]:
-    """The cosine, never negative, and the sine that turn (x, y) into (r, 0), and that r."""
+def _rotation(x: Var, y: Var, is_classic: bool) -> tuple[Var, Var, Var]:
+    """The cosine and the sine that turn (x, y) into (r, 0), and that r.
+
+    The cosine is never negative. By the classic rule it may be, if that keeps r positive and `x` is
+    the smaller.
+    """
     x, y, length, up = _scaled(x, y)
-    length, is_null = select(x < 0, -length, length), length.eq(0)
+    is_negative = (x < 0) & (abs(x) > abs(y)) if is_classic else x < 0
+    length, is_null = select(is_negative, -length, length), length.eq(0)
     return select(is_null, 1, x / length), select(is_null, 0, y / length), length * up

@@ -184,6 +184,16 @@ def test_loops_masked_assignment_and_flex_attention():
     torch.testing.assert_close(found, (tensor([1.0, 1, 2]), tensor([32.0, 64, 96]), attended))
 
 
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+@pytest.mark.parametrize("triangle", "LU")
+def test_eigenvectors_have_eagers_signs(dtype, triangle):
+    def f(a):
+        return tuple(torch.linalg.eigh(a + a.mH, triangle))
+
+    a = torch.randn(9, 6, 6, dtype=dtype, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(torch.compile(f, backend="hloom", fullgraph=True)(a), f(a))
+
+
 def test_special_values_and_integers():
     def f(x, n):
         return [
