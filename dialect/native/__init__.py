@@ -13,7 +13,16 @@ from hloom.dialect.native.control import (
     while_,
 )
 from hloom.dialect.native.hoisting import READ_ONLY, WHOLE
-from hloom.dialect.native.memory import alloca, field, global_bytes, load, memcpy, offset, store
+from hloom.dialect.native.memory import (
+    alloca,
+    field,
+    global_bytes,
+    load,
+    memcpy,
+    offset,
+    prefetch,
+    store,
+)
 from hloom.dialect.native.symbols import (
     declare_address,
     define_once,
@@ -79,6 +88,7 @@ __all__ = [
     "memcpy",
     "multiply_add",
     "offset",
+    "prefetch",
     "ptr",
     "select",
     "set_cpu",

@@ -43,6 +43,11 @@ def load(pointer: Var, type_: Type, **flags: object) -> Var:
     )
 
 
+def prefetch(pointer: Var) -> None:
+    """Bring a cache line into L2. Nothing happens if it does not exist."""
+    llvm.Prefetch(pointer.value, 0, 2, 1)
+
+
 def store(x: Var, pointer: Var, **flags: object) -> None:
     alignment = _element_alignment(x.type)
     if flags:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hloom.dialect import dtypes, graph, native
-from hloom.dialect.bindings import Operation, Type, ir
+from hloom.dialect.bindings import Operation, Type, Value, ir
 from hloom.dialect.dtypes import DType
 from hloom.dialect.indexing.index import Index, reshape
 from hloom.lowering.anchors.fusion import Fusion
@@ -31,14 +31,19 @@ def reach(generic: Operation, operand: int, lengths: Sequence[Index]) -> list[In
     return [last + 1 for last in operand_index(generic, operand, [x - 1 for x in lengths])]
 
 
+def same_place(fusion: Fusion, at: Sequence[Index], x: Value) -> list[Index]:
+    """The index `at` of the anchor's results, in a tensor that has as many elements."""
+    return reshape(at, graph.shape(fusion.anchor.results[0]), graph.shape(x))
+
+
 def result_indices(fusion: Fusion, at: Sequence[Index]) -> list[list[list[Index]]]:
     """Where each root has what the epilogue computes from the anchor's results `at`.
 
     That is one index, or one for each part of a complex root.
     """
-    shape, indices = graph.shape(fusion.anchor.results[0]), []
+    indices = []
     for result in fusion.results:
-        index, is_complex = reshape(at, shape, graph.shape(result)), graph.dtype(result).is_complex
+        index, is_complex = same_place(fusion, at, result), graph.dtype(result).is_complex
         indices.append([[*index, Index(part)] for part in range(2)] if is_complex else [index])
     return indices
 

@@ -95,7 +95,7 @@ def _define(
         body = OuterProduct(kernel, tile, target)
 
         def fetch(_: Var, row: Var, offset: Var) -> list[Var]:
-            llvm.Prefetch(native.offset(ahead, row + offset).value, 0, 2, 1)
+            native.prefetch(native.offset(ahead, row + offset))
             offset += target.machine.line_bytes
             is_past = offset >= ahead_row
             return [

@@ -30,6 +30,8 @@ class Choice(StrEnum):
     INLINE_MICROKERNELS = auto()
     NARROW_LAST_PANELS = auto()
     NARROW_MICROKERNELS = auto()
+    PREFETCH_EPILOGUES = auto()
+    PREFETCH_NEXT_ROWS = auto()
     PREFETCH_PANELS = auto()
     READ_PANELS_IN_PLACE = auto()
     READ_ROWS_IN_PLACE = auto()

@@ -176,7 +176,7 @@ class Buffer(Layout):
         size, line = element_bytes(self.element), self.target.machine.line_bytes
         first = self.address(offset.uniform_part)
         for number in sorted({lane * size // line for lane in offset.lanes or [0]}):
-            llvm.Prefetch(native.offset(first, number * line).value, 0, 2, 1)
+            native.prefetch(native.offset(first, number * line))
 
 
 def _runs(offsets: Sequence[int], max_step: int) -> list[tuple[int, int]]:

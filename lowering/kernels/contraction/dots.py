@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hloom.dialect import native
-from hloom.dialect.bindings import llvm
 from hloom.dialect.indexing.index import Index, linearize, row_major
 from hloom.dialect.native import Var
 from hloom.lowering import formulas, microkernels
@@ -126,7 +125,7 @@ class DotsBlock:
         stride = plan.spread * plan.prefetch.stride
         for n in range(plan.prefetch.columns):
             for at in range(0, tile.lanes * plan.prefetch.bits // 8, line):
-                llvm.Prefetch(native.offset(start, n * stride + at).value, 0, 2, 1)
+                native.prefetch(native.offset(start, n * stride + at))
 
     def _epilogue(self, row: Index) -> None:
         plan = self._plan

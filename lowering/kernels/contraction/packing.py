@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from hloom.dialect import native
-from hloom.dialect.indexing.index import Index, delinearize, linearize, row_major
+from hloom.dialect.indexing.index import Index, delinearize, linearize
 from hloom.dialect.native import Var
 from hloom.lowering.anchors import generic
 from hloom.lowering.kernels.contraction import operands
@@ -24,16 +24,9 @@ def panels(frame: Frame, plan: Product) -> Buffer:
     )
 
 
-def step_strides(plan: Product) -> list[int]:
-    """How many steps of a panel lie between neighbours along each depth loop of a block."""
-    order, shape = plan.blocks.order, plan.block_shape
-    strides = row_major([shape[n] for n in order])
-    return [strides[list(order).index(n)] for n in range(len(order))]
-
-
 def pack(frame: Frame, place: Place, packing: Packing) -> None:
     plan, side = place.plan, packing.square
-    buffer, width, strides = panels(frame, plan), plan.tile.columns, step_strides(plan)
+    buffer, width, strides = panels(frame, plan), plan.tile.columns, plan.step_strides
     _clear_last_panel(buffer, place)
     columns, depth = place.columns(side if side > 1 else width), place.depth(side)
     if packing.is_flat:
@@ -104,6 +97,6 @@ def _clear_last_panel(buffer: Buffer, place: Place) -> None:
     zero = native.const(0, buffer.element)
 
     def clear() -> None:
-        nest.repeat(plan.block_steps, lambda step: buffer.write([panel, step, lanes], zero))
+        nest.repeat(plan.panels_shape[1], lambda step: buffer.write([panel, step, lanes], zero))
 
     native.if_(panel.build() < plan.blocks.columns, clear)

@@ -7,18 +7,17 @@ from functools import partial
 
 from hloom.dialect import native
 from hloom.dialect.bindings import Value
-from hloom.dialect.indexing.index import Index, delinearize, linearize
+from hloom.dialect.indexing.index import Index, linearize
 from hloom.dialect.native import Var
 from hloom.lowering import formulas, microkernels
 from hloom.lowering.kernels import epilogue
-from hloom.lowering.kernels.contraction import operands, packing
+from hloom.lowering.kernels.contraction import operands, packing, prefetch
 from hloom.lowering.kernels.contraction.place import Grid, Place
 from hloom.lowering.kernels.frame import Frame
-from hloom.lowering.microkernels import Operand, Prefetch, RegisterTile
+from hloom.lowering.microkernels import Operand, RegisterTile
 from hloom.lowering.vectorize import nest, shuffles
 from hloom.lowering.vectorize.buffer import Layout
 from hloom.lowering.vectorize.evaluator import Source
-from hloom.lowering.vectorize.lengths import divided, product
 
 
 class ProductBlock:
@@ -60,6 +59,7 @@ class ProductBlock:
 
             def multiply(panel: Index) -> None:
                 sums = self._sums.offset([held, (panel - place.first_panel) * plan.tile.columns])
+                prefetch.around_tile(self._frame, place, tile, panel)
                 if plan.packing is None and not plan.right_steps:
                     self._multiply_computed(place, along, panel, left, self._sums.address(sums))
                 else:
@@ -92,7 +92,10 @@ class ProductBlock:
             part = (tile - place.first_tile) * plan.calls + number
             left, panel_ = operand(rows, left_steps), operand([right], right_steps)
             steps, *runs = (counts[n].build() for n in inner)
-            prefetch = self._prefetch(along, panel - place.first_panel, part)
+            own = panel - place.first_panel
+            ahead = prefetch.next_block(
+                self._frame, self._grid, self._corner, self._number, along, own, part
+            )
 
             def of_size(rows: int, columns: int) -> None:
                 microkernels.multiply(
@@ -106,7 +109,7 @@ class ProductBlock:
                     steps,
                     *runs,
                     accumulate=(along + number).build(),
-                    prefetch=prefetch,
+                    prefetch=ahead,
                     inline=plan.inlines_microkernel,
                 )
 
@@ -196,31 +199,7 @@ class ProductBlock:
         buffer = packing.panels(frame, plan)
         step = plan.tile.columns * plan.kernel.right.bytes * plan.kernel.depth_unit
         start = buffer.address((panel - place.first_panel) * buffer.strides[0])
-        return start, [stride * step for stride in packing.step_strides(plan)]
-
-    def _prefetch(self, along: Index, panel: Index, part: Index) -> Prefetch | None:
-        """The share `part` of the source of the same panel in the next block."""
-        plan, frame, grid = self._plan, self._frame, self._grid
-        if (ahead := plan.prefetch) is None:
-            return None
-        following = product([self._number, grid.count_along]) + along + 1
-        following = following.at_most(product([grid.count, grid.count_along]) - 1)
-        place = Place.of(grid, self._corner, *divided(following, grid.count_along))
-        column = (place.first_panel + panel).at_most(grid.panels - 1) * plan.tile.columns
-        point = place.start(plan.columns, column)
-        start = operands.main_address(frame.sources, frame.fusion.anchor, 1 - plan.left, point)
-        assert start is not None
-        line = frame.target.machine.line_bytes
-        row, first = delinearize(part * ahead.share, [0, -(-ahead.row_bytes // line)])
-        pointer = native.offset(start, (row * ahead.stride).build())
-        return Prefetch(
-            pointer,
-            (first * line).build(),
-            ahead.row_bytes,
-            ahead.stride,
-            ahead.lines,
-            ahead.interval,
-        )
+        return start, [stride * step for stride in plan.step_strides]
 
     def _epilogue(self, place: Place, tile: Index, held: Index) -> None:
         plan = self._plan

@@ -1,5 +1,6 @@
 """The ways to run a contraction: which operand gives the rows, and on which microkernel."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -70,6 +71,19 @@ class Option:
 
     def unit(self, d: int) -> int:
         return self.kernel.depth_unit if d == self.grouped else 1
+
+    def flat_step(self, depth: Sequence[Axis]) -> int | None:
+        """How far a step moves the right operand's largest source, if `depth` is one loop to it."""
+        probe = self.right.probe
+        if probe.trace.conditions or not probe.trace.loads:
+            return None
+        _, offset = max(probe.trace.loads, key=lambda load: load[0].bytes)
+        loops = [probe.point[d] for axis in depth for d in axis.dims]
+        sizes = [probe.shape[d] for axis in depth for d in axis.dims]
+        steps = [offset.coefficient(symbol) for symbol in loops]
+        pairs = zip(itertools.pairwise(steps), sizes[1:], strict=True)
+        is_flat = all(outer == inner * size for (outer, inner), size in pairs)
+        return steps[-1] if is_flat and not any(map(offset.divides, loops)) else None
 
 
 def best_option(problem: Contraction) -> Option:

@@ -1,6 +1,5 @@
 """Schedules a contraction on a microkernel."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +7,13 @@ from dataclasses import replace
 from hloom.lowering import formulas, microkernels
 from hloom.lowering.schedule import tiling
 from hloom.lowering.schedule.choices import Choice
-from hloom.lowering.schedule.contraction import blocks, options
+from hloom.lowering.schedule.contraction import blocks, options, prefetch
 from hloom.lowering.schedule.contraction.operands import Contraction
 from hloom.lowering.schedule.contraction.options import Option, Panels
-from hloom.lowering.schedule.contraction.records import Ahead, Packing, Product
+from hloom.lowering.schedule.contraction.records import Packing, Product
 from hloom.lowering.schedule.record import scratch_bytes
 from hloom.lowering.vectorize import nest
-from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE, element_bytes
+from hloom.lowering.vectorize.buffer import MAX_DENSE_STRIDE
 from hloom.lowering.vectorize.nest import Axis
 from hloom.transforms.partition import MAX_TASKS_PER_THREAD
 
@@ -27,8 +26,6 @@ _MIN_LAST_PANEL_SAVING = 0.04
 _NEARLY = 1.1
 # With more vectors in a tile, the epilogue takes half of it at a time.
 _MAX_EPILOGUE_VECTORS = 3
-# The fewest steps between prefetches.
-_MIN_INTERVAL = 64
 
 
 def schedule_product(problem: Contraction, option: Option) -> Product:
@@ -58,7 +55,7 @@ def schedule_product(problem: Contraction, option: Option) -> Product:
     )
     private = {"sums": scratch_bytes([formulas.scalar_type(kernel.accumulator)], plan.sums_shape)}
     if option.panels is Panels.PACKED:
-        is_flat = square > 1 and plan.blocks.split == 0 and _flat_step(option, depth) is not None
+        is_flat = square > 1 and plan.blocks.split == 0 and option.flat_step(depth) is not None
         is_flat = is_flat and len(depth) > 1 and not problem.varies(problem.depth)
         plan = replace(plan, packing=Packing(square=square, is_flat=is_flat))
         private["panels"] = scratch_bytes([kernel.lane_type(kernel.right)], plan.panels_shape)
@@ -74,7 +71,9 @@ def schedule_product(problem: Contraction, option: Option) -> Product:
     call = plan.block_steps // plan.calls * microkernels.step_cycles(kernel, tile, site.target)
     return replace(
         plan,
-        prefetch=_prefetch(problem, option, plan),
+        prefetch=prefetch.next_block(problem, option, plan),
+        prefetched_lines=prefetch.next_rows(problem, option, plan),
+        prefetched_tensors=prefetch.epilogue(problem, plan),
         inlines_microkernel=site.choose(Choice.INLINE_MICROKERNELS, call < _MIN_CALLED_CYCLES),
         tasks=tasks,
         shared=shared,
@@ -149,55 +148,3 @@ def _last_rows(problem: Contraction, option: Option) -> int:
     }
     rows = max(n for n in cycles if cycles[n] <= _NEARLY * cycles[1])
     return rows if rows < tile.rows and site.choose(Choice.SPECIALIZE_FEW_ROWS, True) else 0
-
-
-def _flat_step(option: Option, depth: Sequence[Axis]) -> int | None:
-    """How far a step moves the right operand's largest source, if it walks `depth` as one loop."""
-    probe = option.right.probe
-    if probe.trace.conditions or not probe.trace.loads:
-        return None
-    _, offset = max(probe.trace.loads, key=lambda load: load[0].bytes)
-    loops = [probe.point[d] for axis in depth for d in axis.dims]
-    sizes = [probe.shape[d] for axis in depth for d in axis.dims]
-    steps = [offset.coefficient(symbol) for symbol in loops]
-    pairs = zip(itertools.pairwise(steps), sizes[1:], strict=True)
-    is_flat = all(outer == inner * size for (outer, inner), size in pairs)
-    return steps[-1] if is_flat and not any(map(offset.divides, loops)) else None
-
-
-def _prefetch(problem: Contraction, option: Option, plan: Product) -> Ahead | None:
-    loads, site = option.right.probe.trace.loads, problem.site
-    is_one_block = math.prod([*plan.grid[:-1], *plan.depth_grid]) == 1
-    if is_one_block or option.panels is Panels.COMPUTED or blocks.is_streamed(problem, option):
-        return None
-    if option.right.uneven or not (panel := _panel(option, plan)):
-        return None
-    is_large = max(memory.bytes for memory, _ in loads) >= options.PREFETCHED_BYTES
-    if not site.choose(Choice.PREFETCH_PANELS, is_large):
-        return None
-    rows, row_bytes, stride = panel
-    lines = rows * -(-row_bytes // site.target.machine.line_bytes)
-    share = -(-lines // (plan.blocks.rows * plan.calls))
-    steps, run = plan.block_steps // plan.calls, plan.block_shape[plan.blocks.order[-1]]
-    # A run is cut into even parts, with a prefetch ahead of each.
-    parts = max(1, run // max(_MIN_INTERVAL, steps // share))
-    each = -(-share // (steps // run * parts))
-    return Ahead(
-        row_bytes=row_bytes, stride=stride, share=share, lines=each, interval=-(-run // parts)
-    )
-
-
-def _panel(option: Option, plan: Product) -> tuple[int, int, int] | None:
-    """Where the source of a panel lies in a block: how many rows, their bytes and their stride."""
-    kernel, probe, width = option.kernel, option.right.probe, plan.tile.columns
-    if option.is_in_place:
-        step = min(plan.right_steps, key=abs)
-        return plan.block_steps, width * kernel.right.bytes * kernel.depth_unit, step
-    if (along := _flat_step(option, plan.depth[plan.blocks.split :])) is None:
-        return None
-    memory, offset = max(probe.trace.loads, key=lambda load: load[0].bytes)
-    size, depth = element_bytes(memory.element), plan.block_steps * kernel.depth_unit
-    across = offset.coefficient(probe.point[plan.columns.dims[-1]])
-    if across == 1:
-        return depth, width * size, along * size
-    return (width, depth * size, across * size) if along == 1 else None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hloom.dialect.indexing.index import row_major
 from hloom.lowering import microkernels
 from hloom.lowering.microkernels import Microkernel, RegisterTile
 from hloom.lowering.schedule.record import Schedule
@@ -139,6 +140,9 @@ class Product(Schedule, strategy="product"):
         left_steps, right_steps: How many bytes the operands move along each of `depth`. The right
             one has steps if it is read in place, and `packing` if it is packed. With neither, it is
             computed in registers as it is multiplied.
+        prefetched_lines: How many cache lines of each row of the next tile to fetch for each panel.
+        prefetched_tensors: Those whose part of a tile is fetched for the epilogue, numbered through
+            the kernel's arguments and then its results.
         epilogue_lanes: How many results the epilogue takes at a time.
     """
 
@@ -159,6 +163,8 @@ class Product(Schedule, strategy="product"):
     right_steps: Sequence[int] = ()
     packing: Packing | None = None
     prefetch: Ahead | None = None
+    prefetched_lines: int = 0
+    prefetched_tensors: Sequence[int] = ()
     inlines_microkernel: bool = False
     epilogue_lanes: int
 
@@ -206,5 +212,16 @@ class Product(Schedule, strategy="product"):
         return [tiles * self.tile.rows, self.blocks.columns * self.tile.columns]
 
     @property
+    def step_strides(self) -> list[int]:
+        """How many steps of a packed panel lie between neighbours along each loop of a block."""
+        order = list(self.blocks.order)
+        shape = [self.block_shape[n] for n in order]
+        # A square that spans runs is written to several at once, so they must not share cache sets.
+        shape[-1] |= self.packing is not None and self.packing.is_flat
+        return [row_major(shape)[order.index(n)] for n in range(len(order))]
+
+    @property
     def panels_shape(self) -> list[int]:
-        return [self.blocks.columns, self.block_steps, self.tile.columns]
+        outermost = self.blocks.order[0]
+        steps = self.step_strides[outermost] * self.block_shape[outermost]
+        return [self.blocks.columns, steps, self.tile.columns]

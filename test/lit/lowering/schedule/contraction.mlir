@@ -194,13 +194,96 @@ func.func @prefetch_panels(%x: tensor<96x256xf32>, %w: tensor<256x384xf32>) -> t
 
 // CHECK-LABEL: func.func @prefetch_panels__not_small(
 // CHECK:       hloom.schedule =
-// CHECK-NOT:   prefetch
+// CHECK-NOT:   prefetch =
 // CHECK-SAME:  strategy = "product"
 func.func @prefetch_panels__not_small(
     %x: tensor<96x64xf32>, %w: tensor<64x384xf32>) -> tensor<96x384xf32> {
   %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
     : (tensor<96x64xf32>, tensor<64x384xf32>) -> tensor<96x384xf32>
   return %y : tensor<96x384xf32>
+}
+
+// -----
+
+// The addend and the result, but not the bias.
+// CHECK-LABEL: func.func @prefetch_epilogues(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  prefetched_tensors = array<i64: 2, 4>
+func.func @prefetch_epilogues(%x: tensor<512x32xf32>, %w: tensor<32x256xf32>,
+    %z: tensor<512x256xf32>, %bias: tensor<256xf32>) -> tensor<512x256xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<512x32xf32>, tensor<32x256xf32>) -> tensor<512x256xf32>
+  %s = stablehlo.add %y, %z : tensor<512x256xf32>
+  %b = stablehlo.broadcast_in_dim %bias, dims = [1] : (tensor<256xf32>) -> tensor<512x256xf32>
+  %r = stablehlo.add %s, %b : tensor<512x256xf32>
+  return %r : tensor<512x256xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @prefetch_epilogues__not_what_lies_otherwise(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  prefetched_tensors = array<i64: 3>
+func.func @prefetch_epilogues__not_what_lies_otherwise(
+    %x: tensor<512x32xf32>, %w: tensor<32x256xf32>, %z: tensor<512x256xf32>) -> tensor<512x256xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<512x32xf32>, tensor<32x256xf32>) -> tensor<512x256xf32>
+  %t = stablehlo.reverse %z, dims = [0] : tensor<512x256xf32>
+  %r = stablehlo.add %y, %t : tensor<512x256xf32>
+  return %r : tensor<512x256xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @prefetch_epilogues__not_after_a_long_depth(
+// CHECK:       hloom.schedule =
+// CHECK-NOT:   prefetched_tensors
+// CHECK-SAME:  strategy = "product"
+func.func @prefetch_epilogues__not_after_a_long_depth(
+    %x: tensor<512x2048xf32>, %w: tensor<2048x256xf32>) -> tensor<512x256xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<512x2048xf32>, tensor<2048x256xf32>) -> tensor<512x256xf32>
+  return %y : tensor<512x256xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @prefetch_next_rows(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  prefetched_lines = 4 : i64
+func.func @prefetch_next_rows(%x: tensor<9000x256xf32>, %w: tensor<256x64xf32>) -> tensor<9000x64xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<9000x256xf32>, tensor<256x64xf32>) -> tensor<9000x64xf32>
+  return %y : tensor<9000x64xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @prefetch_next_rows__not_in_cache(
+// CHECK:       hloom.schedule =
+// CHECK-NOT:   prefetched_lines
+// CHECK-SAME:  strategy = "product"
+func.func @prefetch_next_rows__not_in_cache(
+    %x: tensor<96x256xf32>, %w: tensor<256x64xf32>) -> tensor<96x64xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+    : (tensor<96x256xf32>, tensor<256x64xf32>) -> tensor<96x64xf32>
+  return %y : tensor<96x64xf32>
+}
+
+// -----
+
+// Two panels of 9 runs of 65 steps. Without the padding, the runs would start 4 kB apart.
+// CHECK-LABEL: func.func @padded_runs(
+// CHECK:       hloom.schedule =
+// CHECK-SAME:  blocks = {columns = 2 : i64
+// CHECK-SAME:  steps = 64 : i64
+// CHECK-SAME:  is_flat = true
+// CHECK-SAME:  panels = 74880 : i64
+func.func @padded_runs(%x: tensor<1x7x7x512xf32>, %w: tensor<512x512x3x3xf32>) -> tensor<1x7x7x512xf32> {
+  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[o, i, 0, 1]->[b, 0, 1, f],
+    window = {pad = [[1, 1], [1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
+    : (tensor<1x7x7x512xf32>, tensor<512x512x3x3xf32>) -> tensor<1x7x7x512xf32>
+  return %y : tensor<1x7x7x512xf32>
 }
 
 // -----

@@ -76,6 +76,8 @@ MM, MT, TM = "ik,kj->ij", "ik,jk->ij", "ki,kj->ij"
         ("steps=8", MM, (7, 19, 53), "f4", "stream_panels", ""),
         ("square=8", MT, (29, 37, 61), "f4", "prefetch_panels", "swap_operands"),
         ("Ahead", MM, (29, 37, 61), "f4", "prefetch_panels", "read_panels_in_place"),
+        ("prefetched_lines=1", MM, (29, 13, 61), "f4", "prefetch_next_rows", "swap_operands"),
+        ("prefetched_tensors=[2]", MM, (29, 13, 61), "f4", "prefetch_epilogues", "swap_operands"),
         ("last_columns=16", MM, (28, 37, 61), "f4", "narrow_last_panels", "read_panels_in_place"),
         ("inlines_microkernel=False", MM, (5, 9, 8), "f4", "", "inline_microkernels"),
         ("f32_bf16", MM, (2, 19, 43), BF16, "tile_products", ""),
