@@ -36,7 +36,7 @@ def compile(
             the cores that this process may use.
         fast_math: Allow rewrites that do not keep IEEE 754 results.
         logistic: Compute the logistic function through "exp" or through "tanh".
-        disable: Names of optional passes and of simplifier rules to leave out.
+        disable: Names of optional passes, simplifier rules and choices of schedules to leave out.
         target: Tile for "avx512", "avx2", "sse" or "neon" instead of for this CPU.
         plugins: More rules and passes for this compilation: paths of Python files, modules, or
             the rules and passes themselves.

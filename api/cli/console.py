@@ -38,7 +38,7 @@ def add_compile_options(parser: argparse.ArgumentParser, threads: int | None = N
         default=[],
         type=lambda names: names.split(","),
         metavar="NAMES",
-        help="optional passes and rules to leave out, separated by commas",
+        help="optional passes, rules and choices of schedules to leave out, separated by commas",
     )
     add("--target", metavar="NAME", help="tile for avx512, avx2, sse or neon (default: this CPU)")
     add(
