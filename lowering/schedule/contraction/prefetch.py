@@ -57,7 +57,7 @@ def _panel(option: Option, plan: Product) -> tuple[int, int, int] | None:
 
 
 def next_rows(problem: Contraction, option: Option, plan: Product) -> int:
-    """A row of a block ends before the hardware has learnt to follow it."""
+    """How many lines of each to fetch. A row ends before the hardware has learnt to follow it."""
     site, size = problem.site, option.kernel.left.bytes * option.kernel.depth_unit
     if option.is_copied or plan.row_tiles == 1 or list(plan.left_steps) != [size]:
         return 0

@@ -216,8 +216,9 @@ class Product(Schedule, strategy="product"):
         """How many steps of a packed panel lie between neighbours along each loop of a block."""
         order = list(self.blocks.order)
         shape = [self.block_shape[n] for n in order]
-        # A square that spans runs is written to several at once, so they must not share cache sets.
-        shape[-1] |= self.packing is not None and self.packing.is_flat
+        if self.packing is not None and self.packing.is_flat:
+            # A square is written to several runs at once. An odd length parts their cache sets.
+            shape[-1] |= 1
         return [row_major(shape)[order.index(n)] for n in range(len(order))]
 
     @property
