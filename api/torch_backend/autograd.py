@@ -10,7 +10,6 @@ import torch
 from torch._C import DispatchKey
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch._aot_autograd import graph_compile
-from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
 from torch.fx import GraphModule, Node
 from torch.utils.checkpoint import CheckpointPolicy
@@ -115,8 +114,7 @@ def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
             for part in [node, *(user for user in node.users if user.target is getitem)]:
                 if "recompute" in part.meta:
                     part.meta["recompute"] = CheckpointPolicy.MUST_SAVE
-    saved.keep_clones(joint)
-    return min_cut_rematerialization_partition(joint, *args, **kwargs)
+    return saved.partition(joint, *args, **kwargs)
 
 
 @contextmanager

@@ -140,6 +140,57 @@ def test_a_graph_is_retained_after_one_that_was_not():
     assert_close(x.grad, 2 * once)
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize(
+    "update",
+    [
+        lambda x: x.zero_(),
+        lambda x: x.data.zero_(),
+        lambda x: compiled(lambda: x.zero_())(),
+        lambda x: nn.functional.batch_norm(torch.ones(2, 3), x, torch.ones(3), training=True),
+    ],
+    ids=["eager", "data", "compiled", "batch_norm"],
+)
+def test_an_argument_that_eager_does_not_save_may_change_before_backward(update, dynamic):
+    weight, state = torch.ones(3, requires_grad=True), torch.arange(3.0)
+    y = compiled(lambda: weight * (state[None] * 2), dynamic=dynamic)()
+    update(state)
+    y.sum().backward()
+    assert weight.grad.tolist() == [0, 2, 4]
+
+
+def test_an_output_that_eager_does_not_save_may_change_before_backward():
+    def f(weight):
+        y = torch.eye(2) @ weight
+        return y, (y * 2).square()
+
+    weight = torch.ones(2, 2, requires_grad=True)
+    y, z = compiled(f)(weight)
+    y.data.zero_()
+    z.sum().backward()
+    assert weight.grad.tolist() == [[8, 8], [8, 8]]
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_what_a_custom_function_saves_is_computed_in_the_forward_pass(dynamic):
+    class Gated(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x.abs() < 1, x.sort()[0])
+            return x.sign()
+
+        @staticmethod
+        def backward(ctx, grad):
+            is_small, ordered = ctx.saved_tensors
+            return grad * is_small + ordered
+
+    weight = torch.tensor([2.0, 0.5], requires_grad=True)
+    y = compiled(lambda: Gated.apply(weight), dynamic=dynamic)()
+    weight.data.zero_()
+    y.sum().backward()
+    assert weight.grad.tolist() == [0.5, 3]
+
+
 def test_a_buffer_that_both_graphs_update():
     class Counted(torch.autograd.Function):
         @staticmethod
