@@ -12,6 +12,7 @@ from torch._C import DispatchKey
 from torch._decomp.decompositions import upsample_compute_output_size
 from torch._prims_common import suggest_memory_format
 
+from hloom.torch_backend.ops.definition import opmath
 from hloom.torch_backend.ops.resize import RESIZES
 from hloom.torch_backend.tensors import Tensor
 
@@ -31,6 +32,16 @@ def _dropout(x: Tensor, p: float, train: bool) -> Tensor:
     # Numbers drawn in a narrow type are too coarse for a small rate.
     draws = torch.rand_like(x, dtype=torch.promote_types(x.dtype, torch.float32))
     return x * ((draws >= p).to(x.dtype) / (1 - p))
+
+
+def _weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
+    """PyTorch's decomposition gives a vector one norm, where eager gives each element its own."""
+    wide = opmath(v)
+    norms = torch.norm_except_dim(wide, 2, dim)
+    # Eager's kernel for these dimensions does not look at the shape of `g`.
+    if dim in (0, v.dim() - 1) and g.numel() == norms.numel():
+        g = g.reshape(norms.shape)
+    return (wide * (opmath(g) / norms)).to(torch.result_type(v, g))
 
 
 def _resize(op: Any, x: Tensor, size: Any, *settings: Any) -> Tensor:
@@ -61,6 +72,7 @@ def _by_columns(a: Tensor) -> Tensor:
 # For each op, its kernels by dispatch key. None takes PyTorch's away.
 OVERRIDES: dict[Any, dict[Any, Any]] = {
     aten.dropout.default: _ahead_of_autograd(_dropout),
+    aten._weight_norm.default: _ahead_of_autograd(_weight_norm),
     aten.linalg_det.default: _ahead_of_autograd(lambda a: aten._linalg_det(_by_columns(a))[0]),
     aten.linalg_slogdet.default: _ahead_of_autograd(
         lambda a: aten._linalg_slogdet(_by_columns(a))[:2]

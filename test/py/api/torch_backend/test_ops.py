@@ -30,6 +30,14 @@ CASES = {
         ),
         [(2, 3, 8, 7)],
     ),
+    "weight_norm": (
+        lambda v, first, last: (torch._weight_norm(v, first, 0), torch._weight_norm(v, last, 2)),
+        [(3, 2, 3), (3,), (1, 1, 3)],
+    ),
+    "weight_norm_of_a_vector": (
+        lambda v, g: (torch._weight_norm(v, g, 0), torch._weight_norm(v, g[0], -1)),
+        [(4,), (4,)],
+    ),
     "norms": (
         lambda x, w: (
             F.layer_norm(x, [6], w, w),
