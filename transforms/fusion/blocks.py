@@ -6,9 +6,13 @@ from hloom.transforms.fusion import kinds
 
 
 def decompositions(module: Module) -> set[str]:
-    """The functions that are the reference for a composite. They never run."""
+    """The functions that are the reference for a composite, or were until it was erased.
+
+    They never run.
+    """
     ops = graph.walk(module.operation)
-    return {op.attributes["decomposition"].value for op in ops if op.name == "stablehlo.composite"}
+    called = {op.attributes["callee"].value for op in ops if op.name == "func.call"}
+    return {graph.symbol(f) for f in graph.programs(module) if not graph.is_public(f)} - called
 
 
 def program_blocks(module: Module) -> list[Block]:

@@ -66,3 +66,16 @@ func.func @the_last_branch_is_the_default(%i: tensor<i32>, %a: tensor<8xf32>, %b
   }) : (tensor<i32>) -> tensor<8xf32>
   return %y : tensor<8xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @dead_composite(
+// CHECK-NOT:   @erf
+func.func @dead_composite(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = stablehlo.composite "hloom.erf" %x {decomposition = @erf} : (tensor<4xf32>) -> tensor<4xf32>
+  return %x : tensor<4xf32>
+}
+func.func private @erf(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = stablehlo.abs %x : tensor<4xf32>
+  return %y : tensor<4xf32>
+}

@@ -48,3 +48,18 @@ def test_another_function_of_that_name_is_refused():
     func.func @hloom.prepare(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"""
     with pytest.raises(hloom.CompileError, match="must give the last arguments of @main"):
         hloom.compile(text)
+
+
+@pytest.mark.parametrize("disable", [[], ["hloom-simplify"], ["hloom-simplify", "hloom-fuse"]])
+def test_the_decomposition_of_a_composite_that_is_gone_is_no_program(disable):
+    """Layouts replace the `erf`, and its decomposition has fewer arguments than are prepared."""
+    rng = np.random.default_rng(0)
+    x, *filters = (traced.small_integers(rng, (n, 16, 3, 3), "f4") / 64 for n in (2, 16, 16, 16))
+
+    def network(x):
+        for weights in filters:
+            x = lax.erf(lax.conv(x, weights, (1, 1), "SAME"))
+        return x
+
+    found = hloom.compile(traced.module(network, x), disable=disable)(x)
+    np.testing.assert_allclose(found, network(x), atol=1e-5)
